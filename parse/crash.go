@@ -1,0 +1,81 @@
+// Package parse reads Go crashes from text, in whatever state a terminal, log
+// shipper or web page left it. It uses no database, network or file system.
+package parse
+
+import "time"
+
+// Kind says how a program failed.
+type Kind string
+
+// The kinds of crash.
+const (
+	KindPanic    Kind = "panic"    // also one that was recovered and logged
+	KindFatal    Kind = "fatal"    // the runtime gave up, as on a concurrent map write
+	KindSignal   Kind = "signal"   // a fault outside Go's panics, as in cgo
+	KindRace     Kind = "race"     // a report of the race detector
+	KindTimeout  Kind = "timeout"  // of go test
+	KindDeadlock Kind = "deadlock" // all goroutines are asleep
+	KindDump     Kind = "dump"     // SIGQUIT or a goroutine profile
+	KindTrace    Kind = "trace"    // frames with no headline
+)
+
+// Report is what one log or paste holds.
+type Report struct {
+	Crashes []Crash
+	// Text is all that is worth keeping of the input: the crashes, a few lines
+	// around each, and the line that gave the version. It is valid UTF-8 without
+	// NUL, and reading it again gives the same crashes.
+	Text string
+	// Language names another language whose trace the input holds, such as
+	// "Java". It is set only when there are no crashes.
+	Language string
+	// Warnings names each limit that cut something, in words for a person.
+	Warnings []string
+}
+
+// Crash is one failure.
+type Crash struct {
+	Kind Kind
+	// Message is the headline without "panic: ", "fatal error: " or "[recovered]".
+	Message string
+	// Frames is the failing goroutine, innermost first. In a timeout it is the
+	// stuck test's goroutine, and in a race the later access.
+	Frames    []Frame
+	CreatedBy *Frame
+	// Previous is the earlier access of a race.
+	Previous []Frame
+	// Goroutines holds every goroutine, the failing one first and alone, the
+	// others with equal stacks counted together.
+	Goroutines []Goroutine
+
+	Test         string // the failing test, if any
+	Signal       string // such as "SIGSEGV"
+	FaultAddress string // such as "0x18"
+	Version      string // the program's own, never Go's or a dependency's
+	GoVersion    string
+	OS, Arch     string
+
+	// Truncated says that the failing goroutine's stack was cut.
+	Truncated bool
+}
+
+// Goroutine is one goroutine, or several with the same state and stack.
+type Goroutine struct {
+	ID        int // the first one's; 0 if the text gave none
+	Count     int
+	State     string        // such as "chan receive"
+	Wait      time.Duration // the longest among them
+	Frames    []Frame       // with the first one's arguments
+	CreatedBy *Frame
+}
+
+// Frame is one call in a stack.
+type Frame struct {
+	// Func is the symbol as the runtime printed it, without arguments.
+	Func string `json:"func"`
+	// File is the path as the runtime printed it.
+	File string `json:"file"`
+	Line int    `json:"line"`
+	// Args holds the argument words that the runtime printed, flattened.
+	Args []uint64 `json:"-"`
+}
