@@ -1,0 +1,77 @@
+package parse
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// headlinePrefixes holds what the runtime prints before each kind's message.
+var headlinePrefixes = map[Kind]string{
+	KindPanic:    "panic: ",
+	KindTimeout:  "panic: ",
+	KindFatal:    "fatal error: ",
+	KindDeadlock: "fatal error: ",
+}
+
+const (
+	raceHeadline = "WARNING: DATA RACE"
+	raceMessage  = "data race"
+	// copiesFormat follows a stack that stands for several goroutines.
+	copiesFormat = "...%d more goroutines with this stack, waiting up to %d minutes..."
+)
+
+// Dump returns the repaired crash in the runtime's own layout. Goroutines with
+// one stack are written once, with their number.
+func (c *Crash) Dump() string {
+	var out strings.Builder
+	if headline := c.headline(); headline != "" {
+		out.WriteString(headline + "\n")
+	}
+	if c.Signal != "" && c.FaultAddress != "" {
+		fmt.Fprintf(&out, "[signal %s addr=%s]\n", c.Signal, c.FaultAddress)
+	}
+	goroutines := c.Goroutines
+	if len(goroutines) == 0 && len(c.Frames) > 0 {
+		goroutines = []Goroutine{{Frames: c.Frames, CreatedBy: c.CreatedBy}}
+	}
+	for i, g := range goroutines {
+		if out.Len() > 0 {
+			out.WriteByte('\n')
+		}
+		switch {
+		case c.Kind == KindRace && g.State != "":
+			fmt.Fprintf(&out, "%s at 0x0 by goroutine %d:\n", strings.ToUpper(g.State[:1])+g.State[1:], g.ID)
+		case g.Wait > 0:
+			fmt.Fprintf(&out, "goroutine %d [%s, %d minutes]:\n", g.ID, g.State, g.Wait/time.Minute)
+		case i > 0 || g.State != "":
+			fmt.Fprintf(&out, "goroutine %d [%s]:\n", g.ID, cmp.Or(g.State, "unknown"))
+		}
+		g.writeStack(&out)
+	}
+	return out.String()
+}
+
+func (c *Crash) headline() string {
+	if c.Kind == KindRace {
+		return raceHeadline
+	}
+	return headlinePrefixes[c.Kind] + strings.ReplaceAll(c.Message, "\n", "\n\t")
+}
+
+func (g *Goroutine) writeStack(out *strings.Builder) {
+	for _, f := range g.Frames {
+		words := make([]string, len(f.Args))
+		for i, word := range f.Args {
+			words[i] = fmt.Sprintf("%#x", word)
+		}
+		fmt.Fprintf(out, "%s(%s)\n\t%s:%d\n", f.Func, strings.Join(words, ", "), cmp.Or(f.File, "??"), f.Line)
+	}
+	if f := g.CreatedBy; f != nil {
+		fmt.Fprintf(out, "created by %s\n\t%s:%d\n", f.Func, cmp.Or(f.File, "??"), f.Line)
+	}
+	if g.Count > 1 {
+		fmt.Fprintf(out, copiesFormat+"\n", g.Count-1, g.Wait/time.Minute)
+	}
+}

@@ -1,0 +1,154 @@
+package parse
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// Site returns the index in Frames of the innermost frame of the project's own
+// code below the panic machinery, or else of the innermost one outside the
+// standard library, or else -1. With no modules it uses [Crash.Modules].
+func (c *Crash) Site(modules []string) int {
+	if len(modules) == 0 {
+		modules = c.Modules()
+	}
+	foreign := -1
+	for i := c.belowMachinery(); i < len(c.Frames); i++ {
+		f := c.Frames[i]
+		if f.Own(modules) {
+			return i
+		}
+		if foreign < 0 && !f.Standard() && !f.testMain() {
+			foreign = i
+		}
+	}
+	return foreign
+}
+
+// Incomplete reports whether the stack was cut before it reached a site.
+func (c *Crash) Incomplete() bool { return c.Truncated && c.Site(nil) < 0 }
+
+// GoroutineCount returns the number of goroutines, copies included.
+func (c *Crash) GoroutineCount() (count int) {
+	for _, g := range c.Goroutines {
+		count += g.Count
+	}
+	return count
+}
+
+// belowMachinery returns the index of the first frame after the recover
+// handlers, the first panic and the logger that raised it.
+func (c *Crash) belowMachinery() int {
+	start := 0
+	if c.Kind == KindPanic || c.Kind == KindTrace {
+		for i, f := range c.Frames {
+			if f.startsPanic() {
+				start = i + 1
+			}
+		}
+	}
+	for i := start; i < len(c.Frames); i++ {
+		if f := c.Frames[i]; f.logs() {
+			start = i + 1
+		} else if !f.Standard() {
+			break
+		}
+	}
+	return start
+}
+
+func (f Frame) startsPanic() bool {
+	return f.Func == "panic" || f.Func == "runtime.gopanic" || f.Func == "runtime.sigpanic"
+}
+
+var (
+	loggerCalls    = setOf("Panic Panicf Panicln Panicw DPanic DPanicf DPanicw Fatal Fatalf Fatalln Fatalw")
+	loggerPackages = setOf("zap zapcore logrus zerolog klog glog capnslog log15 go-hclog")
+)
+
+func (f Frame) logs() bool {
+	return loggerCalls[f.Func[strings.LastIndexByte(f.Func, '.')+1:]] ||
+		loggerPackages[path.Base(withoutMajor(f.Package()))]
+}
+
+// Modules guesses the program's own module prefixes from where its files were
+// at build time. It is empty when the text does not tell.
+func (c *Crash) Modules() []string {
+	// Only the failing goroutine counts, so that cutting the others changes nothing.
+	frames := c.Frames
+	if c.CreatedBy != nil {
+		frames = append(slices.Clip(frames), *c.CreatedBy)
+	}
+	var modules []string
+	for _, f := range slices.Backward(frames) {
+		module, sure := f.mainModule()
+		if sure {
+			return []string{module}
+		}
+		if module != "" && !slices.Contains(modules, module) {
+			modules = append(modules, module)
+		}
+	}
+	return modules
+}
+
+// mainModule returns what the frame suggests the main module to be, and whether it proves it.
+func (f Frame) mainModule() (module string, sure bool) {
+	if f.Standard() || f.testMain() {
+		return "", false
+	}
+	printed, _ := f.split()
+	if host, _, _ := cutVendor(printed); host != "" {
+		return moduleRoot(host), true
+	}
+	cached, version := f.Module()
+	if printed == "main" {
+		if version != "" { // built by go install
+			return withoutMajor(cached), cached != ""
+		}
+		// A bare path may be that of a fork's checkout, so it proves nothing.
+		return moduleRoot(importPathOf(path.Dir(f.File))), false
+	}
+	// Web pages hide "name@v1.2.3" as if it were an e-mail address.
+	if cached != "" || strings.Contains(f.File, "/pkg/mod/") || strings.Contains(f.File, "[email") || isBazelExternal(f.File) {
+		return "", false
+	}
+	return moduleRoot(strings.TrimSuffix(f.Package(), "_test")), false
+}
+
+func isBazelExternal(file string) bool { return strings.HasPrefix(file, "external/") }
+
+// importPathOf returns the import path of a directory in GOPATH or trimmed by -trimpath.
+func importPathOf(dir string) string {
+	if i := strings.LastIndex(dir, "/src/"); i >= 0 && isAbsolute(dir) {
+		dir = dir[i+len("/src/"):]
+	}
+	if host, _, _ := strings.Cut(dir, "/"); strings.IndexByte(host, '.') > 0 {
+		return dir
+	}
+	return ""
+}
+
+var (
+	// ownerHosts have an owner between the host and the repository.
+	ownerHosts  = setOf("github.com gitlab.com bitbucket.org codeberg.org gitee.com gitea.com golang.org git.sr.ht")
+	layoutNames = setOf("internal pkg cmd")
+)
+
+// moduleRoot guesses the module of an import path, without its major version.
+func moduleRoot(importPath string) string {
+	elements := strings.SplitN(importPath, "/", 4)
+	host, depth := elements[0], 2
+	switch {
+	case !strings.Contains(host, "."):
+		depth = 1
+	case ownerHosts[host] || strings.HasPrefix(host, "git"):
+		depth = 3
+	}
+	depth = min(depth, len(elements))
+	if i := slices.IndexFunc(elements[:depth], func(e string) bool { return layoutNames[e] }); i > 0 && !ownerHosts[host] {
+		depth = i
+	}
+	return withoutMajor(strings.Join(elements[:depth], "/"))
+}
