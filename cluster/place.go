@@ -1,0 +1,176 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Representative is a fingerprint that stands for its cluster. New crashes are
+// compared with these alone, so that clusters do not chain.
+type Representative struct {
+	ID, Cluster int64
+	Fingerprint *Fingerprint
+}
+
+// Index finds a project's representatives by their [Fingerprint.Keys].
+type Index interface {
+	// Lookup returns for each key the ids of up to limit representatives filed under it.
+	Lookup(ctx context.Context, keys []int64, limit int) (map[int64][]int64, error)
+	// Representatives returns those with the given ids, in any order.
+	Representatives(ctx context.Context, ids []int64) ([]Representative, error)
+}
+
+// Match is how a crash relates to a cluster.
+type Match struct {
+	Cluster int64
+	Score   float64
+	Reason  string
+}
+
+// Placement is where a crash belongs.
+type Placement struct {
+	// Match has Cluster 0 for a new cluster, and always for an incomplete crash.
+	Match
+	// Similar lists up to five other clusters, the best first.
+	Similar []Match
+	// Represents asks the caller to file the fingerprint as a representative of
+	// its cluster. It is true for every new cluster.
+	Represents bool
+}
+
+const (
+	// These two make placing cost the same whatever the project's size.
+	maxPerKey     = 32
+	maxCandidates = 16
+
+	maxSimilar   = 5
+	similarScore = 0.3
+)
+
+type candidate struct {
+	*subject
+	verdict
+	cluster int64
+}
+
+// Place finds the cluster of a fingerprint whose signature has none yet.
+func Place(ctx context.Context, index Index, f *Fingerprint, opts Options) (Placement, error) {
+	representatives, err := nearest(ctx, index, f)
+	if err != nil {
+		return Placement{}, err
+	}
+	x := newSubject(f, opts.guessing(f.Modules))
+	candidates := make([]candidate, len(representatives))
+	for i, r := range representatives {
+		both := opts.guessing(f.Modules, r.Fingerprint.Modules)
+		y := newSubject(r.Fingerprint, both)
+		candidates[i] = candidate{y, compare(x.under(both), y), r.Cluster}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.certainty(), a.certainty()), cmp.Compare(b.score, a.score), cmp.Compare(a.cluster, b.cluster))
+	})
+
+	p := choose(x, candidates)
+	for _, c := range candidates {
+		listed := slices.ContainsFunc(p.Similar, func(m Match) bool { return m.Cluster == c.cluster })
+		if c.score >= similarScore && c.cluster != p.Cluster && !listed {
+			p.Similar = append(p.Similar, c.match())
+		}
+	}
+	slices.SortStableFunc(p.Similar, func(a, b Match) int { return cmp.Compare(b.Score, a.Score) })
+	p.Similar = p.Similar[:min(len(p.Similar), maxSimilar)]
+	return p, nil
+}
+
+// nearest returns the representatives that share the most and the rarest keys with f.
+func nearest(ctx context.Context, index Index, f *Fingerprint) ([]Representative, error) {
+	keys := f.Keys()
+	filed, err := index.Lookup(ctx, keys, maxPerKey)
+	if err != nil {
+		return nil, fmt.Errorf("look up candidates: %w", err)
+	}
+	votes := map[int64]float64{}
+	for _, key := range keys {
+		for _, id := range filed[key] {
+			votes[id] += 1 / float64(len(filed[key]))
+		}
+	}
+	if len(votes) == 0 {
+		return nil, nil
+	}
+	ids := slices.SortedFunc(maps.Keys(votes), func(a, b int64) int { return cmp.Or(cmp.Compare(votes[b], votes[a]), cmp.Compare(a, b)) })
+	representatives, err := index.Representatives(ctx, ids[:min(len(ids), maxCandidates)])
+	if err != nil {
+		return nil, fmt.Errorf("load candidates: %w", err)
+	}
+	return representatives, nil
+}
+
+// choose picks a cluster from the candidates, which come best first.
+func choose(x *subject, candidates []candidate) Placement {
+	if x.Incomplete {
+		return Placement{Match: Match{Reason: "The stack was cut before its site, and a message alone is not enough to go by."}}
+	}
+	fresh := func(reason string) Placement { return Placement{Match: Match{Reason: reason}, Represents: true} }
+	for _, c := range candidates {
+		switch {
+		case !c.same:
+		case !c.partial:
+			return Placement{Match: c.match()}
+		case x.detail() > c.detail():
+			// A partial representative fits many bugs. The first fuller crash
+			// to join it settles which one it was.
+			if !slices.ContainsFunc(candidates, c.settledBy) {
+				return Placement{Match: c.match(), Represents: true}
+			}
+		case slices.ContainsFunc(candidates, func(d candidate) bool { return d.same && d.cluster != c.cluster }):
+			return fresh("What is left of this crash fits several clusters equally.")
+		default:
+			return Placement{Match: c.match()}
+		}
+	}
+	if len(candidates) == 0 || candidates[0].score < similarScore {
+		return fresh("No earlier crash is like this one.")
+	}
+	return fresh("No earlier crash is surely the same bug.")
+}
+
+// settledBy reports whether d is a fuller form of c in the same cluster, and
+// unlike the crash being placed.
+func (c candidate) settledBy(d candidate) bool {
+	return d.cluster == c.cluster && !d.same && d.detail() > c.detail() && compare(c.subject, d.subject).same
+}
+
+func (c candidate) match() Match { return Match{c.cluster, c.score, c.reason} }
+
+func (v verdict) certainty() int {
+	switch {
+	case !v.same:
+		return 0
+	case v.partial:
+		return 1
+	}
+	return 2
+}
+
+// detail measures how much a crash tells. A message outweighs any number of frames.
+func (s *subject) detail() (n int) {
+	for _, p := range s.paths {
+		n += len(p.steps)
+	}
+	if s.Message != "" && s.family() == failed {
+		n += maxProgram + maxStandard
+	}
+	return n
+}
+
+// under returns the subject as seen under options that may know of more modules.
+func (s *subject) under(opts Options) *subject {
+	if slices.ContainsFunc(opts.Modules, func(module string) bool { return !slices.Contains(s.opts.Modules, module) }) {
+		return newSubject(s.Fingerprint, opts)
+	}
+	return s
+}

@@ -1,0 +1,94 @@
+package cluster
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/headline"
+)
+
+// Scheme numbers the way that signatures and keys are made. It grows whenever
+// either would come out differently for some crash.
+const Scheme = 1
+
+// Signature returns a hash of the failure and the path to it. It is the same
+// whatever the values in the message, the lines, the build paths and the Go version.
+func (f *Fingerprint) Signature() string {
+	failure := f.failure()
+	var paths []string
+	if failure.Class != headline.Innocent {
+		for _, s := range f.Stacks {
+			path := []string{s.Wait}
+			for _, step := range s.steps(Options{}) {
+				path = append(path, step.id())
+			}
+			paths = append(paths, strings.Join(path, "\n"))
+		}
+	}
+	slices.Sort(paths) // a race's accesses and a hang's waits come in any order
+	sum := hash(append(paths, string(f.family()), failure.Text, strconv.FormatBool(f.Incomplete))...)
+	return strconv.Itoa(Scheme) + ":" + hex.EncodeToString(sum[:16])
+}
+
+func hash(parts ...string) [sha256.Size]byte {
+	return sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+}
+
+func key(parts ...string) int64 {
+	sum := hash(parts...)
+	return int64(binary.BigEndian.Uint64(sum[:]))
+}
+
+// Keys returns the keys that an [Index] files a representative under.
+func (f *Fingerprint) Keys() []int64 {
+	const maxSteps, maxPairs = 12, 4
+	failure := f.failure()
+	keys := []int64{key("failure", failure.Text)}
+	if failure.Class == headline.Innocent {
+		return keys
+	}
+	if failure.Class == headline.MapRace {
+		failure.Text = "map race"
+		keys = append(keys, key("failure", failure.Text))
+	}
+	for _, s := range f.Stacks {
+		steps := s.steps(Options{})
+		steps = steps[:min(len(steps), max(maxSteps/len(f.Stacks), 3))]
+		for i, step := range steps {
+			// Packages move, so they are left out.
+			keys = append(keys, key("function", step.name))
+			// Where a function is in too many crashes to list, its failure and caller narrow them.
+			if i+1 < len(steps) && i < maxPairs/len(f.Stacks) {
+				keys = append(keys, key("failing", failure.Text, step.PackageName(), step.name), key("call", step.name, steps[i+1].name))
+			}
+		}
+		if i := slices.IndexFunc(steps, inProgram); i >= 0 && failure.Class == headline.MapRace {
+			keys = append(keys, key("map", steps[i].PackageName(), steps[i].Receiver))
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func inProgram(s step) bool { return !s.standard }
+
+// UpstreamKeys returns keys that are equal for crashes of different programs that
+// fail in the same way in the same function, whichever program owns that function.
+func (f *Fingerprint) UpstreamKeys() []int64 {
+	failure := f.failure()
+	steps := f.first().steps(Options{})
+	i := slices.IndexFunc(steps, func(s step) bool { return inProgram(s) && !s.Assertion() })
+	if i < 0 || steps[i].Package == "main" || failure.Class == headline.Innocent {
+		return nil
+	}
+	keys := []int64{key("upstream", failure.Text, steps[i].id())}
+	// A fork or a new host changes the import path; two functions in a row make up for it.
+	if i+1 < len(steps) && steps[i+1].Package == steps[i].Package {
+		keys = append(keys, key("upstream", failure.Text, steps[i].PackageName(), steps[i].name, steps[i+1].name))
+	}
+	return keys
+}

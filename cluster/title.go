@@ -1,0 +1,69 @@
+package cluster
+
+import (
+	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/headline"
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+const maxTitleMessage = 80
+
+// Title names the crash for people, as in "nil pointer dereference in store.(*Cache).Get".
+func (f *Fingerprint) Title(opts Options) string {
+	opts = opts.guessing(f.Modules)
+	what, where := f.what(), f.first().place(opts)
+	if where == "" || f.failure().Class == headline.Innocent {
+		return what
+	}
+	if f.family() == race && len(f.Stacks) == 2 {
+		if other := f.Stacks[1].place(opts); other != "" && other != where {
+			return what + " between " + min(where, other) + " and " + max(where, other)
+		}
+	}
+	return what + " in " + where
+}
+
+// what names the failure without its place.
+func (f *Fingerprint) what() string {
+	switch f.Kind {
+	case parse.KindRace:
+		return "data race"
+	case parse.KindDeadlock:
+		return "deadlock"
+	case parse.KindTimeout:
+		return "test timeout"
+	case parse.KindDump:
+		return "hang"
+	}
+	if failure := f.failure(); failure.Class != headline.Custom {
+		return failure.Text
+	}
+	message := strings.Join(strings.Fields(f.Message), " ")
+	switch {
+	case message == "":
+		return string(f.Kind)
+	case len(message) > maxTitleMessage:
+		return clip(message, maxTitleMessage) + "…"
+	}
+	return message
+}
+
+// place names the function that best tells a stack from others: its site, past
+// any assertion, or else its innermost function.
+func (s Stack) place(opts Options) string {
+	steps := s.steps(opts)
+	var frames []parse.Frame
+	for _, step := range steps {
+		if len(frames) > 0 || !step.standard && !step.Assertion() {
+			frames = append(frames, *step.frame)
+		}
+	}
+	if frame := site(frames, opts); frame != nil {
+		return frame.Name()
+	}
+	if len(steps) > 0 {
+		return steps[0].frame.Name()
+	}
+	return ""
+}

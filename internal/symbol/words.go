@@ -1,0 +1,82 @@
+package symbol
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+var (
+	fillers = strings.Fields("of for at by to from in on the do get new impl internal locked")
+	// A shared verb makes siblings, such as parse and parseDate, not a new name.
+	commonVerbs = strings.Fields("add apply build check close create delete find handle init list load make open parse process read render run send set start stop test update validate write")
+
+	assertionWords    = strings.Fields("must assert asserts assertf require invariant panic panicf fatal fatalf throw die unreachable")
+	assertionFuncs    = strings.Fields("check checkerr checkerror ensure fail failf abort bug")
+	assertionPackages = strings.Fields("must assert asserts assertion require invariant invariants check contract")
+	utilitySuffixes   = strings.Fields("util utils helper helpers")
+)
+
+// Words splits a name at its capitals and underscores, in lower case.
+func Words(name string) []string {
+	var spaced strings.Builder
+	runes := []rune(name)
+	for i, r := range runes {
+		if i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1])) {
+			spaced.WriteByte('_')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return r == '_' })
+}
+
+// Resemble reports whether one name could be the other, reworded: all the telling
+// words of one are in the other. Names that swap a word, as writeHeader and
+// writeFooter do, are siblings and do not resemble.
+func Resemble(a, b string) bool {
+	fewer, more := tellingWords(a), tellingWords(b)
+	if len(fewer) > len(more) {
+		fewer, more = more, fewer
+	}
+	if len(fewer) == 0 || len(fewer) == 1 && len(more) > 1 && slices.Contains(commonVerbs, fewer[0]) {
+		return false
+	}
+	return !slices.ContainsFunc(fewer, func(word string) bool { return !slices.Contains(more, word) })
+}
+
+func tellingWords(name string) []string {
+	return slices.DeleteFunc(Words(name), func(word string) bool { return slices.Contains(fillers, word) })
+}
+
+// PackagesResemble reports whether two package names share a stem, as price and
+// pricing do, or differ by a letter in front, as bolt and bbolt do.
+func PackagesResemble(a, b string) bool {
+	const stem = 4
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	if len(a) < stem || strings.ContainsAny(a+b, "0123456789") { // numbered packages live side by side
+		return false
+	}
+	return strings.HasPrefix(b, a[:max(stem, len(a)-1)]) || b[1:] == a
+}
+
+// Assertion reports whether the function is named as one that fails on behalf of its caller.
+func (s Symbol) Assertion() bool {
+	if slices.Contains(assertionPackages, s.PackageName()) && s.Receiver == "" {
+		return true
+	}
+	words := Words(s.Func)
+	return !s.Closure && len(words) > 0 &&
+		(slices.Contains(assertionWords, words[0]) || slices.Contains(assertionFuncs, strings.ToLower(s.Func)))
+}
+
+// Utility reports whether the function looks written for any caller's use.
+func (s Symbol) Utility() bool {
+	name := s.PackageName()
+	return s.Generic && s.Receiver == "" ||
+		slices.ContainsFunc(utilitySuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}
+
+// Exported reports whether other packages can call the function.
+func (s Symbol) Exported() bool { return strings.IndexFunc(s.Func, unicode.IsUpper) == 0 }
