@@ -18,8 +18,9 @@ var headlinePrefixes = map[Kind]string{
 const (
 	raceHeadline = "WARNING: DATA RACE"
 	raceMessage  = "data race"
-	// copiesFormat follows a stack that stands for several goroutines.
-	copiesFormat = "...%d more goroutines with this stack, waiting up to %d minutes..."
+	// These follow a number of goroutines that are not written out.
+	copiesWords = " more goroutines with this stack, waiting up to "
+	unkeptWords = " more goroutines with other stacks..."
 )
 
 // Dump returns the repaired crash in the runtime's own layout. Goroutines with
@@ -72,6 +73,10 @@ func (g *Goroutine) writeStack(out *strings.Builder) {
 		fmt.Fprintf(out, "created by %s\n\t%s:%d\n", f.Func, cmp.Or(f.File, "??"), f.Line)
 	}
 	if g.Count > 1 {
-		fmt.Fprintf(out, copiesFormat+"\n", g.Count-1, g.Wait/time.Minute)
+		out.WriteString(copiesLine(g.Count-1, g.Wait))
 	}
+}
+
+func copiesLine(count int, wait time.Duration) string {
+	return fmt.Sprintf("...%d%s%d minutes...\n", count, copiesWords, wait/time.Minute)
 }

@@ -1,3 +1,111 @@
 package main
 
-type parseCommand struct{}
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+type parseCommand struct {
+	JSON    bool     `help:"Print a line of JSON for each file."`
+	Modules []string `name:"module" placeholder:"PREFIX" help:"A prefix of the project's own import paths. By default it is guessed."`
+	Files   []string `arg:"" optional:"" name:"file" help:"A log or paste. With none, or with -, standard input is read."`
+}
+
+// Run goes on past a file that cannot be read, as grep does.
+func (c *parseCommand) Run() error {
+	write := c.writeSummary
+	if c.JSON {
+		write = c.writeJSON
+	}
+	found, failed := false, false
+	for _, name := range inputNames(c.Files) {
+		report, err := readInput(name)
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "dejapanic:", err)
+			failed = true
+			continue
+		}
+		found = found || len(report.Crashes) > 0
+		if err := write(os.Stdout, name, report); err != nil {
+			return err
+		}
+	}
+	switch {
+	case failed:
+		return exitError
+	case !found:
+		return exitNoCrash
+	}
+	return nil
+}
+
+type parsedFile struct {
+	File     string        `json:"file"`
+	Crashes  []parsedCrash `json:"crashes"`
+	Language string        `json:"language,omitempty"`
+	Warnings []string      `json:"warnings,omitempty"`
+}
+
+type parsedCrash struct {
+	Kind         parse.Kind    `json:"kind"`
+	Message      string        `json:"message"`
+	Site         *parse.Frame  `json:"site"`
+	Frames       []parse.Frame `json:"frames"`
+	Previous     []parse.Frame `json:"previous,omitempty"`
+	Goroutines   int           `json:"goroutines"`
+	Signature    string        `json:"signature"`
+	Version      string        `json:"version"`
+	Truncated    bool          `json:"truncated"`
+	Incomplete   bool          `json:"incomplete"`
+	Test         string        `json:"test,omitempty"`
+	Signal       string        `json:"signal,omitempty"`
+	FaultAddress string        `json:"fault_address,omitempty"`
+	GoVersion    string        `json:"go_version,omitempty"`
+	OS           string        `json:"os,omitempty"`
+	Arch         string        `json:"arch,omitempty"`
+	// Dependencies maps the modules in the failing goroutine to their versions.
+	Dependencies map[string]string `json:"dependencies,omitempty"`
+}
+
+func (c *parseCommand) writeJSON(w io.Writer, name string, report *parse.Report) error {
+	file := parsedFile{File: name, Crashes: []parsedCrash{}, Language: report.Language, Warnings: report.Warnings}
+	for i := range report.Crashes {
+		crash := &report.Crashes[i]
+		parsed := parsedCrash{
+			Kind: crash.Kind, Message: crash.Message, Frames: append([]parse.Frame{}, crash.Frames...), Previous: crash.Previous,
+			Goroutines: crash.GoroutineCount(), Signature: cluster.NewFingerprint(crash).Signature(), Version: crash.Version,
+			Truncated: crash.Truncated, Incomplete: crash.Incomplete(), Test: crash.Test,
+			Signal: crash.Signal, FaultAddress: crash.FaultAddress, GoVersion: crash.GoVersion, OS: crash.OS, Arch: crash.Arch,
+			Dependencies: dependencyVersions(crash, c.modulesOf(crash)),
+		}
+		if site := crash.Site(c.Modules); site >= 0 {
+			parsed.Site = &crash.Frames[site]
+		}
+		file.Crashes = append(file.Crashes, parsed)
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(file)
+}
+
+func (c *parseCommand) modulesOf(crash *parse.Crash) []string {
+	if len(c.Modules) > 0 {
+		return c.Modules
+	}
+	return crash.Modules()
+}
+
+func dependencyVersions(crash *parse.Crash, modules []string) map[string]string {
+	versions := map[string]string{}
+	for _, frame := range crash.Frames {
+		if module, version := frame.Module(); version != "" && !frame.Own(modules) {
+			versions[module] = version
+		}
+	}
+	return versions
+}

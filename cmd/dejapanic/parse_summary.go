@@ -1,0 +1,132 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/fatih/color"
+
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+// summaryBuckets is how many kinds of other goroutine a summary lists.
+const summaryBuckets = 10
+
+// These are plain when standard output is no terminal, or NO_COLOR is set.
+var (
+	failureStyle = color.New(color.FgRed, color.Bold)
+	siteStyle    = color.New(color.FgYellow, color.Bold)
+	ownStyle     = color.New(color.FgCyan)
+	asideStyle   = color.New(color.Faint)
+)
+
+// writeSummary prints a report for a person. What it prints of a crash holds no
+// escape codes, since parse.Read drops them.
+func (c *parseCommand) writeSummary(w io.Writer, name string, report *parse.Report) error {
+	out := bufio.NewWriter(w)
+	if quoted := strconv.Quote(name); name == stdinName {
+		name = "standard input"
+	} else if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		name = quoted
+	}
+	switch {
+	case report.Language != "":
+		fmt.Fprintf(out, "%s: this is a %s trace, not a Go crash\n", name, report.Language)
+	case len(report.Crashes) == 0:
+		fmt.Fprintf(out, "%s: no Go crash found\n", name)
+	}
+	for i := range report.Crashes {
+		crash := &report.Crashes[i]
+		asideStyle.Fprintf(out, "%s: crash %d of %d\n", name, i+1, len(report.Crashes))
+		summariseCrash(out, crash, c.modulesOf(crash))
+	}
+	for _, warning := range report.Warnings {
+		fmt.Fprintf(out, "%s: warning: %s\n", name, warning)
+	}
+	return out.Flush()
+}
+
+func summariseCrash(w io.Writer, crash *parse.Crash, modules []string) {
+	headline := strings.TrimSuffix(string(crash.Kind)+": "+crash.Message, ": ")
+	fmt.Fprintln(w, failureStyle.Sprint(strings.ReplaceAll(headline, "\n", "\n  ")))
+	site, siteText := crash.Site(modules), ""
+	if site >= 0 {
+		siteText = siteStyle.Sprint(crash.Frames[site].Name()) + " at " + shortPlace(crash.Frames[site])
+	}
+	for _, fact := range [][2]string{
+		{"site", siteText}, {"test", crash.Test}, {"version", crash.Version},
+		{"signal", crash.Signal + " " + crash.FaultAddress},
+		{"built", crash.GoVersion + " " + strings.Trim(crash.OS+"/"+crash.Arch, "/")},
+	} {
+		if value := strings.TrimSpace(fact[1]); value != "" {
+			fmt.Fprintf(w, "  %-8s %s\n", fact[0], value)
+		}
+	}
+	fmt.Fprintln(w)
+	summariseFrames(w, crash.Frames, site, modules)
+	if crash.Truncated {
+		asideStyle.Fprintln(w, "    (the stack is cut here)")
+	}
+	if len(crash.Previous) > 0 {
+		fmt.Fprintln(w, "\n  previous access:")
+		summariseFrames(w, crash.Previous, -1, modules)
+	} else if len(crash.Goroutines) > 1 {
+		fmt.Fprintf(w, "\n  other goroutines (%d):\n", crash.GoroutineCount()-1)
+		summariseGoroutines(w, crash.Goroutines[1:], modules)
+	}
+	fmt.Fprintln(w)
+}
+
+// summariseFrames marks the site with > and the project's other frames with *.
+func summariseFrames(w io.Writer, frames []parse.Frame, site int, modules []string) {
+	width := 0
+	for _, frame := range frames {
+		width = min(max(width, len(frame.Name())), 60)
+	}
+	for i := 0; i < len(frames); {
+		frame, mark, style := frames[i], " ", asideStyle
+		if i == site {
+			mark, style = ">", siteStyle
+		} else if frame.Own(modules) {
+			mark, style = "*", ownStyle
+		}
+		fmt.Fprint(w, style.Sprintf("  %s %-*s", mark, width, frame.Name()), "  ", shortPlace(frame))
+		start := i
+		for i++; i < len(frames) && frames[i].Func == frame.Func && frames[i].Line == frame.Line; {
+			i++
+		}
+		if i-start > 1 {
+			fmt.Fprintf(w, "  (%d times)", i-start)
+		}
+		fmt.Fprintln(w)
+	}
+}
+
+func summariseGoroutines(w io.Writer, goroutines []parse.Goroutine, modules []string) {
+	goroutines = slices.SortedStableFunc(slices.Values(goroutines), func(a, b parse.Goroutine) int { return cmp.Compare(b.Count, a.Count) })
+	for _, g := range goroutines[:min(len(goroutines), summaryBuckets)] {
+		state := cmp.Or(g.State, "waiting")
+		if g.Wait > 0 {
+			state += fmt.Sprintf(", up to %.0f minutes", g.Wait.Minutes())
+		}
+		fmt.Fprintf(w, "  %6d  [%s]", g.Count, state)
+		if len(g.Frames) > 0 {
+			frame := g.Frames[max(0, (&parse.Crash{Frames: g.Frames}).Site(modules))]
+			fmt.Fprintf(w, " in %s at %s", frame.Name(), shortPlace(frame))
+		}
+		fmt.Fprintln(w)
+	}
+	if more := len(goroutines) - summaryBuckets; more > 0 {
+		asideStyle.Fprintf(w, "          and %d more stacks\n", more)
+	}
+}
+
+func shortPlace(frame parse.Frame) string {
+	return fmt.Sprintf("%s:%d", path.Base(frame.File), frame.Line)
+}

@@ -1,0 +1,206 @@
+// Package sift finds the parts of a log that may hold a Go crash. It searches
+// blocks, not lines, so that the rest costs little more than reading it.
+package sift
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+)
+
+const (
+	// Reach is how far around a sign of a crash the log is passed on.
+	Reach = 32 << 10
+	// MaxPassage bounds memory. A longer passage, or line, comes in pieces.
+	MaxPassage = 1 << 20
+	// maxLines bounds the memory of whoever splits a passage into lines.
+	maxLines = 16 << 10
+
+	firstBuffer = 8 << 10
+	block       = 64 << 10
+	maxMention  = 1 << 10
+)
+
+// Passage is a run of whole lines.
+type Passage struct {
+	Text string
+	// Continued says that the next passage follows with nothing between.
+	Continued bool
+	// MidLine says that it ends inside a line longer than MaxPassage.
+	MidLine bool
+}
+
+// Sink receives a log's parts in order. The log's start is always a passage.
+type Sink interface {
+	Passage(Passage)
+	// Mention receives a skipped line that speaks of a version or a start.
+	Mention(line string)
+}
+
+type scanner struct {
+	sink     Sink
+	buf      []byte // what is neither passed on nor skipped yet
+	searched int    // how much of buf has been searched
+	until    int    // where the open passage, which starts buf, may end; 0 for none
+	mentions []int  // offsets in buf
+}
+
+// Scan reads r to its end. What the sink receives does not depend on the sizes of r's reads.
+func Scan(r io.Reader, sink Sink) error {
+	s := scanner{sink: sink, buf: make([]byte, 0, firstBuffer), until: Reach}
+	for {
+		err := s.fill(r)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		s.search(err != nil)
+		if err != nil {
+			s.finish()
+			return nil
+		}
+		s.release()
+	}
+}
+
+// fill reads one more block. Unlike io.ReadFull, it keeps r's own io.ErrUnexpectedEOF apart from the end.
+func (s *scanner) fill(r io.Reader) error {
+	for goal := len(s.buf) + block; len(s.buf) < goal; {
+		if len(s.buf) == cap(s.buf) {
+			s.buf = append(make([]byte, 0, min(4*cap(s.buf), MaxPassage+2*block)), s.buf...)
+		}
+		n, err := r.Read(s.buf[len(s.buf):min(goal, cap(s.buf))])
+		s.buf = s.buf[:len(s.buf)+n]
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *scanner) search(last bool) {
+	end := len(s.buf)
+	if !last {
+		end -= longestSign // a sign may be only half read
+	}
+	for s.searched < end {
+		// Inside a passage, only the last sign matters.
+		s.searched = max(s.searched, min(s.until-Reach/2, end))
+		at, found := nextSign(s.buf, s.searched, end)
+		s.searched = at + 1
+		switch {
+		case found == mention:
+			s.mentions = append(s.mentions, at)
+		case found == crash && s.until > 0:
+			s.until = at + Reach
+		case found == crash:
+			start := s.lineStart(at - Reach)
+			s.skip(start)
+			end, s.until = end-start, at-start+Reach
+		}
+	}
+}
+
+// release passes on or skips what more input cannot change.
+func (s *scanner) release() {
+	for s.until > 0 && len(s.buf) >= MaxPassage {
+		s.passPiece()
+	}
+	if s.until > 0 && s.searched > s.until+Reach {
+		if n := bytes.IndexByte(s.buf[s.until:s.searched], '\n'); n >= 0 {
+			s.passAll(s.until + n + 1)
+		} else {
+			s.passAll(s.until)
+		}
+		s.until = 0
+	}
+	if s.until == 0 {
+		s.skip(s.lineStart(s.searched - Reach))
+	}
+}
+
+func (s *scanner) finish() {
+	if s.until > 0 {
+		s.passAll(len(s.buf))
+	} else {
+		s.skip(len(s.buf))
+	}
+}
+
+// lineStart returns the start of the line at i, or i if that is far away.
+func (s *scanner) lineStart(i int) int {
+	if i <= 0 {
+		return 0
+	}
+	floor := max(0, i-Reach)
+	if n := bytes.LastIndexByte(s.buf[floor:i], '\n'); n >= 0 || floor == 0 {
+		return floor + n + 1
+	}
+	return i
+}
+
+// passPiece passes on the start of a long passage, and ends it between goroutines if it can.
+func (s *scanner) passPiece() {
+	text := s.buf[:MaxPassage]
+	if end := bytes.LastIndexByte(text, '\n') + 1; end > 0 {
+		near := max(0, end-Reach)
+		if i := bytes.LastIndex(text[near:end], []byte("goroutine ")); i >= 0 {
+			end = max(bytes.LastIndexByte(text[:near+i], '\n')+1, near)
+		}
+		s.pass(max(end, bytes.IndexByte(text, '\n')+1), Passage{Continued: true})
+		return
+	}
+	end := len(text)
+	for _, separator := range []string{`\n`, "goroutine ", " "} {
+		if i := bytes.LastIndex(text[MaxPassage-Reach:], []byte(separator)); i >= 0 {
+			end = MaxPassage - Reach + i
+			break
+		}
+	}
+	s.pass(end, Passage{Continued: true, MidLine: true})
+}
+
+func (s *scanner) passAll(end int) { s.pass(end, Passage{}) }
+
+func (s *scanner) pass(end int, last Passage) {
+	text := s.buf[:end]
+	for lines := bytes.Count(text, []byte{'\n'}); lines > maxLines; lines -= maxLines {
+		n := 0
+		for range maxLines {
+			n += bytes.IndexByte(text[n:], '\n') + 1
+		}
+		s.sink.Passage(Passage{Text: string(text[:n]), Continued: true})
+		text = text[n:]
+	}
+	last.Text = string(text)
+	s.sink.Passage(last)
+	s.drop(end)
+	s.until = max(s.until-end, 1)
+}
+
+func (s *scanner) skip(end int) {
+	done := 0
+	for _, at := range s.mentions {
+		if at >= end {
+			break
+		}
+		if at < done {
+			continue
+		}
+		floor, ceiling := max(done, at-maxMention), min(len(s.buf), at+maxMention)
+		start := floor + bytes.LastIndexByte(s.buf[floor:at], '\n') + 1
+		line, _, _ := bytes.Cut(s.buf[start:ceiling], []byte{'\n'})
+		done = start + len(line)
+		s.sink.Mention(string(line))
+	}
+	s.drop(end)
+}
+
+func (s *scanner) drop(n int) {
+	s.buf = s.buf[:copy(s.buf, s.buf[n:])]
+	s.searched = max(0, s.searched-n)
+	s.mentions = slices.DeleteFunc(s.mentions, func(at int) bool { return at < n })
+	for i := range s.mentions {
+		s.mentions[i] -= n
+	}
+}

@@ -1,0 +1,139 @@
+package unwrap
+
+import (
+	"encoding/csv"
+	"slices"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/traceline"
+)
+
+// firstTraced returns the first line that holds a header or a location with an
+// offset, and what follows that on the line.
+func firstTraced(lines []string) (s string, found traceline.Line, rest string) {
+	for _, s := range lines {
+		if found, rest := traceline.FindHeader(s); found.Kind == traceline.Header {
+			return s, found, rest
+		}
+		if !strings.Contains(s, " +0x") {
+			continue
+		}
+		if found := traceline.Read(s); found.Kind == traceline.Location {
+			rest := s[len(found.Prefix)+len(found.Text):]
+			if !strings.HasPrefix(rest, " f") && rest != " " { // not a frame pointer cut short
+				return s, found, rest
+			}
+		}
+	}
+	return "", traceline.Line{}, ""
+}
+
+// openColumns replaces the rows of a CSV export by the column that holds the traceback.
+func openColumns(lines []string) (changed bool) {
+	sample, found, rest := firstTraced(lines)
+	for _, comma := range ",;" {
+		if !strings.HasPrefix(strings.TrimPrefix(rest, `"`), string(comma)) && !strings.Contains(found.Prefix, string(comma)) {
+			continue
+		}
+		row := readRow(sample, comma)
+		column := slices.IndexFunc(row, func(cell string) bool { return strings.HasSuffix(cell, found.Text) })
+		// A comma in a prefix, as in "12:00:01,250 ERROR", makes no table.
+		if len(row) < 2 || column < 0 || rest == "" && traceline.Trim(row[column]) != found.Text {
+			continue
+		}
+		for i, s := range lines {
+			if cells := readRow(s, comma); len(cells) == len(row) {
+				lines[i] = cells[column]
+			}
+		}
+		return true
+	}
+	return false
+}
+
+func readRow(s string, comma rune) []string {
+	if !strings.Contains(s, `"`) {
+		return strings.Split(s, string(comma))
+	}
+	reader := csv.NewReader(strings.NewReader(s))
+	reader.Comma = comma
+	cells, err := reader.Read()
+	if err != nil {
+		return nil
+	}
+	return cells
+}
+
+// dropSuffix takes off what a wrapper put after each line, such as a border or more fields.
+func dropSuffix(lines []string) []string {
+	_, _, rest := firstTraced(lines)
+	words := strings.Fields(rest)
+	if len(words) == 0 || hasLocation(rest) || traceline.Read(rest).Kind == traceline.Call {
+		return lines
+	}
+	// The suffix is known by its start, up to the first thing that may vary.
+	mark := traceline.Trim(rest)
+	if i := strings.IndexAny(mark, "=0123456789"); i >= 0 {
+		mark = mark[:i]
+	}
+	for i, s := range lines {
+		if end := strings.LastIndex(s, mark); len(mark) > 1 || mark != "" && len(words) == 1 {
+			if end >= 0 {
+				lines[i] = s[:end]
+			}
+		} else if short := dropWords(s, len(words)); traceline.Read(short).Kind != traceline.Other || strings.Contains(short, ": ") {
+			lines[i] = short
+		}
+	}
+	return lines
+}
+
+func dropWords(s string, n int) string {
+	for range n {
+		s = traceline.TrimRight(s)
+		s = s[:strings.LastIndexAny(s, " \t")+1]
+	}
+	return s
+}
+
+// joinPartial puts together the lines that a container runtime or GitLab wrote in pieces.
+func joinPartial(lines []string) []string {
+	if !slices.ContainsFunc(lines, func(s string) bool { _, more, follows := cutPiece(s); return more || follows }) {
+		return lines
+	}
+	var joined []string
+	var line strings.Builder
+	open := false
+	for i, s := range lines {
+		text, more, follows := cutPiece(s)
+		if !open && !follows || i == 0 {
+			if i > 0 {
+				joined = append(joined, line.String())
+			}
+			line.Reset()
+			text = s
+		}
+		line.WriteString(text)
+		open = more
+	}
+	return append(joined, line.String())
+}
+
+// cutPiece returns the text after a clock and a stream's tag, and whether the
+// tag says that more of the line follows, or that this follows the line above.
+func cutPiece(s string) (text string, more, follows bool) {
+	head := s[:min(len(s), 160)]
+	for at := 0; ; {
+		i := strings.IndexByte(head[at:], ' ')
+		if i < 0 {
+			return s, false, false
+		}
+		at += i + 1
+		switch tag := s[at:]; {
+		case len(tag) >= 8 && (tag[:7] == "stdout " || tag[:7] == "stderr "):
+			return strings.TrimPrefix(tag[8:], " "), strings.HasPrefix(tag[7:], "P "), false
+		case len(tag) >= 4 && tag[3] == '+' && (tag[2] == 'O' || tag[2] == 'E') && strings.HasSuffix(s[:at], "Z "):
+			return tag[4:], false, true
+		}
+	}
+}

@@ -1,0 +1,220 @@
+package unwrap
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/traceline"
+)
+
+// Field is a string in a JSON or logfmt record.
+type Field struct {
+	Key        string // in a JSON array, the array's
+	Raw        string // still escaped
+	start, end int    // of the value in its line, with its quotes
+}
+
+// Value returns the field's text.
+func (f Field) Value() string { return Unquote(f.Raw) }
+
+// Fields yields the strings of a line of JSON or logfmt. It asks for no valid
+// record, since a paste may have a prefix, be cut or be one line of many.
+func Fields(s string) iter.Seq[Field] {
+	return func(yield func(Field) bool) {
+		key := ""
+		for i := 0; i < len(s); i++ {
+			field := Field{Key: key, start: i}
+			switch s[i] {
+			case '"':
+				i = closingQuote(s, i+1)
+				field.Raw, field.end = s[field.start+1:i], min(i+1, len(s))
+				if next := strings.TrimLeft(s[field.end:], " "); field.start > 0 && s[field.start-1] == '=' {
+					key = ""
+				} else if strings.HasPrefix(next, ":") {
+					key = field.Raw
+					continue
+				}
+			case '=':
+				key = s[strings.LastIndexAny(s[:i], " \t=")+1 : i]
+				if strings.HasPrefix(s[i+1:], `"`) {
+					continue
+				}
+				raw, _, _ := strings.Cut(s[i+1:], " ")
+				field = Field{Key: key, Raw: raw, start: i + 1, end: i + 1 + len(raw)}
+				i, key = field.end-1, ""
+			default:
+				continue
+			}
+			if !yield(field) {
+				return
+			}
+		}
+	}
+}
+
+func closingQuote(s string, i int) int {
+	for ; i < len(s) && s[i] != '"'; i++ {
+		if s[i] == '\\' {
+			i++
+		}
+	}
+	return min(i, len(s))
+}
+
+// holdsStack reports whether a field has several lines of a traceback.
+func (f Field) holdsStack() bool {
+	raw := strings.TrimSuffix(f.Raw, `\n`)
+	return strings.Contains(raw, `\n`) && (hasLocation(raw) || strings.Contains(raw, `]:\n`)) ||
+		strings.Contains(raw, " +0x") && strings.Contains(raw, "]: ")
+}
+
+// holdsLine reports whether a field is a line that only a traceback has, perhaps in another record.
+func (f Field) holdsLine() bool {
+	if strings.Contains(f.Raw, " +0x") && hasLocation(f.Raw) || strings.Contains(f.Raw, `\t`) && hasLocation(f.Raw) && traceline.Read(strings.TrimSpace(f.Value())).Kind == traceline.Location {
+		return true
+	}
+	header, _ := traceline.FindHeader(f.Raw)
+	return header.Kind == traceline.Header
+}
+
+// sourceKeys name the fields that tell whose line a record is.
+var sourceKeys = []string{"Package", "pod", "pod_name", "podName", "container", "container_name", "containerName", "CONTAINER_NAME", "_PID", "logStreamName"}
+
+// openRecords replaces records by the text that they carry.
+func openRecords(lines []string) (opened []string, changed bool) {
+	layout, found := learnLayout(lines)
+	if found {
+		return layout.open(lines), true
+	}
+	for i, s := range lines {
+		if strings.Contains(s, `"`) && hasLocation(s) {
+			lines[i] = openStacks(s)
+			changed = changed || lines[i] != s
+		}
+	}
+	return lines, changed
+}
+
+// openStacks puts each stack in a record on lines of its own, below the rest
+// of the record, which may hold its message.
+func openStacks(s string) string {
+	var rest, stacks strings.Builder
+	done := 0
+	for field := range Fields(s) {
+		// An unclosed quote may be prose's, and the first piece of a long line ends in one.
+		if field.holdsStack() && (field.Key != "" || strings.Contains(field.Raw, `\n`)) {
+			rest.WriteString(s[done:field.start] + `""`)
+			stacks.WriteString("\n" + field.Value())
+			done = field.end
+		}
+	}
+	if done == 0 {
+		return s
+	}
+	return rest.String() + s[done:] + stacks.String()
+}
+
+// A layout describes a log that has a record for each line of a traceback.
+type layout struct {
+	key        string
+	terminated bool // a whole line ends in a newline, so others are pieces
+	indented   bool // a record takes several lines
+}
+
+func learnLayout(lines []string) (layout, bool) {
+	for _, s := range lines {
+		if !strings.Contains(s, `"`) || !hasLocation(s) && !strings.Contains(s, "goroutine ") {
+			continue
+		}
+		for field := range Fields(s) {
+			closed := field.end-field.start == len(field.Raw)+2
+			if closed && !field.holdsStack() && field.holdsLine() {
+				return layout{
+					key:        field.Key,
+					terminated: strings.HasSuffix(field.Raw, `\n`),
+					indented:   strings.HasPrefix(traceline.Trim(s), `"`),
+				}, true
+			}
+		}
+	}
+	return layout{}, false
+}
+
+func (l layout) open(lines []string) []string {
+	var streams streams
+	for _, s := range lines {
+		var values []string
+		source, structure := "", l.indented && strings.IndexAny(traceline.Trim(s), `"{}[]`) == 0
+		for field := range Fields(s) {
+			if field.Key == l.key && !isTimestamp(field.Raw) {
+				values = append(values, field.Value())
+			} else if slices.Contains(sourceKeys, field.Key) {
+				source += field.Raw
+			}
+		}
+		if values == nil {
+			values = byteArray(s, l.key)
+		}
+		if values == nil && !structure && !strings.HasPrefix(s, `{"`) {
+			streams.write(streams.last, s+"\n")
+		}
+		for _, value := range values {
+			if !l.terminated {
+				value = strings.TrimSuffix(value, "\n") + "\n"
+			}
+			streams.write(source, value)
+		}
+	}
+	return streams.texts()
+}
+
+// isTimestamp recognises the nanoseconds that stand beside each line in an array.
+func isTimestamp(s string) bool { return len(s) > 12 && strings.Trim(s, "0123456789") == "" }
+
+// byteArray reads a string that journald wrote as numbers, as it does when there are colours in it.
+func byteArray(s, key string) []string {
+	_, rest, found := strings.Cut(s, `"`+key+`":[`)
+	if !found {
+		return nil
+	}
+	numbers, _, _ := strings.Cut(rest, "]")
+	var text []byte
+	for number := range strings.SplitSeq(numbers, ",") {
+		c, err := strconv.ParseUint(strings.TrimSpace(number), 10, 8)
+		if err != nil {
+			return nil
+		}
+		text = append(text, byte(c))
+	}
+	return []string{string(text)}
+}
+
+// streams gathers text by its source, in the order of the sources' first appearance.
+type streams struct {
+	last     string
+	order    []*strings.Builder
+	bySource map[string]*strings.Builder
+}
+
+func (s *streams) write(source, text string) {
+	stream := s.bySource[source]
+	if stream == nil {
+		if s.bySource == nil {
+			s.bySource = map[string]*strings.Builder{}
+		}
+		stream = new(strings.Builder)
+		s.bySource[source], s.order = stream, append(s.order, stream)
+	}
+	s.last = source
+	stream.WriteString(text)
+}
+
+func (s *streams) texts() []string {
+	texts := make([]string, len(s.order))
+	for i, stream := range s.order {
+		texts[i] = strings.TrimSuffix(stream.String(), "\n")
+	}
+	return texts
+}

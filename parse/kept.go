@@ -1,0 +1,216 @@
+package parse
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/traceline"
+	"github.com/dejapanic/dejapanic/internal/unwrap"
+)
+
+// A Report's Text is the repaired crashes, with marked lines for the log around
+// them and for what was worked out from the rest of it. Reading it involves no
+// guess, so it gives the same crashes. It is a stored format.
+const (
+	contextMark = "⋮ "
+	factsMark   = "⋮⋮ crash "
+	keptStart   = "⋮⋮ kept by dejapanic\n"
+	keptEnd     = "⋮⋮ end"
+)
+
+// A fact is a field of a crash that its stacks do not show.
+type fact struct {
+	name  string
+	value *string
+}
+
+func (c *Crash) facts() []fact {
+	return []fact{
+		{"kind", (*string)(&c.Kind)}, {"version", &c.Version}, {"test", &c.Test}, {"signal", &c.Signal},
+		{"address", &c.FaultAddress}, {"go", &c.GoVersion}, {"os", &c.OS}, {"arch", &c.Arch},
+	}
+}
+
+// writeCounts notes in the text the goroutines that have none of their own.
+func (d *draft) writeCounts() {
+	for _, b := range d.buckets {
+		if b.uncopied > 0 {
+			d.parts[b.part] += copiesLine(b.uncopied, b.Wait)
+		}
+	}
+	if d.unkept > 0 {
+		d.parts = append(d.parts, fmt.Sprintf("...%d%s\n", d.unkept, unkeptWords))
+	}
+}
+
+func keptText(drafts []*draft) string {
+	size := 0
+	for _, d := range drafts {
+		size += len(d.Message) + 512
+		for _, part := range d.parts {
+			size += len(part) + 1
+		}
+	}
+	var out strings.Builder
+	out.Grow(size)
+	out.WriteString(keptStart)
+	for _, d := range drafts {
+		d.writeKept(&out)
+	}
+	out.WriteString(keptEnd + "\n")
+	return out.String()
+}
+
+func (d *draft) writeKept(out *strings.Builder) {
+	writeLines := func(mark string, lines ...string) {
+		for _, line := range lines {
+			out.WriteString(mark)
+			out.WriteString(line)
+			out.WriteByte('\n')
+		}
+	}
+	if d.versionLine != "" && !containsLine(d.before, d.versionLine) {
+		writeLines(contextMark, d.versionLine)
+	}
+	writeLines(contextMark, d.before...)
+	out.WriteString(factsMark[:len(factsMark)-1])
+	for _, f := range d.facts() {
+		if *f.value != "" {
+			out.WriteString(" " + f.name + "=" + *f.value)
+		}
+	}
+	if d.Truncated {
+		out.WriteString(" truncated")
+	}
+	out.WriteByte('\n')
+	writeLines("", d.headline())
+	writeLines("", d.notes...)
+	for _, part := range d.parts {
+		out.WriteByte('\n')
+		out.WriteString(part)
+	}
+	writeLines(contextMark, d.after...)
+}
+
+func containsLine(lines []string, line string) bool {
+	for _, s := range lines {
+		if strings.HasSuffix(line, s) {
+			return true
+		}
+	}
+	return false
+}
+
+// A keptReader holds the place in a Report's Text.
+type keptReader struct {
+	section keptSection
+	context []string
+	call    traceline.Line
+}
+
+type keptSection uint8
+
+const (
+	inStacks keptSection = iota
+	atHeadline
+	inMessage
+)
+
+// readKept reads a piece of a Report's Text, and returns whatever follows its end.
+func (r *reader) readKept(text string) (rest string) {
+	for text != "" {
+		var s string
+		s, text, _ = strings.Cut(text, "\n")
+		if s == keptEnd && r.kept.section != atHeadline {
+			r.finishKept()
+			r.kept = nil
+			return text
+		}
+		r.readKeptLine(unwrap.Printable(s))
+	}
+	return ""
+}
+
+func (r *reader) finishKept() {
+	if r.draft != nil {
+		r.draft.after, r.kept.context = r.kept.context, nil
+	}
+	r.finishCrash(nil)
+}
+
+func (r *reader) readKeptLine(s string) {
+	k, d := r.kept, r.draft
+	switch {
+	case k.section == atHeadline && d != nil:
+		k.section = inMessage
+		if d.Message = raceMessage; d.Kind != KindRace {
+			d.Message = strings.Clone(clip(strings.TrimPrefix(s, traceline.TrimRight(headlinePrefixes[d.Kind])), maxMessage+1))
+			d.Message = strings.TrimPrefix(d.Message, " ")
+		}
+	case strings.HasPrefix(s, factsMark):
+		r.finishKept()
+		r.draft = &draft{kept: true, before: k.context}
+		r.draft.readFacts(s[len(factsMark):])
+		k.section, k.context = atHeadline, nil
+	case strings.HasPrefix(s, contextMark):
+		if k.section = inStacks; len(k.context) < 8 {
+			k.context = append(k.context, strings.Clone(clip(s[len(contextMark):], maxContext)))
+		}
+	case d == nil:
+	case s == "":
+		k.section = inStacks
+		r.closeStack()
+	case k.section == inStacks:
+		r.readKeptStack(s)
+	case s[0] == '\t':
+		d.Message = clip(d.Message+"\n"+s[1:], maxMessage)
+	case len(d.notes) < maxNotes:
+		d.notes = append(d.notes, strings.Clone(clip(s, maxContext)))
+	}
+}
+
+func (r *reader) readKeptStack(s string) {
+	if s[0] == '\t' {
+		location := traceline.ReadWholeLocation(s[1:])
+		if call := &r.kept.call; location.Kind == traceline.Location && call.Kind != traceline.Other {
+			if !r.stack.open {
+				r.stack.begin(call)
+			}
+			if !r.stack.created || r.stack.ancestor {
+				r.addFrame(call, &location)
+			}
+		}
+		r.kept.call = traceline.Line{}
+		return
+	}
+	if strings.HasPrefix(s, "...") && r.readAside(s) {
+		return
+	}
+	switch line := traceline.ReadWhole(s); {
+	case line.Kind == traceline.Call || line.Kind == traceline.CreatedBy:
+		r.kept.call = line
+	case line.Kind == traceline.Origin && strings.HasPrefix(s, "[") && r.stack.open:
+		r.stack.addAncestor(line.Text)
+	case line.Kind != traceline.Other:
+		r.closeStack()
+		r.stack.begin(&line)
+	}
+}
+
+var kinds = setOf("panic fatal signal race timeout deadlock dump trace")
+
+func (d *draft) readFacts(s string) {
+	facts := d.facts()
+	for word := range strings.FieldsSeq(s) {
+		name, value, _ := strings.Cut(word, "=")
+		d.Truncated = d.Truncated || word == "truncated"
+		for _, f := range facts {
+			if f.name == name {
+				*f.value = strings.Clone(clip(value, traceline.MaxName))
+			}
+		}
+	}
+	if !kinds[string(d.Kind)] {
+		d.Kind = KindTrace
+	}
+}

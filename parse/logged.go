@@ -1,0 +1,209 @@
+package parse
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/traceline"
+	"github.com/dejapanic/dejapanic/internal/unwrap"
+)
+
+// findLoggedHeadline finds what a logger said about a stack that the runtime gave no headline.
+func (d *draft) findLoggedHeadline() headline {
+	lines := slices.Clone(d.above)
+	if traceline.Fields(d.lead) > traceline.Fields(d.prefix) {
+		lines = append(lines, traceline.TrimRight(d.lead))
+	}
+	var first bucket
+	if !d.empty() {
+		first = d.buckets[0]
+	}
+	panicked := slices.ContainsFunc(first.Frames, Frame.startsPanic)
+	logged := first.bare || first.calls("runtime/debug.Stack") || first.calls("runtime/debug.PrintStack")
+	h := headline{at: -1, kind: KindTrace}
+
+	nearest, seen := -1, 0
+	for i, s := range slices.Backward(lines) {
+		if s = payload(s, d.prefix); s == "" || isStackLabel(s) {
+			continue
+		}
+		if nearest < 0 {
+			nearest = i
+		}
+		// Only a frame of the panic proves that a line further up is about this stack.
+		if seen++; seen > maxGap || seen > 3 && !panicked && !first.bare {
+			break
+		}
+		if message, ok := loggedPanic(s); ok && (seen == 1 || panicked || isLoggedPanic(s)) {
+			if below := textLines(lines[i+1:], d.prefix); message == "" {
+				message = valueBelow(below)
+			}
+			return headline{at: i, kind: KindPanic, message: message}
+		}
+	}
+	switch {
+	case first.takesProfile():
+		return headline{at: -1, kind: KindDump, message: profileMessage}
+	case len(d.buckets) > 1 && !panicked && first.State != "" && (first.State != "running" || nearest >= 0 && mentionsDump(lines[nearest])):
+		h.kind = KindDump
+	case nearest >= 0 && (logged || panicked && first.State != "" && strings.Contains(lines[nearest], "runtime error: ")):
+		if message := logMessage(payload(lines[nearest], d.prefix)); !strings.HasPrefix(message, "[signal ") {
+			h.at, h.message = nearest, message
+		}
+	}
+	if panicked && (logged || h.message != "") {
+		h.kind = KindPanic
+	}
+	return h
+}
+
+// valueBelow finds a panic's value among the lines between a logger's heading and the stack.
+func valueBelow(lines []string) string {
+	lines = slices.DeleteFunc(lines, func(s string) bool { return isStackLabel(s) || hasLocation(s) || isRuntimeNote(s) })
+	if len(lines) == 0 {
+		return ""
+	}
+	return lines[len(lines)-1] // a request may be dumped above it
+}
+
+func hasLocation(s string) bool { return strings.Contains(s, ".go:") }
+
+var stackLabel = regexp.MustCompile("(?i)^(?:\\W*(?:full )?(?:(?:back|stack) ?trace|stack|traceback)\\W*|```\\w*|[-=*~_.… ]+)$")
+
+// isStackLabel reports whether s only announces a stack, or sets it off.
+func isStackLabel(s string) bool { return len(s) < 100 && stackLabel.MatchString(s) }
+
+func containsAny(s string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(s, word) })
+}
+
+func mentionsPanic(s string) bool { return containsAny(s, "panic", "Panic", "PANIC") }
+
+func mentionsFailure(s string) bool {
+	return mentionsPanic(s) || containsAny(s, "rror", "ERROR", "atal", "FATAL", "fail", "Fail", "WARN", `"warn"`)
+}
+
+func mentionsDump(s string) bool { return containsAny(strings.ToLower(s), "dump", "sigquit", "sigusr", "goroutines", "stacks") }
+
+// announcement matches the words with which loggers introduce a panic's value.
+var announcement = regexp.MustCompile(`(?i)panic serving \S*: |(?:\bd?panic(?:ked|king)?\b|\brecover(?:ed|y)?\b)(?:[ \w/'()-]{0,60}?(?::(?:\s|$)|\]\s*))`)
+
+// isLoggedPanic reports whether s is sure to announce a panic, not only to mention one.
+func isLoggedPanic(s string) bool {
+	return containsAny(s, "panic serving ", "Observed a panic", "panic recovered", "PANIC RECOVER", "[PANICKED]", "test panicked")
+}
+
+// loggedPanic returns the value of the panic that s tells of, which may be on a later line.
+func loggedPanic(s string) (message string, ok bool) {
+	if !mentionsPanic(s) && !containsAny(s, "ecover", "runtime error: ") {
+		return "", false
+	}
+	if message, isRecord := recordMessage(s); isRecord {
+		return panicValue(message), true
+	}
+	if strings.Contains(s, "[PANICKED]") {
+		return "", true
+	}
+	return panicValue(withoutLogPrefix(s)), true
+}
+
+var (
+	// Kubernetes prints a value twice: as Go syntax, and then as text.
+	printedTwice = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|\S+\{.*\}|\d+) \((.*)\)$`)
+	stackPostfix = regexp.MustCompile(`(?i)[\s,;.|-]+(?:call ?stack|stack ?trace|stack|trace)\s*[:=]\s*[<"]?$`)
+)
+
+// panicValue takes a logger's words from around a panic's value.
+func panicValue(s string) string {
+	if containsAny(s, "tack", "race") {
+		s = stackPostfix.ReplaceAllString(s, "")
+	}
+	if _, rest, ok := strings.Cut(s, "panic serving "); ok {
+		_, value, _ := strings.Cut(rest, ": ")
+		return value
+	}
+	for range 3 { // as in "[Recovery] panic recovered: "
+		match := announcement.FindStringIndex(s)
+		if match == nil || strings.Contains(s[:match[1]], "runtime error: ") {
+			break
+		}
+		s = s[match[1]:]
+	}
+	if match := printedTwice.FindStringSubmatch(s); match != nil {
+		s = match[1]
+	}
+	if i := strings.Index(s, "runtime error: "); i > 0 {
+		s = s[i:]
+	}
+	return traceline.Trim(s)
+}
+
+// messageKeys name the fields that may hold a failure's words, the best first.
+var messageKeys = strings.Fields("panic panic_value panicvalue recovered recover error err exception reason msg message @message m")
+
+// recordMessage returns the failure's words in a structured record.
+func recordMessage(s string) (message string, ok bool) {
+	best := len(messageKeys)
+	for field := range unwrap.Fields(s) {
+		if rank := slices.Index(messageKeys[:best], strings.ToLower(field.Key)); rank >= 0 {
+			if ok = true; field.Raw != "" {
+				message, best = field.Value(), rank
+			}
+		}
+	}
+	message, _, _ = strings.Cut(message, "\n")
+	return unwrap.Plain(message), ok && (strings.Contains(s, `"`) || strings.Contains(s, "level="))
+}
+
+// logMessage returns what a line of a log says, without its clock, level and fields.
+func logMessage(s string) string {
+	if message, isRecord := recordMessage(s); isRecord {
+		return message
+	}
+	s = stackPostfix.ReplaceAllString(withoutLogPrefix(s), "")
+	if i := strings.Index(s, "runtime error: "); i > 0 {
+		s = s[i:]
+	}
+	return s
+}
+
+var logPrefix = regexp.MustCompile(`^(?:(?:` +
+	`[IWEF]\d{4} [\d:.]+ +\d+|\[?\d[\d/:.,+TZ-]{4,}\]?|\S+\.go:\d+[:\]]?|` +
+	`\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|ERR|FATAL|CRITICAL|D?PANIC)\]?:?|(?:error|warn|info|d?panic|fatal)\t?|[A-Z] \||\||\[[\w-]+\]` +
+	`)[ \t]+)+`)
+
+func withoutLogPrefix(s string) string {
+	if !isLogLine(s) {
+		return s
+	}
+	// A console encoder separates its columns by tabs: the message follows the caller, and fields follow it.
+	if columns := strings.Split(s, "\t"); len(columns) > 2 {
+		if strings.HasPrefix(columns[len(columns)-1], "{") {
+			columns = columns[:len(columns)-1]
+		}
+		return columns[len(columns)-1]
+	}
+	if rest := s[len(logPrefix.FindString(s)):]; !strings.HasPrefix(rest, "serving ") && !strings.HasPrefix(rest, "recovered") {
+		return rest
+	}
+	return s
+}
+
+// isLogLine reports whether s starts as a record of a log does, with a clock or a level.
+func isLogLine(s string) bool {
+	head := s[:min(len(s), 48)]
+	for i := 2; i+3 < len(head); i++ {
+		if head[i] == ':' && head[i+3] == ':' && isDigit(head[i-1]) && isDigit(head[i+1]) && isDigit(head[i+2]) {
+			return true
+		}
+	}
+	word, _, _ := strings.Cut(strings.TrimPrefix(head, "["), " ")
+	word, _, _ = strings.Cut(word, "[")
+	return logStarts[strings.TrimRight(word, ":]")] || containsAny(head, "level=", `"level":`, "time=", `"time":`, `"ts":`) ||
+		strings.Contains(head, "  | ")
+}
+
+var logStarts = setOf("TRACE DEBUG DEBU INFO WARN WARNING ERROR ERRO FATAL FATA PANI LOG warning GIN")
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -1,0 +1,115 @@
+package parse
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/dejapanic/dejapanic/internal/sift"
+	"github.com/dejapanic/dejapanic/internal/unwrap"
+)
+
+// Read finds the crashes in a log or paste. It reads r once, to its end, in
+// bounded memory. Input with no crash gives a Report with no Crashes; the only
+// errors are r's own.
+func Read(r io.Reader) (*Report, error) {
+	var in reader
+	if err := sift.Scan(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), &in); err != nil {
+		return nil, fmt.Errorf("read log: %w", err)
+	}
+	return in.report(), nil
+}
+
+// A reader turns the passages of a log into crashes.
+type reader struct {
+	started bool
+	kept    *keptReader // set while the input is a Report's Text
+
+	loose    []string // the lines since the last that belonged to a stack
+	stack    stack
+	draft    *draft
+	finished []*draft
+	versions versions
+	restart  bool // a program has started since the last crash
+	language string
+
+	spent, spentOnCopies int // of maxStackBytes and maxCopyBytes
+	warnings             []string
+}
+
+// Passage implements [sift.Sink].
+func (r *reader) Passage(p sift.Passage) {
+	text := p.Text
+	if !r.started && strings.HasPrefix(text, keptStart) {
+		r.kept = new(keptReader)
+	}
+	r.started = true
+	if r.kept != nil {
+		text = r.readKept(text)
+	}
+	if text != "" {
+		for _, line := range unwrap.Lines(text) {
+			r.readLine(line)
+		}
+		if r.language == "" && r.draft == nil && len(r.finished) == 0 {
+			r.language = otherLanguage(text)
+		}
+	}
+	if p.MidLine && r.draft != nil {
+		r.warn(warnLongLine)
+	}
+	if !p.Continued {
+		r.endPassage()
+		return
+	}
+	// What outlives a passage must not keep all of it in memory.
+	for i, line := range r.loose {
+		r.loose[i] = strings.Clone(line)
+	}
+}
+
+// Mention implements [sift.Sink].
+func (r *reader) Mention(line string) {
+	if mentionsStart(line) || hasVersionNumber(line) {
+		r.note(unwrap.Plain(line))
+	}
+}
+
+// note takes what a line of the ordinary log says about the program.
+func (r *reader) note(line string) {
+	r.restart = r.restart || mentionsStart(line)
+	r.versions.read(line)
+}
+
+func (r *reader) endPassage() {
+	r.finishCrash(r.loose)
+	r.forget(len(r.loose))
+}
+
+func (r *reader) warn(warning string) {
+	if !slices.Contains(r.warnings, warning) {
+		r.warnings = append(r.warnings, warning)
+	}
+}
+
+func (r *reader) report() *Report {
+	r.endPassage()
+	report := &Report{Warnings: r.warnings}
+	if len(r.finished) == 0 {
+		report.Language = r.language
+		return report
+	}
+	report.Crashes = make([]Crash, len(r.finished))
+	for i, d := range r.finished {
+		if !d.kept && d.Version == "" {
+			d.Version, d.versionLine = r.versions.stated(&d.Crash)
+		}
+		report.Crashes[i] = d.Crash
+	}
+	report.Text = keptText(r.finished)
+	return report
+}

@@ -1,0 +1,196 @@
+package parse
+
+import (
+	"encoding/binary"
+	"strings"
+	"time"
+
+	"github.com/dejapanic/dejapanic/internal/traceline"
+)
+
+const (
+	elidedOuterFrames = "...additional frames elided..."
+	// maxCount keeps sums of goroutines that a text only claims from overflowing.
+	maxCount = 1 << 24
+	// maxStackText is far more than maxFrames frames of a real program.
+	maxStackText = 256 << 10
+	// maxArguments is more than the runtime's ten words with their braces.
+	maxArguments = 320
+)
+
+// A stack gathers the frames of one goroutine as repaired text. Its buffers are
+// used again, so that a copy of a known stack costs no allocation.
+type stack struct {
+	stackState
+	text   []byte
+	key    []byte // equal for goroutines with the same state and frames
+	frames []span
+
+	// What the lines before a frame or a heading have left for it.
+	call     traceline.Line
+	callText string
+	lead     string
+}
+
+type stackState struct {
+	open        bool
+	heading     traceline.Kind
+	prefix      string
+	id, minutes int
+	state       string
+	first, last string // the innermost and outermost functions so far
+
+	copies, copiesMinutes int // of goroutines that are counted but not shown
+
+	created  bool // the last of frames is the go statement
+	ancestor bool // further frames are those of the goroutine's ancestors
+	cut      bool
+
+	bare, addressed, profiled bool           // the layout, if not the runtime's
+	unnamed                   traceline.Line // an addressed location that waits for its function
+}
+
+// A span places a frame in the stack's text.
+type span struct {
+	function, arguments, file [2]int
+	line                      int
+}
+
+func (s *stack) begin(first *traceline.Line) {
+	s.stackState = stackState{open: true, prefix: first.Prefix}
+	s.text, s.key, s.frames = s.text[:0], s.key[:0], s.frames[:0]
+	if first.Kind == traceline.Other || first.Kind == traceline.Call || first.Kind == traceline.CreatedBy {
+		return
+	}
+	s.heading, s.id, s.state, s.minutes = first.Kind, first.Number, first.Name, first.Minutes()
+	s.text = append(s.text, first.Text...)
+	if !strings.HasSuffix(first.Text, ":") {
+		s.text = append(s.text, ':')
+	}
+	s.text = append(s.text, '\n')
+	s.key = append(s.key, first.Name...)
+}
+
+func (s *stack) hasPrefixLike(prefix string) bool {
+	return s.open && len(s.frames) > 0 && (len(prefix) == len(s.prefix) || sameFields(prefix, s.prefix)) && !mentionsPanic(prefix)
+}
+
+func (s *stack) write(text string) [2]int {
+	s.text = append(s.text, text...)
+	return [2]int{len(s.text) - len(text), len(s.text)}
+}
+
+func (s *stack) full() bool { return len(s.frames) >= maxFrames || len(s.text) >= maxStackText }
+
+func (r *reader) addFrame(call, location *traceline.Line) {
+	s := &r.stack
+	if s.full() {
+		s.cut = s.cut || !s.ancestor
+		r.warn(warnFrames)
+		return
+	}
+	name := restoreAsterisk(call.Name)
+	frame := span{line: location.Number}
+	if call.Kind == traceline.CreatedBy {
+		s.write("created by ")
+		frame.function = s.write(name)
+		s.write(call.Text[len("created by ")+len(call.Name):])
+	} else {
+		frame.function = s.write(name)
+		s.write("(")
+		if len(call.Detail) <= maxArguments {
+			frame.arguments = s.write(call.Detail)
+		}
+		s.write(")")
+	}
+	s.write("\n\t")
+	frame.file = s.write(location.Name)
+	s.write(location.Text[len(location.Name):])
+	s.write("\n")
+	if s.ancestor {
+		return
+	}
+	if len(s.frames) == 0 {
+		s.first = name
+	}
+	if s.created = call.Kind == traceline.CreatedBy; s.created {
+		s.key = append(s.key, 1)
+	} else {
+		s.last = name
+	}
+	s.prefix = call.Prefix
+	s.frames = append(s.frames, frame)
+	s.key = append(append(append(append(s.key, 0), name...), 0), location.Name...)
+	s.key = binary.AppendUvarint(append(s.key, 0), uint64(location.Number))
+}
+
+// restoreAsterisk repairs a receiver whose asterisk Markdown took for emphasis.
+// The runtime puts parentheses around no other kind.
+func restoreAsterisk(name string) string {
+	i := strings.IndexByte(name, '(')
+	if i < 0 || i+1 == len(name) || name[i+1] == '*' {
+		return name
+	}
+	receiver, _, _ := strings.Cut(name[i+1:], ")")
+	if strings.Contains(strings.TrimSuffix(receiver, "[...]"), ".") {
+		return name
+	}
+	return name[:i+1] + "*" + name[i+1:]
+}
+
+func (s *stack) addAncestor(heading string) {
+	if s.ancestor = true; !s.full() {
+		s.write(heading + "\n")
+	}
+}
+
+func (s *stack) addElision(line string) {
+	s.cut = s.cut || line == elidedOuterFrames && !s.ancestor
+	if !s.full() {
+		s.write(line + "\n")
+	}
+}
+
+// roots holds the outermost frames of goroutines that show no go statement.
+var roots = setOf(`main.main runtime.main runtime.goexit runtime.mstart runtime.rt0_go runtime.mcall
+	runtime.cgocallback testing.tRunner net/http.(*conn).serve`)
+
+// rooted reports whether the stack has reached its outermost frame.
+func (s *stack) rooted() bool {
+	if s.created {
+		return true
+	}
+	// The runtime's own layout shows the go statement of these two.
+	if s.last == "testing.tRunner" || s.last == "net/http.(*conn).serve" {
+		return s.bare || s.addressed
+	}
+	return roots[s.last]
+}
+
+// whole reports whether no frames are missing at the stack's end.
+func (s *stack) whole() bool {
+	_, name := Frame{Func: s.last}.split()
+	initialises := strings.TrimRight(name, ".0123456789") == "init"
+	return !s.cut && (s.rooted() || s.profiled || initialises)
+}
+
+// goroutine makes the finished stack's value, whose strings share text, and returns each frame's arguments.
+func (s *stack) goroutine(text string) (g Goroutine, arguments []string) {
+	g = Goroutine{ID: s.id, Count: 1, State: strings.Clone(s.state), Wait: waitOf(s.minutes)}
+	if len(s.frames) == 0 {
+		return g, nil
+	}
+	frames := make([]Frame, len(s.frames))
+	arguments = make([]string, len(s.frames))
+	for i, f := range s.frames {
+		frames[i] = Frame{Func: text[f.function[0]:f.function[1]], File: text[f.file[0]:f.file[1]], Line: f.line}
+		arguments[i] = text[f.arguments[0]:f.arguments[1]]
+	}
+	if n := len(frames) - 1; s.created {
+		g.CreatedBy, frames = &frames[n], frames[:n:n]
+	}
+	g.Frames = frames
+	return g, arguments[:len(frames)]
+}
+
+func waitOf(minutes int) time.Duration { return time.Duration(min(minutes, maxCount)) * time.Minute }
