@@ -27,6 +27,8 @@ type Row struct {
 // A pair is two aligned steps. One of them may be nil.
 type pair struct{ a, b *step }
 
+func (p pair) matches() bool { return p.a != nil && p.b != nil && sameName(*p.a, *p.b) }
+
 // weight makes a step count for less the further it is from the failure.
 func weight(depth int) float64 { return math.Pow(0.7, float64(depth)) }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/mod/semver"
+
 	"github.com/dejapanic/dejapanic/internal/headline"
 	"github.com/dejapanic/dejapanic/parse"
 )
@@ -17,7 +19,8 @@ type Comparison struct {
 	Rows   []Row
 }
 
-// Compare judges two crashes by the rules that [Place] uses.
+// Compare judges two crashes by the rules that [Place] uses. It words what drifted
+// as a change from a to b.
 func Compare(a, b *Fingerprint, opts Options) Comparison {
 	opts = opts.guessing(a.Modules, b.Modules)
 	v := compare(newSubject(a, opts), newSubject(b, opts))
@@ -109,12 +112,13 @@ func compareIncomplete(x, y *subject) verdict {
 		x.failure.Text == y.failure.Text,
 		x.Message == y.Message,
 		x.Version != "" && x.Version == y.Version,
+		semver.IsValid(x.Version) && semver.Major(x.Version) == semver.Major(y.Version),
 		slices.ContainsFunc(x.first().Frames, func(f parse.Frame) bool {
 			return slices.ContainsFunc(y.first().Frames, func(g parse.Frame) bool { return f.Func == g.Func && f.Line == g.Line })
 		}),
 	} {
 		if hint {
-			share += 0.08
+			share += 0.07
 		}
 	}
 	return doubt(share, "The failure is alike, but one stack was cut before its site.", j)

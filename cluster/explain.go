@@ -11,7 +11,7 @@ func (j *judge) describe(i int, same bool) (Change, string) {
 	if note := j.notes[p.a] + j.notes[p.b]; note != "" && same {
 		return Drifted, note
 	}
-	if p.a != nil && p.b != nil && sameName(*p.a, *p.b) {
+	if p.matches() {
 		switch {
 		case p.a.Package != p.b.Package && !same && p.a.PackageName() != p.b.PackageName():
 			return Different, "in another package"
@@ -20,7 +20,7 @@ func (j *judge) describe(i int, same bool) (Change, string) {
 		case p.a.Generic != p.b.Generic:
 			return Drifted, "a function became generic"
 		case p.a.Closure && p.a.frame.Name() != p.b.frame.Name():
-			return Drifted, "closures were renumbered or inlined"
+			return Drifted, "closures were renumbered"
 		}
 		return Same, ""
 	}
@@ -29,11 +29,14 @@ func (j *judge) describe(i int, same bool) (Change, string) {
 		p.b == nil && j.b.cut && !slices.ContainsFunc(later, func(p pair) bool { return p.b != nil }) {
 		return Ignored, "one stack was cut short"
 	}
+	rejoin := slices.ContainsFunc(later, pair.matches)
 	switch {
 	case !same:
 		return Different, ""
-	case (p.a == nil || p.b == nil) && slices.ContainsFunc(later, func(p pair) bool { return p.a != nil && p.b != nil && sameName(*p.a, *p.b) }):
-		return Drifted, "a wrapper was added or removed"
+	case rejoin && p.a == nil:
+		return Drifted, "a wrapper was added"
+	case rejoin && p.b == nil:
+		return Drifted, "a wrapper was removed"
 	}
 	return Drifted, "a caller changed"
 }

@@ -39,12 +39,16 @@ type Fingerprint struct {
 	Incomplete bool `json:"incomplete,omitempty"`
 }
 
+// maxModules bounds the guess. A program's own code is rarely in more than two.
+const maxModules = 16
+
 // NewFingerprint returns the fingerprint of a crash.
 func NewFingerprint(c *parse.Crash) *Fingerprint {
 	f := &Fingerprint{
 		Kind: c.Kind, Message: messageStart(c.Message), Modules: c.Modules(),
 		Version: c.Version, FaultAddress: c.FaultAddress, Truncated: c.Truncated, Incomplete: c.Incomplete(),
 	}
+	f.Modules = slices.Clone(f.Modules[:min(len(f.Modules), maxModules)])
 	switch {
 	case f.family() == hang:
 		f.Stacks = hangStacks(c)

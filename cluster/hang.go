@@ -1,204 +1,16 @@
 package cluster
 
 import (
-	"cmp"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/dejapanic/dejapanic/internal/symbol"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
-// What a goroutine can wait for. These words are part of stored fingerprints.
-const (
-	forLock      = "a lock"
-	forReceiver  = "a channel to take its value"
-	forCondition = "a condition"
-	forChannel   = "a channel"
-	forOthers    = "other goroutines to finish"
-	forNothing   = "nothing"
-	forOutside   = "input or a timer"
-)
-
-// alarm says how strongly one goroutine in each wait points to a hang. A healthy
-// program holds locks briefly, but waits on channels and sockets all day.
-var alarm = map[string]int{forLock: 64, forReceiver: 32, forNothing: 8, forCondition: 4, forChannel: 4, forOthers: 1, forOutside: 1}
-
-// A wait is the goroutines that are stopped for one reason in one function.
-type wait struct {
-	what      string
-	goroutine parse.Goroutine // the most numerous stack among them
-	at        symbol.Symbol
-	count     int
-	longest   time.Duration
-	idle      bool
-	holder    bool // it may hold the lock that the foremost wait is for
-}
-
-func (w *wait) rank() int {
-	switch {
-	case w.idle:
-		return 0
-	case w.longest >= time.Minute:
-		return 2 * w.count * alarm[w.what]
-	}
-	return w.count * alarm[w.what]
-}
-
-// waits returns where the program's goroutines are stopped, the foremost first.
-func waits(c *parse.Crash) []*wait {
-	type place struct {
-		what string
-		at   symbol.Symbol
-		idle bool
-	}
-	byPlace := map[place]*wait{}
-	var all []*wait
-	test := newStuckTest(c)
-	for i, g := range c.Goroutines {
-		first := slices.IndexFunc(g.Frames, func(f parse.Frame) bool { return !f.Standard() && !strings.HasSuffix(f.File, "_testmain.go") })
-		if first < 0 {
-			continue
-		}
-		p := place{what: waitsFor(g.State, g.Frames[:first]), at: symbol.Of(g.Frames[first])}
-		if c.Kind == parse.KindTimeout {
-			p.idle = i > 0 && p.what != forLock && (isIdle(p.what, g, first) || !test.involves(g))
-		} else {
-			p.idle = isIdle(p.what, g, first)
-		}
-		w := byPlace[p]
-		if w == nil {
-			w = &wait{what: p.what, at: p.at, idle: p.idle, goroutine: g}
-			byPlace[p], all = w, append(all, w)
-		}
-		if cmp.Or(cmp.Compare(g.Count, w.goroutine.Count), slices.CompareFunc(g.Frames, w.goroutine.Frames, byFunc)) > 0 {
-			w.goroutine = g
-		}
-		w.count, w.longest = w.count+max(g.Count, 1), max(w.longest, g.Wait)
-	}
-	slices.SortStableFunc(all, func(a, b *wait) int {
-		return cmp.Or(cmp.Compare(b.rank(), a.rank()), cmp.Compare(alarm[b.what], alarm[a.what]), cmp.Compare(a.at.Local(), b.at.Local()))
-	})
-	if len(all) > 0 && all[0].what == forLock {
-		for _, w := range all[1:] {
-			w.holder = mayHold(w, all[0].at)
-		}
-	}
-	return all
-}
-
-func byFunc(a, b parse.Frame) int { return strings.Compare(a.Func, b.Func) }
-
-// waitsFor reads a wait from a goroutine's state and its innermost, standard
-// frames. States alone do not tell: Go 1.19 calls most waits "semacquire", and a
-// profile gives none.
-func waitsFor(state string, inner []parse.Frame) string {
-	for _, f := range slices.Backward(inner) {
-		switch name := strings.TrimPrefix(f.Func, "internal/"); {
-		case strings.HasPrefix(name, "sync.(*WaitGroup).Wait"), name == "testing.(*T).Run":
-			return forOthers
-		case strings.HasPrefix(name, "sync.(*Cond)."):
-			return forCondition
-		case strings.HasPrefix(name, "sync.(*") && strings.HasSuffix(name, "Lock") && state != "running" && state != "runnable":
-			return forLock
-		case strings.HasPrefix(name, "runtime.chansend"):
-			return forReceiver
-		case strings.HasPrefix(name, "poll."), name == "time.Sleep", strings.HasPrefix(name, "syscall."):
-			return forOutside
-		}
-	}
-	switch {
-	case strings.HasPrefix(state, "chan send"):
-		return forReceiver
-	case strings.HasPrefix(state, "sync.") && strings.Contains(state, "Lock"):
-		return forLock
-	case strings.HasPrefix(state, "runn"):
-		return forNothing
-	case state == "IO wait" || state == "sleep" || state == "syscall":
-		return forOutside
-	}
-	return forChannel
-}
-
-// isIdle reports whether a goroutine only waits for work: for the world outside,
-// or on a channel in the loop that it was started to run.
-func isIdle(what string, g parse.Goroutine, first int) bool {
-	if what != forChannel && what != forCondition {
-		return what == forOutside
-	}
-	depth := 0
-	for _, f := range g.Frames[first:] {
-		if f.Standard() {
-			continue
-		}
-		// A closure here only starts the loop, and says nothing about depth.
-		if s := symbol.Of(f); !s.Closure && !s.Generated {
-			if depth++; depth > 1 {
-				return false
-			}
-		}
-	}
-	// Below a standard function, such as a query, it waits for an answer.
-	return first == 0 || reports(g.Frames[first-1]) || what == forCondition
-}
-
-// mayHold reports whether goroutines are stopped inside the object whose lock is
-// waited for. Those that wait for a lock themselves must have come through
-// another of its methods.
-func mayHold(w *wait, locked symbol.Symbol) bool {
-	var inside []string
-	for _, f := range w.goroutine.Frames {
-		if !strings.Contains(f.Func, locked.Receiver) {
-			continue
-		}
-		s := symbol.Of(f)
-		if s.Package == locked.Package && s.Receiver == locked.Receiver && !s.Generated && !slices.Contains(inside, s.Func) {
-			inside = append(inside, s.Func)
-		}
-		if len(inside) > 1 {
-			break
-		}
-	}
-	switch {
-	case locked.Receiver == "" && (w.idle || locked.Package == "main"): // nothing ties it to the lock
-		return false
-	case w.what == forLock:
-		return len(inside) > 1
-	}
-	return len(inside) > 0
-}
-
-// A stuckTest holds the functions and types on the stack of a test that timed out.
-type stuckTest map[string]bool
-
-func newStuckTest(c *parse.Crash) stuckTest {
-	test := stuckTest{}
-	if c.Kind == parse.KindTimeout {
-		for _, f := range c.Frames {
-			if !f.Standard() {
-				test[owner(f)] = true
-			}
-		}
-	}
-	return test
-}
-
-// involves tells the test's goroutines from those that earlier tests leaked.
-func (t stuckTest) involves(g parse.Goroutine) bool {
-	return g.CreatedBy != nil && t[owner(*g.CreatedBy)]
-}
-
-// owner names a method's type, or a plain function.
-func owner(f parse.Frame) string {
-	s := symbol.Of(f)
-	return s.Package + "." + cmp.Or(s.Receiver, s.Func)
-}
-
 // hangStacks returns the waits that make a hang what it is: the foremost, those
-// like it, and those that may hold its lock. Counts choose only the first.
+// like it, and those that may hold its lock.
 func hangStacks(c *parse.Crash) []Stack {
-	const maxAlike, maxHolders = 4, 2
+	const maxAlike, maxHolders, dwarfed = 6, 2, 10
 	all := waits(c)
 	if len(all) == 0 {
 		return []Stack{newStack(c.Kind, c.Frames)}
@@ -206,17 +18,101 @@ func hangStacks(c *parse.Crash) []Stack {
 	var stacks []Stack
 	var alike, holders int
 	for _, w := range all {
+		// Any wait for a lock is telling. Others are noise beside a far larger pile.
+		telling := w.what == all[0].what && w.idle == all[0].idle && (w.what == forLock || w.rank()*dwarfed >= all[0].rank())
 		switch {
 		case w.holder && holders < maxHolders:
 			holders++
-		case !w.holder && alike < maxAlike && w.what == all[0].what && w.idle == all[0].idle:
+		case !w.holder && alike < maxAlike && telling:
 			alike++
+		case w.main:
 		default:
 			continue
 		}
-		s := newStack(c.Kind, w.goroutine.Frames)
+		s := newStack(c.Kind, withoutGoWrapper(w.goroutine))
 		s.Wait, s.Holder = w.what, w.holder
 		stacks = append(stacks, s)
 	}
 	return stacks
+}
+
+// withoutGoWrapper drops the function that the compiler makes of a go statement.
+// Before Go 1.22 it is named like a closure, and only its line gives it away.
+func withoutGoWrapper(g parse.Goroutine) []parse.Frame {
+	last := len(g.Frames) - 2 // runtime.goexit follows it
+	if last < 1 || g.CreatedBy == nil || g.Frames[last-1].Standard() {
+		return g.Frames
+	}
+	if f := g.Frames[last]; f.Line == g.CreatedBy.Line && strings.HasPrefix(f.Func, g.CreatedBy.Func+".func") {
+		return g.Frames[:last]
+	}
+	return g.Frames
+}
+
+// compareHangs judges two hangs by their pile-ups. Who waits, and how many, varies
+// with the traffic, so each one's foremost wait need only be somewhere in the
+// other. But one lock held up by different code is two bugs.
+func compareHangs(x, y *subject) verdict {
+	inY, inX := make([]*judge, len(x.paths)), make([]*judge, len(y.paths))
+	for i, a := range x.paths {
+		for k, b := range y.paths {
+			if a.stack.Wait != b.stack.Wait || inY[i] != nil || inX[k] != nil {
+				continue
+			}
+			j := newJudge(x, y, a.pastLock(), b.pastLock())
+			// Victims come from anywhere; a lone goroutine is known by its path.
+			j.anyCaller = a.stack.Wait == forLock && !a.stack.Holder && !b.stack.Holder && len(x.paths) > 1 && len(y.paths) > 1
+			if j.objection() == "" || a.stack.Wait == forNothing && (a.runsIn(b) || b.runsIn(a)) {
+				inY[i], inX[k] = j, j
+			}
+		}
+	}
+	shared := slices.DeleteFunc(slices.Clone(inY), func(j *judge) bool { return j == nil })
+	if len(shared) == 0 {
+		j := newJudge(x, y, x.paths[0], y.paths[0])
+		return doubt(j.share, "The goroutines wait in different places: "+x.place()+" in one and "+y.place()+" in the other.", j)
+	}
+	share := 2 * float64(len(shared)) / float64(len(x.paths)+len(y.paths))
+	where := shared[0].a.stack.place(x.opts)
+	foundX, missedX := holders(x, inY)
+	foundY, missedY := holders(y, inX)
+	switch {
+	case missedX && missedY:
+		return doubt(0.5+share/2, "Goroutines wait in "+where+" in both, but different code seems to hold them up.", shared...)
+	case (x.first().Wait != forLock || y.first().Wait != forLock) && slices.Contains(inY, nil) && slices.Contains(inX, nil):
+		// What they share may be waits that this program always has.
+		return doubt(0.4+share/2, "Goroutines wait in "+where+" in both, but each has waits that the other lacks.", shared...)
+	case inY[0] != nil && inX[0] != nil, foundX && foundY && len(shared) > 1:
+		v := sure(share, sentence("The same pile-up in "+where, shared[0].drift()), shared...)
+		v.partial = missedX && !foundY || missedY && !foundX // one does not show who holds the lock
+		return v
+	}
+	return doubt(0.4+share/2, "Goroutines wait in "+where+" in both, but most pile up in different places.", shared...)
+}
+
+// holders reports whether some of a hang's lock holders are in the other, and whether some are not.
+func holders(s *subject, matches []*judge) (found, missed bool) {
+	for i, p := range s.paths {
+		if p.stack.Holder {
+			found, missed = found || matches[i] != nil, missed || matches[i] == nil
+		}
+	}
+	return found, missed
+}
+
+// runsIn reports whether a running goroutine is just below the other's function.
+// A dump catches an endless loop at any point of its body.
+func (p path) runsIn(other path) bool {
+	const near = 3
+	i := slices.IndexFunc(other.steps, inProgram)
+	return i >= 0 && other.steps[i].own && slices.ContainsFunc(p.steps[:min(len(p.steps), near)], func(s step) bool { return s.id() == other.steps[i].id() })
+}
+
+// pastLock drops the standard function that a goroutine waits in, since the
+// stack's Wait already says it, for a Mutex and an RWMutex alike.
+func (p path) pastLock() path {
+	if len(p.steps) > 1 && p.steps[0].Package == "sync" {
+		p.steps = p.steps[1:]
+	}
+	return p
 }

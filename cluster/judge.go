@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dejapanic/dejapanic/internal/headline"
 	"github.com/dejapanic/dejapanic/internal/symbol"
@@ -20,7 +21,8 @@ type path struct {
 
 // A judge decides whether two stacks reach one failure by one path.
 type judge struct {
-	a, b  path
+	x, y  *subject
+	a, b  path // one of x and one of y
 	pairs []pair
 	share float64
 
@@ -39,7 +41,7 @@ type judge struct {
 }
 
 func newJudge(x, y *subject, a, b path) *judge {
-	j := &judge{a: a, b: b, failure: x.failure, notes: map[*step]string{}}
+	j := &judge{x: x, y: y, a: a, b: b, failure: x.failure, notes: map[*step]string{}}
 	j.pairs, j.share = align(a.steps, b.steps)
 	j.otherFault = x.FaultAddress != "" && y.FaultAddress != "" && x.FaultAddress != y.FaultAddress &&
 		x.failure.Text == headline.NilPointer
@@ -87,6 +89,9 @@ func (j *judge) objection() string {
 	ownA, ownB := slices.IndexFunc(a, isOwn), slices.IndexFunc(b, isOwn)
 	switch {
 	case ownA >= 0 && ownB >= 0:
+		if j.dependencyBug(a[:ownA], b[:ownB]) {
+			return ""
+		}
 		return j.siteObjection(a[ownA:], b[ownB:], false)
 	case ownA >= 0:
 		return j.dependencyObjection(b, a[:ownA], a[ownA], j.b.cut)
@@ -141,24 +146,9 @@ func hasName(steps []step, s step) bool {
 // siteObjection judges the stacks' first functions and their callers. Raiser
 // says that those functions themselves failed, not something that they called.
 func (j *judge) siteObjection(a, b []step, raiser bool) string {
-	asserted := false
-	// An assertion only tells that its caller went wrong.
-	for len(a) > 0 && len(b) > 0 {
-		skipA, skipB := j.asserts(a), j.asserts(b)
-		if !skipA && !skipB {
-			break
-		}
-		if skipA && skipB && !sameName(a[0], b[0]) && j.failure.Class != headline.Custom {
-			return elsewhere(a[0], b[0])
-		}
-		if skipA {
-			a = a[1:]
-		}
-		if skipB {
-			b = b[1:]
-		}
-		asserted, raiser = true, false
-	}
+	restA, restB := j.pastAssertions(a), j.pastAssertions(b)
+	asserted := len(restA) < len(a) || len(restB) < len(b)
+	a, b, raiser = restA, restB, raiser && !asserted
 	switch {
 	case len(a) == 0 || len(b) == 0:
 		return "one ends before it shows whose check failed"
@@ -170,30 +160,50 @@ func (j *judge) siteObjection(a, b []step, raiser bool) string {
 			return fmt.Sprintf("the same check is reached from %s in one and from %s in the other", a[0].frame.Name(), b[0].frame.Name())
 		}
 		return elsewhere(a[0], b[0])
-	case asserted || raiser && j.ownsFailure(a, b):
+	case a[0].Utility() || b[0].Utility():
+	case asserted || j.ownsFailure(a, b, raiser):
 		return ""
 	}
 	return j.callerObjection(a, b)
 }
 
-// asserts reports whether a stack's first function is an assertion. A function
-// so named that trips over a runtime error has a bug of its own.
-func (j *judge) asserts(steps []step) bool {
-	return steps[0].Assertion() && (j.failure.Class == headline.Custom || len(steps) > 1 && j.failure.Class == headline.Common && steps[0].Receiver == "")
+// pastAssertions drops the leading functions that only tell that their caller went
+// wrong. One that trips over a runtime error has a bug of its own, unless it
+// converts a type, as mustString would.
+func (j *judge) pastAssertions(steps []step) []step {
+	if j.failure.Class != headline.Custom && !strings.HasPrefix(j.failure.Text, headline.Conversion) {
+		return steps
+	}
+	for len(steps) > 0 && steps[0].Assertion() {
+		steps = steps[1:]
+	}
+	return steps
 }
 
-// ownsFailure reports whether a function that failed is to blame whoever called it.
-func (j *judge) ownsFailure(a, b []step) bool {
+// ownsFailure reports whether the stacks' first function is to blame whoever called it.
+func (j *judge) ownsFailure(a, b []step, raiser bool) bool {
 	const narrow = 3 // words in the name of a function that does one job
 	switch {
-	case a[0].Utility() || b[0].Utility() || j.otherFault:
+	case a[0].Generic || b[0].Generic || j.otherFault:
 		return false
 	case j.anyCaller:
-		return true
-	case j.failure.Class == headline.Custom || len(a) < 2 || len(b) < 2:
+		return raiser
+	case len(a) < 2 || len(b) < 2 || !a[0].own && !b[0].own || len(symbol.Words(a[0].Func)) < narrow:
+		return false
+	case raiser && j.failure.Class == headline.Custom: // it rejects what it was given
+		return false
+	case j.failure.Text == headline.NilPointer && a[0].Exported(): // any caller can hand it a nil
 		return false
 	}
-	return len(symbol.Words(a[0].Func)) >= narrow && a[1].Package == a[0].Package && b[1].Package == b[0].Package
+	return true
+}
+
+// dependencyBug reports whether two stacks overrun a slice at the end of one long
+// path through a dependency. That is no check of what the caller passed.
+func (j *judge) dependencyBug(a, b []step) bool {
+	const deep = 4
+	overrun := j.failure.Text == headline.IndexRange || j.failure.Text == headline.SliceRange
+	return overrun && len(a) >= deep && len(b) >= deep && slices.EqualFunc(a[:deep], b[:deep], sameName)
 }
 
 // callerObjection judges the callers of one function. Called from unrelated

@@ -15,20 +15,37 @@ func (j *judge) sameFunction(a, b []step) bool {
 	switch {
 	case !sameName(x, y):
 		return false
-	case x.Package == y.Package || sameLine(x, y) && !j.sameBuild:
+	case x.Package == y.Package:
 		return true
-	case x.Closure && x.file() == y.file() && (x.Generic || sameLine(x, y) || x.frame.Name() != y.frame.Name() && (inlinedAcross(a) || inlinedAcross(b))):
+	case x.Closure && x.file() == y.file() && (inlinedAcross(a) || inlinedAcross(b)):
 		return true
-	case j.sameBuild || hasPackage(a, y.Package) && hasPackage(b, x.Package):
+	case j.sameBuild && (!sameLine(x, y) || x.PackageName() != y.PackageName()):
+		return false
+	case hasPackage(a, y.Package) && hasPackage(b, x.Package), symbol.Cousins(x.Package, y.Package) && x.Exported():
 		return false
 	case x.PackageName() == y.PackageName() || symbol.PackagesResemble(x.PackageName(), y.PackageName()):
 		return true
 	case j.failure.Distinctive() || !x.Exported() && len(symbol.Words(x.Func)) >= 3:
 		return true
 	}
-	// Under another name, a package is known by its file and its private parts.
-	movedAlong := len(a) > 1 && len(b) > 1 && sameName(a[1], b[1]) && a[1].Package == x.Package && b[1].Package == y.Package
-	return x.file() == y.file() && (!x.Exported() || x.Closure || movedAlong)
+	// Under another name, a package is known by its file and by what a sibling would not share.
+	return x.file() == y.file() && (!x.Exported() || x.Closure || sameLine(x, y) || j.failure.Class == headline.Rare || j.movedAlong(x, y))
+}
+
+// movedAlong reports whether some other function of x's package is in y's package in the other crash.
+func (j *judge) movedAlong(x, y step) bool {
+	others := func(s *subject, like step) (steps []step) {
+		for _, p := range s.paths {
+			for _, t := range p.steps {
+				if t.Package == like.Package && t.name != like.name {
+					steps = append(steps, t)
+				}
+			}
+		}
+		return steps
+	}
+	inY := others(j.y, y)
+	return slices.ContainsFunc(others(j.x, x), func(s step) bool { return hasName(inY, s) })
 }
 
 // inlinedAcross reports whether a stack's first function bears the name of a

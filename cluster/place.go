@@ -67,7 +67,7 @@ func Place(ctx context.Context, index Index, f *Fingerprint, opts Options) (Plac
 	for i, r := range representatives {
 		both := opts.guessing(f.Modules, r.Fingerprint.Modules)
 		y := newSubject(r.Fingerprint, both)
-		candidates[i] = candidate{y, compare(x.under(both), y), r.Cluster}
+		candidates[i] = candidate{y, compare(y, x.under(both)), r.Cluster}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(b.certainty(), a.certainty()), cmp.Compare(b.score, a.score), cmp.Compare(a.cluster, b.cluster))

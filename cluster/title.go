@@ -62,7 +62,7 @@ func (s Stack) place(opts Options) string {
 	if frame := site(frames, opts); frame != nil {
 		return frame.Name()
 	}
-	if len(steps) > 0 {
+	if len(steps) > 0 && !steps[0].Runtime() {
 		return steps[0].frame.Name()
 	}
 	return ""

@@ -1,3 +1,205 @@
 package main
 
-type groupCommand struct{}
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/internal/memindex"
+)
+
+type groupCommand struct {
+	JSON    bool     `help:"Print a line of JSON for each crash."`
+	Modules []string `name:"module" placeholder:"PREFIX" help:"An import path prefix of the project's own code. Guessed if not given."`
+	Helpers []string `name:"helper" placeholder:"FUNC" help:"A function that fails on behalf of its callers, such as must.OK."`
+	Files   []string `arg:"" optional:"" name:"file" help:"Logs or pastes of one project. Standard input if none, or for -."`
+}
+
+// A groupedCrash is a crash with its place among the others.
+type groupedCrash struct {
+	file        string
+	index       int
+	fingerprint *cluster.Fingerprint
+	match       cluster.Match
+	similar     []cluster.Match
+	hints       []string
+}
+
+// Run goes on past a file that cannot be read, as grep does.
+func (c *groupCommand) Run() error {
+	crashes, failed := c.read()
+	if err := groupCrashes(context.Background(), crashes, c.options()); err != nil {
+		return err
+	}
+	out := bufio.NewWriter(os.Stdout)
+	if !c.JSON {
+		writeClusters(out, crashes, c.options())
+	} else if err := writeGroupJSON(out, crashes); err != nil {
+		return err
+	}
+	switch err := out.Flush(); {
+	case err != nil:
+		return err
+	case failed:
+		return exitError
+	case len(crashes) == 0:
+		return exitNoCrash
+	}
+	return nil
+}
+
+func (c *groupCommand) options() cluster.Options {
+	return cluster.Options{Modules: c.Modules, Helpers: c.Helpers}
+}
+
+// read keeps of each crash only what grouping needs, so that memory follows the largest file.
+func (c *groupCommand) read() (crashes []groupedCrash, failed bool) {
+	for _, file := range inputNames(c.Files) {
+		report, err := readInput(file)
+		if err != nil {
+			fmt.Fprintln(os.Stderr, "dejapanic:", withoutControls(err.Error()))
+			failed = true
+			continue
+		}
+		for _, warning := range report.Warnings {
+			fmt.Fprintln(os.Stderr, "dejapanic:", withoutControls(file+": "+warning))
+		}
+		if len(report.Crashes) == 0 && !c.JSON {
+			fmt.Fprintln(os.Stderr, "dejapanic:", withoutControls(file)+": no Go crash found")
+		}
+		for i := range report.Crashes {
+			crash := groupedCrash{file: file, index: i, fingerprint: cluster.NewFingerprint(&report.Crashes[i])}
+			if !c.JSON {
+				crash.hints = diagnosisHints(cluster.Diagnose(&report.Crashes[i], c.options()))
+			}
+			crashes = append(crashes, crash)
+		}
+	}
+	return crashes, failed
+}
+
+func groupCrashes(ctx context.Context, crashes []groupedCrash, opts cluster.Options) (err error) {
+	var index memindex.Index
+	for i := range crashes {
+		if crashes[i].match, err = index.Add(ctx, crashes[i].fingerprint, opts); err != nil {
+			return err
+		}
+	}
+	// Only now can a crash be told of similar ones that came after it.
+	for i := range crashes {
+		if crashes[i].similar, err = index.Similar(ctx, crashes[i].fingerprint, opts); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeGroupJSON(out io.Writer, crashes []groupedCrash) error {
+	type line struct {
+		File    string  `json:"file"`
+		Index   int     `json:"index"`
+		Cluster *int64  `json:"cluster"`
+		Similar []int64 `json:"similar"`
+	}
+	encoder := json.NewEncoder(out)
+	for _, crash := range crashes {
+		next := line{File: crash.file, Index: crash.index, Similar: []int64{}}
+		if crash.match.Cluster != 0 {
+			next.Cluster = &crash.match.Cluster
+		}
+		for _, match := range crash.similar {
+			next.Similar = append(next.Similar, match.Cluster)
+		}
+		if err := encoder.Encode(next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeClusters prints the clusters in the order they were found, then the incomplete crashes.
+func writeClusters(out io.Writer, crashes []groupedCrash, opts cluster.Options) {
+	members := map[int64][]groupedCrash{}
+	var clusters int64
+	for _, crash := range crashes {
+		members[crash.match.Cluster] = append(members[crash.match.Cluster], crash)
+		clusters = max(clusters, crash.match.Cluster)
+	}
+	say := func(format string, args ...any) { fmt.Fprintln(out, withoutControls(fmt.Sprintf(format, args...))) }
+	sayAround := func(crash groupedCrash) {
+		const maxSimilar = 3
+		for _, hint := range crash.hints {
+			say("  %s", hint)
+		}
+		for _, match := range crash.similar[:min(len(crash.similar), maxSimilar)] {
+			say("  Similar to cluster %d (%.2f). %s", match.Cluster, match.Score, match.Reason)
+		}
+		say("")
+	}
+	for id := int64(1); id <= clusters; id++ {
+		first := members[id][0]
+		say("Cluster %d: %s", id, first.fingerprint.Title(opts))
+		say("  %s", first.label())
+		for _, crash := range members[id][1:] {
+			say("  %s  %s", crash.label(), crash.match.Reason)
+			if len(first.hints) == 0 {
+				first.hints = crash.hints
+			}
+		}
+		sayAround(first)
+	}
+	for _, crash := range members[0] {
+		say("Incomplete: %s", crash.fingerprint.Title(opts))
+		say("  %s  %s", crash.label(), crash.match.Reason)
+		sayAround(crash)
+	}
+	say("Crashes: %d. Clusters: %d. Incomplete: %d.", len(crashes), clusters, len(members[0]))
+}
+
+func (c groupedCrash) label() string {
+	label := c.file
+	if c.index > 0 {
+		label += fmt.Sprintf(", crash %d", c.index+1)
+	}
+	if c.fingerprint.Version != "" {
+		label += " (" + c.fingerprint.Version + ")"
+	}
+	return label
+}
+
+func diagnosisHints(d cluster.Diagnosis) (hints []string) {
+	const maxPileUps = 3
+	if d.Innocent != "" {
+		hints = append(hints, d.Innocent)
+	}
+	for _, s := range d.Suspects {
+		hints = append(hints, fmt.Sprintf("Suspect: goroutine %d in %s. %s", s.Goroutine.ID, s.Frame.Name(), s.Reason))
+	}
+	for _, p := range d.PileUps[:min(len(d.PileUps), maxPileUps)] {
+		hints = append(hints, fmt.Sprintf("Stuck: %d in %s. %s", p.Count, p.Frame.Name(), p.Reason))
+	}
+	if u := d.Upstream; u != nil {
+		module := u.Module
+		if u.Version != "" {
+			module += " " + u.Version
+		}
+		hints = append(hints, fmt.Sprintf("Upstream: %s is in the dependency %s.", u.Frame.Name(), module))
+	}
+	return hints
+}
+
+// withoutControls keeps a file's name or a log's text from acting on the terminal.
+func withoutControls(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, text)
+}

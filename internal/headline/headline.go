@@ -4,6 +4,7 @@ package headline
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -27,21 +28,27 @@ type Failure struct {
 	Text string
 	// Why says, of an innocent failure, why its frames may not be the cause.
 	Why string
+
+	// lead is the Text of what stands before a last colon, if only a name follows.
+	lead string
 }
 
 // The failures that other packages single out.
 const (
 	NilPointer = "nil pointer dereference"
+	Conversion = "interface conversion to " // and the type
+	IndexRange = "index out of range"
+	SliceRange = "slice bounds out of range"
 	MapWrites  = "concurrent map writes"
 )
 
 var (
-	outOfMemory = Failure{Innocent, "out of memory",
-		"These frames asked for memory when none was left, and other code may have used it up. A heap profile shows which."}
-	outOfThreads = Failure{Innocent, "too many threads",
-		"These frames needed a thread when none was left. Look for goroutines that pile up in system calls or cgo."}
-	corruptHeap = Failure{Innocent, "corrupted heap",
-		"The runtime found damage that was done earlier, most often by a data race, unsafe or cgo. Try the race detector."}
+	outOfMemory = Failure{Class: Innocent, Text: "out of memory",
+		Why: "These frames asked for memory when none was left, and other code may have used it up. A heap profile shows which."}
+	outOfThreads = Failure{Class: Innocent, Text: "too many threads",
+		Why: "These frames needed a thread when none was left. Look for goroutines that pile up in system calls or cgo."}
+	corruptHeap = Failure{Class: Innocent, Text: "corrupted heap",
+		Why: "The runtime found damage that was done earlier, most often by a data race, unsafe or cgo. Try the race detector."}
 )
 
 // wordings lists the runtime's failures, each with how Go versions begin it.
@@ -52,8 +59,8 @@ var wordings = []struct {
 	fatal bool
 }{
 	{Failure{Class: Common, Text: NilPointer}, []string{"invalid memory address or nil pointer", NilPointer}, false},
-	{Failure{Class: Common, Text: "index out of range"}, []string{"index out of range"}, false},
-	{Failure{Class: Common, Text: "slice bounds out of range"}, []string{"slice bounds out of range"}, false},
+	{Failure{Class: Common, Text: IndexRange}, []string{IndexRange}, false},
+	{Failure{Class: Common, Text: SliceRange}, []string{SliceRange}, false},
 	{Failure{Class: Common, Text: "memory fault"}, []string{"fault", "unexpected fault address", "unexpected signal during runtime execution", "SIGSEGV", "SIGBUS"}, true},
 	{Failure{Class: Rare, Text: "integer divide by zero"}, []string{"integer divide by zero"}, false},
 	{Failure{Class: Rare, Text: "assignment to entry in nil map"}, []string{"assignment to entry in nil map"}, false},
@@ -82,16 +89,34 @@ func Of(message string, fatal bool) Failure {
 		message = cause
 	}
 	message = strings.TrimPrefix(strings.TrimPrefix(message, "runtime: "), "runtime/cgo: ")
-	unquoted := strings.TrimPrefix(message, `"`)
+	if quoted, err := strconv.QuotedPrefix(message); err == nil && len(strings.TrimSpace(message[len(quoted):])) == 0 {
+		message = quoted[1 : len(quoted)-1]
+	}
+	// It may also have quoted them.
+	start, last := strings.TrimPrefix(message, `"`), message
+	if i := strings.LastIndex(message, ": "); i >= 0 {
+		last = message[i+len(": "):]
+	}
 	for _, w := range wordings {
-		if (fatal || !w.fatal) && slices.ContainsFunc(w.prefixes, func(p string) bool { return strings.HasPrefix(unquoted, p) }) {
+		if (fatal || !w.fatal) && slices.ContainsFunc(w.prefixes, func(p string) bool { return strings.HasPrefix(start, p) || last == p }) {
 			return w.failure
 		}
 	}
 	if _, types, ok := strings.Cut(message, "interface conversion: "); ok {
-		return Failure{Class: Common, Text: "interface conversion to " + wantedType(types)}
+		return Failure{Class: Common, Text: Conversion + wantedType(types)}
 	}
-	return Failure{Class: Custom, Text: template(message)}
+	return Failure{Class: Custom, Text: template(message), lead: lead(message)}
+}
+
+// lead returns the template of "no such shelf" in "no such shelf: local history".
+// A longer ending is a cause rather than a name.
+func lead(message string) string {
+	const maxName = 2
+	colon := strings.LastIndexByte(message, ':')
+	if colon < 0 || fixedWords(strings.Fields(template(message[colon+1:]))) > maxName || withoutStock(message[colon:]) != message[colon:] {
+		return ""
+	}
+	return template(message[:colon])
 }
 
 // wantedType returns the type that a failed assertion asked for. The type that
@@ -121,11 +146,14 @@ var stockPhrases = []string{
 // in the program is likely its only source.
 func (f Failure) Distinctive() bool {
 	const enough = 5
-	text := f.Text
+	return f.Class == Custom && fixedWords(strings.Fields(withoutStock(f.Text))) >= enough
+}
+
+func withoutStock(text string) string {
 	for _, phrase := range stockPhrases {
 		text = strings.ReplaceAll(text, phrase, "")
 	}
-	return f.Class == Custom && fixedWords(strings.Fields(text)) >= enough
+	return text
 }
 
 // Agreement says how far two failures are one.
@@ -134,7 +162,7 @@ type Agreement int
 // The degrees of agreement.
 const (
 	Differ     Agreement = iota
-	OneWord              // a word differs that may be a value
+	OneName              // a name differs that may be a value
 	Compatible           // one says more than the other, or they are two sides of a map race
 	Equal
 )
@@ -163,12 +191,16 @@ func Agree(a, b Failure) Agreement {
 	shared := fixedWords(short[:head]) + fixedWords(short[len(short)-tail:])
 	shortRest, longRest := short[head:len(short)-tail], long[head:len(long)-tail]
 	switch {
+	case slices.Contains(shortRest, "not") != slices.Contains(longRest, "not") && head > 0 && tail > 0:
+		return Differ
 	case len(shortRest) == 0 && shared >= 4:
 		return Compatible
+	case a.lead == b.lead && fixedWords(strings.Fields(a.lead)) >= 2, tail == len(short) && shared >= 2:
+		return OneName
 	case len(longRest) == 1 && shared >= 1 && (longRest[0] == mask || slices.Equal(shortRest, []string{mask})):
-		return OneWord
+		return OneName
 	case len(longRest) == 1 && len(shortRest) == 1 && shared >= 2 && head > 0: // a first word is the subject, not a value
-		return OneWord
+		return OneName
 	}
 	return Differ
 }

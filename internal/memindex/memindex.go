@@ -3,6 +3,7 @@ package memindex
 
 import (
 	"context"
+	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
 )
@@ -31,6 +32,15 @@ func (x *Index) Add(ctx context.Context, f *cluster.Fingerprint, opts cluster.Op
 	}
 	x.bySignature[signature] = placement.Cluster
 	return placement.Match, nil
+}
+
+// Similar returns the clusters that are like an added crash, other than its own.
+func (x *Index) Similar(ctx context.Context, f *cluster.Fingerprint, opts cluster.Options) ([]cluster.Match, error) {
+	placement, err := cluster.Place(ctx, x, f, opts)
+	own := x.bySignature[f.Signature()]
+	return slices.DeleteFunc(append([]cluster.Match{placement.Match}, placement.Similar...), func(m cluster.Match) bool {
+		return m.Cluster == 0 || m.Cluster == own
+	}), err
 }
 
 // File makes f a representative of a cluster, a new one for 0, and returns its id.

@@ -1,19 +1,23 @@
 package symbol
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode"
 )
 
 var (
-	fillers = strings.Fields("of for at by to from in on the do get new impl internal locked")
+	fillers = strings.Fields("of for at in on the do get find fetch lookup extract calc calculate compute new impl internal locked")
+	// These words mark a variant that lives beside the plain function.
+	variants = strings.Fields("by with without to from all set async batch legacy old not")
 	// A shared verb makes siblings, such as parse and parseDate, not a new name.
-	commonVerbs = strings.Fields("add apply build check close create delete find handle init list load make open parse process read render run send set start stop test update validate write")
+	commonVerbs = strings.Fields("add apply build check close create delete handle init list load make open parse process read render run send set start stop test update validate write")
 
 	assertionWords    = strings.Fields("must assert asserts assertf require invariant panic panicf fatal fatalf throw die unreachable")
 	assertionFuncs    = strings.Fields("check checkerr checkerror ensure fail failf abort bug")
 	assertionPackages = strings.Fields("must assert asserts assertion require invariant invariants check contract")
+	layoutNames       = strings.Fields("internal pkg lib src cmd x")
 	utilitySuffixes   = strings.Fields("util utils helper helpers")
 )
 
@@ -41,6 +45,11 @@ func Resemble(a, b string) bool {
 	if len(fewer) == 0 || len(fewer) == 1 && len(more) > 1 && slices.Contains(commonVerbs, fewer[0]) {
 		return false
 	}
+	for _, word := range more {
+		if !slices.Contains(fewer, word) && (slices.Contains(variants, word) || strings.ContainsAny(word, "0123456789")) {
+			return false
+		}
+	}
 	return !slices.ContainsFunc(fewer, func(word string) bool { return !slices.Contains(more, word) })
 }
 
@@ -59,6 +68,16 @@ func PackagesResemble(a, b string) bool {
 		return false
 	}
 	return strings.HasPrefix(b, a[:max(stem, len(a)-1)]) || b[1:] == a
+}
+
+// Cousins reports whether two packages have one name under different parents of
+// one tree, as apis/core/v1 and apis/apps/v1 do. Such packages live side by side.
+func Cousins(a, b string) bool {
+	const moduleDepth = 3 // above it, a difference is a renamed owner or repository
+	parentA, parentB := path.Dir(a), path.Dir(b)
+	tree := path.Dir(parentA)
+	return parentA != parentB && path.Base(a) == path.Base(b) && tree == path.Dir(parentB) && strings.Count(tree, "/")+1 >= moduleDepth &&
+		!slices.Contains(layoutNames, path.Base(parentA)) && !slices.Contains(layoutNames, path.Base(parentB))
 }
 
 // Assertion reports whether the function is named as one that fails on behalf of its caller.
