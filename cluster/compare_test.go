@@ -58,6 +58,8 @@ var oneBug = []pairing{
 	{"noise beside a pile-up",
 		dump("500 chan receive | ~a.await ~a.Call", "1 chan receive | ~b.tick ~b.Run"),
 		dump("300 chan receive | ~a.await ~a.Call ~web.show", "2 select | ~c.poll ~c.Run"), "pile-up"},
+	{"profile without states",
+		dump("4  | "+lock+"~a.(*C).Get", "1  | ~a.(*C).Notify"), dump("9 sync.Mutex.Lock | "+lock+"~a.(*C).Get", "1 chan send | ~a.(*C).Notify"), "pile-up"},
 	{"other victims of one holder",
 		dump("9 semacquire | "+lock+"~a.(*C).Get ~web.show", "1 semacquire | "+lock+"~a.(*C).Len ~web.stat", "1 chan receive | ~a.(*C).fill ~a.(*C).Put"),
 		dump("4 sync.Mutex.Lock | "+lock+"~a.(*C).Get ~jobs.sync", "1 chan receive | ~a.(*C).fill ~a.(*C).Put", "80 chan receive | ~jobs.work"), "pile-up"},

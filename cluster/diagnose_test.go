@@ -56,7 +56,7 @@ func TestPileUps(t *testing.T) {
 		"3 loans.(*Desk).countBranch holder=false; 1 loans.(*Desk).Audit holder=false; ":                                      recorded(t, "audit-deadlock", "v1.0.0"),
 		"2 b.send holder=false; 3 a.send holder=false; ":                                                                      waitedLong,
 		"1 a.await holder=false; ": leaked,
-		"":                         dump("1 sleep | time.Sleep main.main", "40 select | ~jobs.work"),
+		"":                         dump("1 sleep | time.Sleep main.main", "40 select | ~jobs.work", "1 running | runtime/pprof.writeGoroutine ~web.debug"),
 	} {
 		if got := pileUps(c); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -56,7 +56,9 @@ func compareHangs(x, y *subject) verdict {
 	inY, inX := make([]*judge, len(x.paths)), make([]*judge, len(y.paths))
 	for i, a := range x.paths {
 		for k, b := range y.paths {
-			if a.stack.Wait != b.stack.Wait || inY[i] != nil || inX[k] != nil {
+			// A holder may be caught in any of its waits, and a profile does not say which.
+			alike := a.stack.Wait == b.stack.Wait || a.stack.Holder && b.stack.Holder
+			if !alike || inY[i] != nil || inX[k] != nil {
 				continue
 			}
 			j := newJudge(x, y, a.pastLock(), b.pastLock())

@@ -59,7 +59,7 @@ func waits(c *parse.Crash) []*wait {
 	test := newStuckTest(c)
 	for i, g := range c.Goroutines {
 		first := slices.IndexFunc(g.Frames, func(f parse.Frame) bool { return !f.Standard() && !strings.HasSuffix(f.File, "_testmain.go") })
-		if first < 0 {
+		if first < 0 || slices.ContainsFunc(g.Frames[:first], takesDump) {
 			continue
 		}
 		p := place{what: waitsFor(g.State, g.Frames[:first]), at: symbol.Of(g.Frames[first])}
@@ -93,6 +93,11 @@ func waits(c *parse.Crash) []*wait {
 // blocksProgram reports whether the i-th goroutine is the main one of a deadlock,
 // which is never merely idle.
 func blocksProgram(c *parse.Crash, i int) bool { return c.Kind == parse.KindDeadlock && i == 0 }
+
+// takesDump marks the goroutine that printed the others, which is running in every such dump.
+func takesDump(f parse.Frame) bool {
+	return f.Func == "runtime.Stack" || strings.HasPrefix(f.Func, "runtime/pprof.")
+}
 
 func byFunc(a, b parse.Frame) int { return strings.Compare(a.Func, b.Func) }
 

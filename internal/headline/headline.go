@@ -197,6 +197,8 @@ func Agree(a, b Failure) Agreement {
 		return Compatible
 	case a.lead == b.lead && fixedWords(strings.Fields(a.lead)) >= 2, tail == len(short) && shared >= 2:
 		return OneName
+	case len(longRest) == 2 && shared >= 4 && head > 0 && tail > 0:
+		return OneName
 	case len(longRest) == 1 && shared >= 1 && (longRest[0] == mask || slices.Equal(shortRest, []string{mask})):
 		return OneName
 	case len(longRest) == 1 && len(shortRest) == 1 && shared >= 2 && head > 0: // a first word is the subject, not a value

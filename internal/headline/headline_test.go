@@ -28,6 +28,7 @@ func TestAgree(t *testing.T) {
 		{"recovered: bad stock", "bad stock", OneName},
 		{"recovered: send on closed channel", "send on closed channel", Equal},
 		{`"bad stock"`, "bad stock", Equal},
+		{"load member ann: card is locked", "load member bob smith: card is locked", OneName},
 		{"missing title", "missing author", Differ},
 		{"width must be positive", "height must be positive", Differ},
 		{"loan is overdue", "loan is not overdue", Differ},
