@@ -11,6 +11,9 @@ import (
 // redacted path or message still reads as one.
 const Mark = "REDACTED"
 
+// HomeDirectory is what [Text] reports for a user's name in a path.
+const HomeDirectory = "home directory"
+
 // A rule replaces the group of its pattern named "secret".
 type rule struct {
 	what string
@@ -48,9 +51,9 @@ var rules = []rule{
 		regexp.MustCompile(`(?i)` + secretName + `: ?\[?(?P<secret>[\w+/!@#$%^*-]*(?:[a-z][\d!@#$%^*]|\d[a-z])[^\s"'\\,;)\]}]*)`)},
 	{"e-mail address", []string{"@"},
 		regexp.MustCompile(`(?:^|[^\w./%+-])(?P<secret>[\w.%+-]+@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})(?:$|[^\w/-])`)},
-	{"home directory", []string{"/home/", "/users/", `\users\`},
+	{HomeDirectory, []string{"/home/", "/users/", `\users\`},
 		regexp.MustCompile(`(?:^|[^\w./-]|\\[tn]|#011|file://|/mnt/[a-z]|/var|/usr|/export)(?:/home/|/Users/|\\+Users\\+)(?P<secret>[^\s/\\:"']+(?: \pL[\pL.'-]*){0,3}?)[/\\]`)},
-	{"home directory", []string{"/home/", "/users/", `\users\`},
+	{HomeDirectory, []string{"/home/", "/users/", `\users\`},
 		regexp.MustCompile(`(?:^|[\s"'=:(])(?:/home/|/Users/|\\+Users\\+)(?P<secret>[^\s/\\:"',)]+)`)},
 }
 

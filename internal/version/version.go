@@ -1,0 +1,124 @@
+// Package version orders program versions and tells whether one has a fix.
+// What cannot be ordered is unknown, never guessed.
+package version
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
+)
+
+// A build is a release, or a commit somewhere after one.
+type build struct {
+	base       string // canonical semver
+	unreleased bool
+	distance   int // commits past base, where git describe gave them
+	commit     string
+}
+
+var (
+	described = regexp.MustCompile(`^(.+)-(\d+)-g([0-9a-f]{4,40})$`)
+	// Build tools give these suffixes to whatever commit they are run on.
+	snapshot = regexp.MustCompile(`(?i)[-.](dev|devel|snapshot|next|nightly|canary|unreleased|main|master|g?[0-9a-f]{7,40})([-.].*)?$`)
+	// semver orders "rc10" before "rc2"; as "rc.10" it does not.
+	numberedStage = regexp.MustCompile(`^(v[\d.]*\d)-?(alpha|beta|rc|pre)\.?(\d+)`)
+)
+
+func read(s string) (b build, ok bool) {
+	s, b.unreleased = strings.CutSuffix(strings.ToLower(strings.TrimSpace(s)), "-dirty")
+	s, metadata, _ := strings.Cut(s, "+")
+	if strings.Contains(metadata, "dirty") || strings.Contains(metadata, "unreleased") {
+		b.unreleased = true
+	}
+	s = "v" + strings.TrimPrefix(s, "v")
+	if m := described.FindStringSubmatch(s); m != nil {
+		s, b.commit = m[1], m[3]
+		b.distance, _ = strconv.Atoi(m[2])
+		b.unreleased = b.unreleased || b.distance > 0
+	}
+	if module.IsPseudoVersion(s) {
+		b.commit, _ = module.PseudoVersionRev(s)
+		b.base, b.unreleased = s, true
+		return b, true
+	}
+	b.unreleased = b.unreleased || snapshot.MatchString(s)
+	s = numberedStage.ReplaceAllString(s, "$1-$2.$3")
+	// A bare number is more likely a build number or a commit than a major version.
+	if !strings.Contains(s, ".") {
+		return b, false
+	}
+	b.base = semver.Canonical(s)
+	return b, b.base != ""
+}
+
+// Valid reports whether v can be ordered.
+func Valid(v string) bool {
+	_, ok := read(v)
+	return ok
+}
+
+// Commit returns the commit that a pseudo-version or git describe names, or "".
+func Commit(v string) string {
+	b, _ := read(v)
+	return b.commit
+}
+
+// Line returns the release line of v, such as "v2.17".
+func Line(v string) string {
+	b, _ := read(v)
+	return semver.MajorMinor(b.base)
+}
+
+// Canonical spells v one way, so that "2.11.0" and "v2.11.0" count as one version.
+func Canonical(v string) string {
+	v = strings.TrimSpace(v)
+	if Valid(v) && v[0] != 'v' {
+		return "v" + strings.TrimPrefix(v, "V")
+	}
+	return v
+}
+
+// Compare orders versions for display. Those that cannot be ordered come first, by name.
+func Compare(a, b string) int {
+	x, _ := read(a)
+	y, _ := read(b)
+	return cmp.Or(semver.Compare(x.base, y.base), cmp.Compare(x.distance, y.distance), strings.Compare(a, b))
+}
+
+// HasFix reports whether build v has a fix that was released in the versions
+// fixedIn, one per release line. known is false when the versions cannot tell.
+func HasFix(v string, fixedIn []string) (has, known bool) {
+	b, ok := read(v)
+	if !ok {
+		return false, false
+	}
+	var highest, ownLine build
+	for _, text := range fixedIn {
+		fix, ok := read(text)
+		if !ok {
+			continue
+		}
+		if semver.Compare(fix.base, highest.base) > 0 {
+			highest = fix
+		}
+		if semver.MajorMinor(fix.base) == semver.MajorMinor(b.base) {
+			ownLine = fix
+		}
+	}
+	switch {
+	case highest.base == "":
+		return false, false
+	case ownLine.base != "" && b.reaches(ownLine), b.reaches(highest):
+		return true, true
+	default:
+		return false, !b.unreleased
+	}
+}
+
+func (b build) reaches(fix build) bool {
+	return cmp.Or(semver.Compare(b.base, fix.base), cmp.Compare(b.distance, fix.distance)) >= 0
+}

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+var (
+	// ErrNotFound says that no such row exists.
+	ErrNotFound = errors.New("not found")
+	// ErrUnavailable marks a failure that passes: the database is down, locked or full.
+	ErrUnavailable = errors.New("the database is unavailable")
+)
+
+// InvalidError refuses a request, in words for the person who made it.
+type InvalidError string
+
+func (e InvalidError) Error() string { return string(e) }
+
+func invalid(format string, args ...any) error {
+	return InvalidError(fmt.Sprintf(format, args...))
+}
+
+func classify(err error) error {
+	if err != nil && passes(err) {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return err
+}
+
+func passes(err error) bool {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return slices.Contains([]int{
+			sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR,
+			sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_INTERRUPT,
+		}, e.Code()&0xff)
+	}
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// Connection, read-only standby, deadlock, resources, lock, shutdown, I/O.
+		return slices.Contains([]string{"08", "25", "40", "53", "55", "57", "58"}, e.Code[:2])
+	}
+	_, network := errors.AsType[net.Error](err)
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	return network || connecting || slices.ContainsFunc([]error{
+		driver.ErrBadConn, sql.ErrConnDone, sql.ErrTxDone, pgconn.ErrConnClosed,
+		io.EOF, io.ErrUnexpectedEOF, context.DeadlineExceeded,
+	}, func(target error) bool { return errors.Is(err, target) })
+}

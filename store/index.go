@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/cluster"
+)
+
+// upstreamScope files the keys that match across projects.
+const upstreamScope = 0
+
+// Index returns a project's inverted index, for [cluster.Place].
+func (s *Store) Index(projectID int64) cluster.Index {
+	return index{store: s, scope: projectID, before: math.MaxInt64}
+}
+
+type index struct {
+	store *Store
+	scope int64
+	// before hides later signatures, so that regrouping sees what each first saw.
+	before int64
+}
+
+func (x index) Lookup(ctx context.Context, keys []int64, limit int) (map[int64][]int64, error) {
+	postings := map[int64][]int64{}
+	for chunk := range slices.Chunk(keys, rowsPerStatement) {
+		// A limit per key, so that a frame in every stack costs no more than a rare one.
+		p := params{x.scope, x.before, limit}
+		selects := make([]string, len(chunk))
+		for i, key := range chunk {
+			selects[i] = fmt.Sprintf(`SELECT * FROM (SELECT key, signature_id FROM signature_keys
+				WHERE scope = $1 AND key = %s AND signature_id < $2 ORDER BY signature_id LIMIT $3) AS k%d`, p.add(key), i)
+		}
+		_, err := queryAll(ctx, x.store, func(rows *sql.Rows) (id int64, err error) {
+			var key int64
+			err = rows.Scan(&key, &id)
+			postings[key] = append(postings[key], id)
+			return id, err
+		}, strings.Join(selects, " UNION ALL "), p...)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return postings, nil
+}
+
+func (x index) Representatives(ctx context.Context, ids []int64) ([]cluster.Representative, error) {
+	return queryIn(ctx, x.store, func(rows *sql.Rows) (r cluster.Representative, err error) {
+		err = rows.Scan(&r.ID, &r.Cluster, asJSON{&r.Fingerprint})
+		return r, err
+	}, `SELECT id, cluster_id, fingerprint FROM signatures WHERE id IN (...) ORDER BY id`, ids)
+}
+
+func (s *Store) fileKeys(ctx context.Context, g *Signature) error {
+	if !g.Represents {
+		return nil
+	}
+	var rows [][]any
+	for _, key := range distinct(g.Fingerprint.Keys()) {
+		rows = append(rows, []any{g.ProjectID, key, g.ID})
+	}
+	for _, key := range distinct(g.Fingerprint.UpstreamKeys()) {
+		rows = append(rows, []any{upstreamScope, key, g.ID})
+	}
+	return s.insert(ctx, `INSERT INTO signature_keys (scope, key, signature_id) VALUES (...)`, rows)
+}
+
+// UpstreamClusters lists other projects' clusters that fail as f does inside
+// one module. The caller must drop those that its reader may not see.
+func (s *Store) UpstreamClusters(ctx context.Context, projectID int64, f *cluster.Fingerprint) ([]*Cluster, error) {
+	const most = 200
+	clusters, err := queryIn(ctx, s, scanCluster, selectCluster+` WHERE c.id IN (
+		SELECT g.cluster_id FROM signature_keys k JOIN signatures g ON g.id = k.signature_id
+		WHERE k.scope = $1 AND g.project_id <> $2 AND k.key IN (...) LIMIT $3) ORDER BY c.id`,
+		f.UpstreamKeys(), upstreamScope, projectID, most)
+	if err != nil {
+		return nil, err
+	}
+	return clusters, s.attachIssues(ctx, clusters)
+}

@@ -1,0 +1,75 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"io/fs"
+	"log/slog"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/dejapanic/dejapanic/migrations"
+)
+
+// migrationLock names PostgreSQL's advisory lock: "dejapani" in ASCII.
+const migrationLock = 0x64656a6170616e69
+
+// JobDriver lets River keep its jobs in this database.
+func (s *Store) JobDriver() riverdriver.Driver[*sql.Tx] {
+	if s.postgres {
+		return riverdatabasesql.New(s.writers)
+	}
+	return riversqlite.New(s.writers)
+}
+
+func (s *Store) migrate(ctx context.Context) error {
+	if s.postgres {
+		// One lock covers goose and River, so that replicas can start together.
+		conn, err := s.writers.Conn(ctx)
+		if err != nil {
+			return err
+		}
+		defer conn.Close()
+		if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, migrationLock); err != nil {
+			return err
+		}
+		defer conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, migrationLock) //nolint:errcheck // a lost connection unlocks too
+	}
+	schema, err := s.schema()
+	if err != nil {
+		return err
+	}
+	have, known, err := schema.GetVersions(ctx)
+	if err != nil {
+		return err
+	}
+	if have > known {
+		return fmt.Errorf("it was written by a newer release (schema %d; this one knows up to %d): upgrade dejapanic", have, known)
+	}
+	if _, err := schema.Up(ctx); err != nil {
+		return err
+	}
+	jobs, err := rivermigrate.New(s.JobDriver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	_, err = jobs.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	return err
+}
+
+func (s *Store) schema() (*goose.Provider, error) {
+	dialect, folder := goose.DialectSQLite3, "sqlite"
+	if s.postgres {
+		dialect, folder = goose.DialectPostgres, "postgres"
+	}
+	files, err := fs.Sub(migrations.FS, folder)
+	if err != nil {
+		return nil, err
+	}
+	return goose.NewProvider(dialect, s.writers, files, goose.WithDisableGlobalRegistry(true))
+}

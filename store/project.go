@@ -1,0 +1,174 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+// Project is one code base.
+type Project struct {
+	ID     int64
+	Name   string // owner/repo
+	Public bool
+	// Modules are its own module prefixes as a maintainer set them.
+	// GuessedModules are those that its crashes have shown.
+	Modules, GuessedModules []string
+	// Helpers are functions that are never a site.
+	Helpers []string
+	// DefaultBranch is empty until it is set or learnt from GitHub.
+	DefaultBranch string
+	CreatedAt     time.Time
+}
+
+// OwnModules returns the module prefixes as set, or else as guessed.
+func (p *Project) OwnModules() []string {
+	if len(p.Modules) > 0 {
+		return p.Modules
+	}
+	return p.GuessedModules
+}
+
+// Grouping returns the settings under which a crash with these frames is grouped.
+// With no modules set, a stack that passes through the project's repository is
+// read from there, as when a library's user reports it. Any other speaks for itself.
+func (p *Project) Grouping(frames []parse.Frame) cluster.Options {
+	opts := cluster.Options{Modules: p.Modules, Helpers: p.Helpers}
+	if len(p.Modules) > 0 {
+		return opts
+	}
+	named := "github.com/" + p.Name + "/"
+	for _, f := range frames {
+		if path := f.Package() + "/"; len(path) >= len(named) && strings.EqualFold(path[:len(named)], named) {
+			opts.Modules = append([]string{path[:len(named)-1]}, p.GuessedModules...)
+			break
+		}
+	}
+	return opts
+}
+
+const maxSettingItems = 100
+
+var projectName = regexp.MustCompile(`^\w[\w.-]{0,99}/[\w.-]{1,100}$`)
+
+func (p *Project) validate() error {
+	if !projectName.MatchString(p.Name) || strings.HasSuffix(p.Name, "/.") || strings.HasSuffix(p.Name, "/..") {
+		return invalid("%q is not a project's name: write it as owner/repo, as on GitHub", clip(p.Name, maxName))
+	}
+	if len(p.Modules) > maxSettingItems || len(p.Helpers) > maxSettingItems {
+		return invalid("a project can have at most %d modules and %d helpers", maxSettingItems, maxSettingItems)
+	}
+	for _, item := range slices.Concat(p.Modules, p.Helpers) {
+		if item == "" || strings.ContainsAny(item, " \t\r\n") || item != clip(item, maxName) {
+			return invalid("%q is not a module prefix or a function's name", clip(item, maxName))
+		}
+	}
+	if p.DefaultBranch != clip(p.DefaultBranch, maxName) {
+		return invalid("the default branch is not a branch's name")
+	}
+	return nil
+}
+
+const selectProject = `SELECT id, name, public, modules, guessed_modules, helpers, default_branch, created_at FROM projects`
+
+func scanProject(rows *sql.Rows) (*Project, error) {
+	var p Project
+	return &p, rows.Scan(&p.ID, &p.Name, &p.Public, asJSON{&p.Modules}, asJSON{&p.GuessedModules},
+		asJSON{&p.Helpers}, &p.DefaultBranch, millis{&p.CreatedAt})
+}
+
+// Project finds a project by any name that it has had, in any letter case.
+func (s *Store) Project(ctx context.Context, name string) (*Project, error) {
+	return queryOne(ctx, s, scanProject,
+		selectProject+` WHERE id = (SELECT project_id FROM project_names WHERE name = $1)`, strings.ToLower(clip(name, maxName)))
+}
+
+// ProjectByID finds a project.
+func (s *Store) ProjectByID(ctx context.Context, id int64) (*Project, error) {
+	return queryOne(ctx, s, scanProject, selectProject+` WHERE id = $1`, id)
+}
+
+// Projects lists every project, by name.
+func (s *Store) Projects(ctx context.Context) ([]*Project, error) {
+	return queryAll(ctx, s, scanProject, selectProject+` ORDER BY lower(name)`)
+}
+
+var errNameTaken = InvalidError("another project has, or had, that name")
+
+// EnsureProject returns the named project, which it creates, private, if it is missing.
+func (s *Store) EnsureProject(ctx context.Context, name string) (*Project, error) {
+	if p, err := s.Project(ctx, name); !errors.Is(err, ErrNotFound) {
+		return p, err
+	}
+	p := &Project{Name: name, CreatedAt: time.Now().UTC().Truncate(time.Millisecond)}
+	if err := p.validate(); err != nil {
+		return nil, err
+	}
+	err := s.transact(ctx, func(tx *Store) (err error) {
+		p.ID, err = queryOne(ctx, tx, scanValue[int64],
+			`INSERT INTO projects (name, public, created_at) VALUES ($1, FALSE, $2) RETURNING id`, name, toMillis(p.CreatedAt))
+		if err != nil {
+			return err
+		}
+		return tx.claimName(ctx, p)
+	})
+	if errors.Is(err, errNameTaken) {
+		return s.Project(ctx, name) // a simultaneous post created it
+	}
+	return p, err
+}
+
+func (s *Store) claimName(ctx context.Context, p *Project) error {
+	owner, err := queryOne(ctx, s, scanValue[int64], `
+		INSERT INTO project_names (name, project_id) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING project_id`, strings.ToLower(p.Name), p.ID)
+	if err == nil && owner != p.ID {
+		return errNameTaken
+	}
+	return err
+}
+
+// EditProject changes a project's name or settings, and returns the result.
+func (s *Store) EditProject(ctx context.Context, id int64, edit func(*Project)) (edited *Project, err error) {
+	err = s.Update(ctx, id, func(tx *Store, p *Project) error {
+		edit(p)
+		if err := p.validate(); err != nil {
+			return err
+		}
+		if err := tx.claimName(ctx, p); err != nil {
+			return err
+		}
+		edited = p
+		return tx.exec(ctx, `
+			UPDATE projects SET name = $2, public = $3, modules = $4, guessed_modules = $5, helpers = $6, default_branch = $7
+			WHERE id = $1`, id, p.Name, p.Public, asJSON{p.Modules}, asJSON{p.GuessedModules}, asJSON{p.Helpers}, p.DefaultBranch)
+	})
+	return edited, err
+}
+
+// DeleteProject deletes a project and all in it, for good.
+func (s *Store) DeleteProject(ctx context.Context, id int64) error {
+	return s.Update(ctx, id, func(tx *Store, _ *Project) error {
+		issues, err := queryAll(ctx, tx, scanValue[int64], `
+			SELECT issue_id FROM links JOIN clusters ON clusters.id = cluster_id WHERE project_id = $1
+			UNION SELECT issue_id FROM reports WHERE project_id = $1 AND issue_id IS NOT NULL`, id)
+		if err != nil {
+			return err
+		}
+		if err := tx.exec(ctx, `DELETE FROM projects WHERE id = $1`, id); err != nil {
+			return err
+		}
+		_, err = queryIn(ctx, tx, scanValue[int64], `
+			DELETE FROM issues WHERE id IN (...)
+			AND NOT EXISTS (SELECT 1 FROM links WHERE issue_id = issues.id)
+			AND NOT EXISTS (SELECT 1 FROM reports WHERE issue_id = issues.id) RETURNING id`, issues)
+		return err
+	})
+}

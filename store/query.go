@@ -1,0 +1,202 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// rowsPerStatement keeps a statement far below both databases' limits on parameters.
+const rowsPerStatement = 200
+
+type scanner[T any] func(*sql.Rows) (T, error)
+
+func scanValue[T any](rows *sql.Rows) (value T, err error) {
+	err = rows.Scan(&value)
+	return value, err
+}
+
+// queryAll reads from the transaction if there is one. A statement that writes
+// and returns rows must be inside one.
+func queryAll[T any](ctx context.Context, s *Store, scan scanner[T], query string, args ...any) ([]T, error) {
+	run := s.readers.QueryContext
+	if s.tx != nil {
+		run = s.tx.QueryContext
+	}
+	rows, err := run(ctx, query, args...)
+	if err != nil {
+		return nil, classify(err)
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		item, err := scan(rows)
+		if err != nil {
+			return nil, classify(err)
+		}
+		all = append(all, item)
+	}
+	return all, classify(rows.Err())
+}
+
+func queryOne[T any](ctx context.Context, s *Store, scan scanner[T], query string, args ...any) (one T, err error) {
+	all, err := queryAll(ctx, s, scan, query, args...)
+	if err != nil {
+		return one, err
+	}
+	if len(all) == 0 {
+		return one, ErrNotFound
+	}
+	return all[0], nil
+}
+
+// queryIn runs a query whose "(...)" stands for a list of any length. args are $1 and up.
+func queryIn[T, V any](ctx context.Context, s *Store, scan scanner[T], query string, list []V, args ...any) ([]T, error) {
+	var all []T
+	for chunk := range slices.Chunk(list, rowsPerStatement) {
+		p := params(slices.Clone(args))
+		found, err := queryAll(ctx, s, scan, strings.Replace(query, "(...)", addList(&p, chunk), 1), p...)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+func (s *Store) exec(ctx context.Context, query string, args ...any) error {
+	run := s.writers.ExecContext
+	if s.tx != nil {
+		run = s.tx.ExecContext
+	}
+	_, err := run(ctx, query, args...)
+	return classify(err)
+}
+
+// execEach runs several statements that take the same arguments.
+func (s *Store) execEach(ctx context.Context, queries []string, args ...any) error {
+	for _, query := range queries {
+		if err := s.exec(ctx, query, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// insert runs, inside a transaction, an INSERT whose "(...)" stands for the
+// rows. PostgreSQL gets many rows a round trip. SQLite has no round trips, and
+// binds long lists of numbered parameters in quadratic time, so it gets one.
+func (s *Store) insert(ctx context.Context, query string, rows [][]any) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	if !s.postgres {
+		statement, err := s.tx.PrepareContext(ctx, strings.Replace(query, "(...)", addList(new(params), rows[0]), 1))
+		if err != nil {
+			return classify(err)
+		}
+		defer statement.Close()
+		for _, row := range rows {
+			// The transaction already ends with ctx; watching it again costs a goroutine a row.
+			if _, err := statement.ExecContext(context.WithoutCancel(ctx), row...); err != nil {
+				return classify(err)
+			}
+		}
+		return nil
+	}
+	for chunk := range slices.Chunk(rows, rowsPerStatement) {
+		var p params
+		lists := make([]string, len(chunk))
+		for i, row := range chunk {
+			lists[i] = addList(&p, row)
+		}
+		if err := s.exec(ctx, strings.Replace(query, "(...)", strings.Join(lists, ","), 1), p...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// params collects the arguments of a query that is built in pieces.
+type params []any
+
+func (p *params) add(value any) string {
+	*p = append(*p, value)
+	return "$" + strconv.Itoa(len(*p))
+}
+
+func addList[V any](p *params, values []V) string {
+	list := []byte{'('}
+	for _, value := range values {
+		*p = append(*p, value)
+		list = append(strconv.AppendInt(append(list, '$'), int64(len(*p)), 10), ',')
+	}
+	list[len(list)-1] = ')'
+	return string(list)
+}
+
+func orNull[T comparable](value T) any {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return value
+}
+
+// millis stores a time as Unix milliseconds, and the zero time as 0.
+type millis struct{ t *time.Time }
+
+func toMillis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+func (m millis) Scan(src any) error {
+	n, ok := src.(int64)
+	if !ok {
+		return fmt.Errorf("a time is stored as %T", src)
+	}
+	if n != 0 {
+		*m.t = time.UnixMilli(n).UTC()
+	}
+	return nil
+}
+
+// asJSON stores a value, or scans into a pointer, as JSON text.
+type asJSON struct{ v any }
+
+func (j asJSON) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.v)
+	return string(text), err
+}
+
+func (j asJSON) Scan(src any) error {
+	text, ok := src.(string)
+	if !ok {
+		return fmt.Errorf("JSON is stored as %T", src)
+	}
+	return json.Unmarshal([]byte(text), j.v)
+}
+
+// clip makes text fit both databases: PostgreSQL refuses NUL and invalid
+// UTF-8, and long index entries.
+func clip(text string, maxBytes int) string {
+	if len(text) > maxBytes {
+		text = strings.ToValidUTF8(text[:maxBytes-len("…")], "") + "…"
+	}
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// What a column keeps. A report's text has the whole of each.
+const (
+	maxName    = 300
+	maxMessage = 4000
+)

@@ -1,0 +1,217 @@
+package store
+
+import (
+	"context"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dejapanic/dejapanic/internal/version"
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+// ClusterQuery chooses among a project's clusters. Empty fields choose nothing.
+type ClusterQuery struct {
+	Page
+	Status Status
+	Kind   parse.Kind
+	// Text is words that start words of the title, message, functions, files or
+	// tests; or an issue's number; or a signature.
+	Text string
+	// Function, File and Test match any part of the name, in any letter case.
+	Function, File, Test string
+	Version              string
+	Issue                int
+	// View is "regressions", "growing", "quiet", "unlinked", "closed-but-happening" or "duplicates".
+	View string
+	// Sort is "last_seen" (the default), "first_seen" or "count", highest first.
+	Sort string
+}
+
+const (
+	quietAfter = 30 * 24 * time.Hour
+	// A word in fewer clusters than this is quicker to start from than the sort order.
+	rareWord       = 200
+	maxSearchWords = 12
+)
+
+// Clusters lists a project's clusters, and returns the cursor of the next page, or "".
+func (s *Store) Clusters(ctx context.Context, project *Project, q ClusterQuery) (clusters []*Cluster, next string, err error) {
+	sortKey, ok := map[string]func(*Cluster) int64{
+		"":           func(c *Cluster) int64 { return toMillis(c.LastSeen) },
+		"last_seen":  func(c *Cluster) int64 { return toMillis(c.LastSeen) },
+		"first_seen": func(c *Cluster) int64 { return toMillis(c.FirstSeen) },
+		"count":      func(c *Cluster) int64 { return c.Count },
+	}[q.Sort]
+	if !ok {
+		return nil, "", invalid("sort by last_seen, first_seen or count")
+	}
+	column := "c.last_seen"
+	if q.Sort != "" {
+		column = "c." + q.Sort
+	}
+	f := &filter{store: s, project: project}
+	if err := f.build(ctx, q); err != nil || f.narrowed && len(f.candidates) == 0 {
+		return nil, "", err
+	}
+	if q.Cursor != "" {
+		var key, id int64
+		if err := q.position(&key, &id); err != nil {
+			return nil, "", err
+		}
+		f.where(`(` + column + `, c.id) < (` + f.add(key) + `, ` + f.add(id) + `)`)
+	}
+	if f.narrowed {
+		// Without the project in the query, neither planner walks the project's index instead.
+		f.where(`c.id IN ` + addList(&f.params, f.candidates))
+	} else {
+		f.where(`c.project_id = ` + f.add(project.ID))
+	}
+	query := selectCluster + ` WHERE ` + strings.Join(f.conditions, " AND ") +
+		` ORDER BY ` + column + ` DESC, c.id DESC LIMIT ` + strconv.Itoa(q.Size()+1)
+	if clusters, err = queryAll(ctx, s, scanCluster, query, f.params...); err != nil {
+		return nil, "", err
+	}
+	clusters, next = cutPage(clusters, q.Page, func(c *Cluster) []any { return []any{sortKey(c), c.ID} })
+	return clusters, next, s.attachIssues(ctx, clusters)
+}
+
+// A filter is the WHERE clause of a search.
+type filter struct {
+	store   *Store
+	project *Project
+	params
+	conditions []string
+	// When narrowed, every result is among candidates, which are the project's.
+	narrowed   bool
+	candidates []int64
+}
+
+func (f *filter) where(condition string) { f.conditions = append(f.conditions, condition) }
+
+// some is EXISTS, in a form that PostgreSQL checks row by row. It would turn
+// EXISTS into a join, which reads all of a common word's clusters.
+func some(from string) string { return `(SELECT 1 FROM ` + from + ` LIMIT 1) IS NOT NULL` }
+
+func (f *filter) narrow(ids []int64) {
+	if !f.narrowed || len(ids) < len(f.candidates) {
+		f.narrowed, f.candidates = true, ids
+	}
+}
+
+func (f *filter) build(ctx context.Context, q ClusterQuery) error {
+	f.where(`c.merged_into IS NULL`)
+	switch q.Status {
+	case "":
+	case StatusOpen, StatusResolved, StatusIgnored:
+		f.where(`c.status = ` + f.add(string(q.Status)))
+	default:
+		return invalid("the status is open, resolved or ignored")
+	}
+	if q.Kind != "" {
+		f.where(`c.kind = ` + f.add(clip(string(q.Kind), maxName)))
+	}
+	if q.Version != "" {
+		f.where(some(`cluster_tallies t WHERE t.cluster_id = c.id AND t.version = ` + f.add(version.Canonical(clip(q.Version, maxName)))))
+	}
+	for _, wanted := range []fact{{fieldFunction, q.Function}, {fieldFile, q.File}, {fieldTest, q.Test}} {
+		if wanted.value != "" {
+			pattern := "%" + likeEscaper.Replace(strings.ToLower(clip(wanted.value, maxName))) + "%"
+			f.where(some(`cluster_facts x WHERE x.cluster_id = c.id AND x.field = ` + f.add(wanted.field) +
+				` AND x.value LIKE ` + f.add(pattern) + ` ESCAPE '!'`))
+		}
+	}
+	if q.Issue != 0 {
+		ids, err := f.linkedTo(ctx, q.Issue)
+		if err != nil {
+			return err
+		}
+		f.only(ids)
+	}
+	if err := f.text(ctx, strings.TrimSpace(clip(q.Text, maxName))); err != nil {
+		return err
+	}
+	return f.view(q.View, time.Now())
+}
+
+var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
+
+func (f *filter) only(ids []int64) {
+	if f.narrow(ids); len(ids) > 0 {
+		f.where(`c.id IN ` + addList(&f.params, ids))
+	}
+}
+
+func (f *filter) linkedTo(ctx context.Context, number int) ([]int64, error) {
+	return queryAll(ctx, f.store, scanValue[int64], `
+		SELECT DISTINCT l.cluster_id FROM issues i JOIN links l ON l.issue_id = i.id
+		WHERE i.number = $2 AND l.kind <> 'removed' AND (SELECT project_id FROM clusters WHERE id = l.cluster_id) = $1 LIMIT $3`,
+		f.project.ID, number, rareWord)
+}
+
+var signatureText = regexp.MustCompile(`^\d+:[0-9a-f]{16,}$`)
+
+func (f *filter) text(ctx context.Context, text string) error {
+	if signatureText.MatchString(text) {
+		ids, err := queryAll(ctx, f.store, scanValue[int64], `SELECT cluster_id FROM signatures WHERE project_id = $1 AND signature = $2`, f.project.ID, text)
+		f.only(ids)
+		return err
+	}
+	if number, err := strconv.Atoi(strings.TrimPrefix(text, "#")); err == nil {
+		ids, err := f.linkedTo(ctx, number)
+		if err != nil || len(ids) > 0 || text[0] == '#' {
+			f.only(ids)
+			return err
+		}
+	}
+	words := splitWords(text)
+	if text != "" && len(words) == 0 {
+		f.only(nil)
+	}
+	for _, word := range words[:min(len(words), maxSearchWords)] {
+		low := foldWord(word)
+		high := low + string(unicode.MaxRune)
+		ids, err := queryAll(ctx, f.store, scanValue[int64],
+			`SELECT cluster_id FROM cluster_words WHERE project_id = $1 AND word >= $2 AND word < $3 ORDER BY word LIMIT $4`, f.project.ID, low, high, rareWord)
+		if err != nil {
+			return err
+		}
+		if len(ids) < rareWord {
+			f.narrow(distinct(ids))
+		}
+		f.where(some(`cluster_words w WHERE w.cluster_id = c.id AND w.word >= ` + f.add(low) + ` AND w.word < ` + f.add(high)))
+	}
+	return nil
+}
+
+func (f *filter) view(name string, now time.Time) error {
+	const linked = `links l JOIN issues i ON i.id = l.issue_id WHERE l.cluster_id = c.id AND l.kind IN ('manual', 'body')`
+	switch name {
+	case "":
+	case "regressions":
+		f.where(`c.flag <> ''`)
+	case "growing": // at least three in the last seven days, and over twice the seven before
+		weekAgo := toMillis(now)/dayMillis - 7
+		const sum = `(SELECT COALESCE(sum(d.count), 0) FROM cluster_days d WHERE d.cluster_id = c.id AND d.day > `
+		week := sum + f.add(weekAgo) + `)`
+		f.where(`c.status <> 'ignored' AND c.count >= 3 AND c.last_seen >= ` + f.add(weekAgo*dayMillis))
+		f.where(week + ` >= 3 AND ` + week + ` > 2 * ` + sum + f.add(weekAgo-7) + ` AND d.day <= ` + f.add(weekAgo) + `)`)
+	case "quiet":
+		f.where(`c.status = 'open' AND c.last_seen < ` + f.add(toMillis(now.Add(-quietAfter))))
+	case "unlinked":
+		f.where(`c.status = 'open' AND NOT ` + some(linked))
+	case "closed-but-happening":
+		f.where(`c.status <> 'ignored' AND (c.status = 'open' OR c.flag <> '')`)
+		f.where(`c.id IN (SELECT l.cluster_id FROM links l JOIN issues i ON i.id = l.issue_id WHERE l.kind IN ('manual', 'body') AND i.state = 'closed')`)
+		f.where(`NOT ` + some(linked+` AND (i.state <> 'closed' OR i.closed_at >= c.last_seen)`))
+	case "duplicates":
+		f.where(`c.id IN (SELECT l.cluster_id FROM issues i JOIN links l ON l.issue_id = i.id
+			WHERE i.repo_key = ` + f.add(strings.ToLower(f.project.Name)) + ` AND NOT i.pull AND l.kind IN ('manual', 'body')
+			GROUP BY l.cluster_id HAVING count(*) > 1)`)
+	default:
+		return invalid("the view is regressions, growing, quiet, unlinked, closed-but-happening or duplicates")
+	}
+	return nil
+}

@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// Session is a signed-in browser, known by the hash of its cookie.
+type Session struct {
+	Login string
+	Admin bool
+	// Sealed is the user's GitHub token, encrypted with the cookie.
+	Sealed    []byte
+	ExpiresAt time.Time
+}
+
+const sessionColumns = `login, admin, sealed, expires_at`
+
+func scanSession(rows *sql.Rows) (*Session, error) {
+	var s Session
+	return &s, rows.Scan(&s.Login, &s.Admin, &s.Sealed, millis{&s.ExpiresAt})
+}
+
+// AddSession stores a session, and forgets those that have expired.
+func (s *Store) AddSession(ctx context.Context, hash string, session *Session) error {
+	if err := s.exec(ctx, `DELETE FROM sessions WHERE expires_at <= $1`, toMillis(time.Now())); err != nil {
+		return err
+	}
+	return s.exec(ctx, `INSERT INTO sessions (hash, `+sessionColumns+`) VALUES ($1, $2, $3, $4, $5)`,
+		hash, clip(session.Login, maxName), session.Admin, session.Sealed, toMillis(session.ExpiresAt))
+}
+
+// Session finds a session that has not expired.
+func (s *Store) Session(ctx context.Context, hash string) (*Session, error) {
+	return queryOne(ctx, s, scanSession,
+		`SELECT `+sessionColumns+` FROM sessions WHERE hash = $1 AND expires_at > $2`, hash, toMillis(time.Now()))
+}
+
+// EndSession deletes a session. Of simultaneous callers, all but one get [ErrNotFound].
+func (s *Store) EndSession(ctx context.Context, hash string) error {
+	return s.transact(ctx, func(tx *Store) error {
+		_, err := queryOne(ctx, tx, scanValue[string],
+			`DELETE FROM sessions WHERE hash = $1 AND expires_at > $2 RETURNING hash`, hash, toMillis(time.Now()))
+		return err
+	})
+}

@@ -1,0 +1,127 @@
+// Package store holds every SQL statement, for SQLite and PostgreSQL alike.
+// Reports are written through package ingest, which places them first.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	_ "github.com/jackc/pgx/v5/stdlib" // the "pgx" driver
+	_ "modernc.org/sqlite"             // the "sqlite" driver
+)
+
+const (
+	postgresConnections = 16
+	sqliteReaders       = 4
+	// A writer waits this long for a locked SQLite file before it gives up.
+	sqliteBusyMillis = "3000"
+)
+
+// Store is an open database, or inside [Store.Update] one transaction on it.
+type Store struct {
+	// SQLite has one writer at a time, so its writes queue for one connection.
+	// On PostgreSQL both are the same pool.
+	readers, writers *sql.DB
+	postgres         bool
+	tx               *sql.Tx
+}
+
+// Open opens a postgres:// URL or a SQLite file, which it creates if need be,
+// and brings its schema up to date.
+func Open(ctx context.Context, source string) (*Store, error) {
+	s, err := connect(source)
+	if err != nil {
+		return nil, fmt.Errorf("open database: %w", err)
+	}
+	if err := s.migrate(ctx); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("open database: %w", err)
+	}
+	return s, nil
+}
+
+func connect(source string) (*Store, error) {
+	if strings.HasPrefix(source, "postgres://") || strings.HasPrefix(source, "postgresql://") {
+		db, err := sql.Open("pgx", source)
+		if err != nil {
+			return nil, err
+		}
+		db.SetMaxOpenConns(postgresConnections)
+		db.SetMaxIdleConns(postgresConnections)
+		db.SetConnMaxIdleTime(5 * time.Minute)
+		return &Store{readers: db, writers: db, postgres: true}, nil
+	}
+	if source == "" || strings.Contains(source, "://") {
+		return nil, errors.New("give a file's path or a postgres:// URL")
+	}
+	path, err := filepath.Abs(source)
+	if err != nil {
+		return nil, err
+	}
+	file := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(" + sqliteBusyMillis + ")"
+	writers, err := sql.Open("sqlite", file+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
+		"&_pragma=foreign_keys(ON)&_pragma=secure_delete(ON)&_pragma=cache_size(-8000)")
+	if err != nil {
+		return nil, err
+	}
+	writers.SetMaxOpenConns(1)
+	readers, err := sql.Open("sqlite", file+"&_pragma=query_only(ON)")
+	if err != nil {
+		return nil, errors.Join(err, writers.Close())
+	}
+	readers.SetMaxOpenConns(sqliteReaders)
+	readers.SetMaxIdleConns(sqliteReaders)
+	return &Store{readers: readers, writers: writers}, nil
+}
+
+// Close closes the database.
+func (s *Store) Close() error {
+	return errors.Join(s.readers.Close(), s.writers.Close())
+}
+
+// Ping checks that the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := queryAll(ctx, s, scanValue[int64], `SELECT id FROM projects LIMIT 1`)
+	return err
+}
+
+// Update runs change in one transaction, with the project locked and freshly
+// read. Every write to a project's clusters goes through here, so that they
+// happen one after another even across replicas. Inside a transaction, it
+// joins that one.
+func (s *Store) Update(ctx context.Context, projectID int64, change func(tx *Store, p *Project) error) error {
+	return s.transact(ctx, func(tx *Store) error {
+		query := selectProject + ` WHERE id = $1`
+		if s.postgres {
+			query += ` FOR NO KEY UPDATE`
+		}
+		p, err := queryOne(ctx, tx, scanProject, query, projectID)
+		if err != nil {
+			return err
+		}
+		return change(tx, p)
+	})
+}
+
+func (s *Store) transact(ctx context.Context, change func(tx *Store) error) error {
+	if s.tx != nil {
+		return change(s)
+	}
+	tx, err := s.writers.BeginTx(ctx, nil)
+	if err != nil {
+		return classify(err)
+	}
+	defer tx.Rollback() //nolint:errcheck // it does nothing after Commit
+	bound := *s
+	bound.tx = tx
+	if err := change(&bound); err != nil {
+		return err
+	}
+	return classify(tx.Commit())
+}
