@@ -12,9 +12,13 @@ import (
 
 // commands lists the subcommands. Each has a file of its own.
 type commands struct {
+	Serve serveCommand `cmd:"" help:"Run the web service."`
+
 	Parse parseCommand `cmd:"" help:"Read the crashes in logs or pastes."`
 
 	Group groupCommand `cmd:"" help:"Group the crashes in logs or pastes by bug."`
+
+	Regroup regroupCommand `cmd:"" help:"Group the stored crashes again, under the current rules."`
 }
 
 // exitStatus ends the program with that status and no message.

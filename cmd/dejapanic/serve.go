@@ -1,0 +1,161 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"net/url"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/dejapanic/dejapanic/internal/auth"
+	"github.com/dejapanic/dejapanic/internal/demo"
+	"github.com/dejapanic/dejapanic/internal/github"
+	"github.com/dejapanic/dejapanic/internal/server"
+)
+
+// databaseFlag is shared by the commands that open the database themselves.
+type databaseFlag struct {
+	DB string `name:"db" env:"DEJAPANIC_DB" default:"dejapanic.db" help:"A SQLite file, or a postgres:// URL."`
+}
+
+type serveCommand struct {
+	Addr string `env:"DEJAPANIC_ADDR" default:"127.0.0.1:8080" help:"The address to listen on."`
+	databaseFlag
+	AdminToken     string     `env:"DEJAPANIC_ADMIN_TOKEN" placeholder:"TOKEN" help:"The administrator's token. Without it, each start prints a one-time sign-in link."`
+	BaseURL        string     `env:"DEJAPANIC_BASE_URL" placeholder:"URL" help:"Where people reach the server, such as https://crashes.example.com."`
+	TrustedProxies []string   `env:"DEJAPANIC_TRUSTED_PROXIES" placeholder:"CIDR" help:"Proxies whose X-Forwarded-For is believed."`
+	RateLimit      uint16     `env:"DEJAPANIC_RATE_LIMIT" default:"30" help:"Reports a minute from one address without a token; 0 for no limit."`
+	RetentionDays  uint16     `env:"DEJAPANIC_RETENTION_DAYS" placeholder:"DAYS" help:"Drop the text of older reports, but for each signature's sample. Counts stay."`
+	MetricsAddr    string     `env:"DEJAPANIC_METRICS_ADDR" placeholder:"ADDR" help:"Also serve Prometheus metrics here, without a token."`
+	LogLevel       slog.Level `env:"DEJAPANIC_LOG_LEVEL" default:"info" help:"debug (every request), info, warn or error."`
+	LogFormat      string     `env:"DEJAPANIC_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
+	Demo           bool       `env:"DEJAPANIC_DEMO" help:"Serve a throwaway database of sample crashes, and leave --db alone."`
+
+	GitHubURL          string   `name:"github-url" group:"GitHub" env:"DEJAPANIC_GITHUB_URL" default:"https://github.com" help:"Your Enterprise server, if any."`
+	GitHubToken        string   `name:"github-token" group:"GitHub" env:"DEJAPANIC_GITHUB_TOKEN,GITHUB_TOKEN" placeholder:"TOKEN" help:"A token for reading, and if you opt in writing, issues."`
+	GitHubClientID     string   `name:"github-client-id" group:"GitHub" env:"DEJAPANIC_GITHUB_CLIENT_ID" and:"client" placeholder:"ID" help:"Turns on signing in with GitHub."`
+	GitHubClientSecret string   `name:"github-client-secret" group:"GitHub" env:"DEJAPANIC_GITHUB_CLIENT_SECRET" and:"client" placeholder:"SECRET" help:"That client's secret."`
+	GitHubScopes       []string `name:"github-scopes" group:"GitHub" env:"DEJAPANIC_GITHUB_SCOPES" placeholder:"SCOPE" help:"Scopes to ask for at sign-in. An OAuth App needs repo to see private repositories."`
+}
+
+func (*serveCommand) Help() string {
+	return `Examples:
+
+    dejapanic serve
+    dejapanic serve --demo
+    DEJAPANIC_ADMIN_TOKEN=... dejapanic serve --db postgres://db.example.com/crashes --base-url https://crashes.example.com`
+}
+
+func (c *serveCommand) Run() error {
+	c.setUpLog()
+	config, err := c.config()
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", c.Addr)
+	if err != nil {
+		return fmt.Errorf("%w: choose another address with --addr", err)
+	}
+	defer listener.Close()
+	config.ListenURL = listenURL(listener)
+	if c.Demo {
+		dir, err := os.MkdirTemp("", "dejapanic-demo-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
+		config.Database = filepath.Join(dir, "demo.db")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	s, err := server.New(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if c.Demo {
+		if err := demo.Fill(ctx, s.Store, s.Ingest); err != nil {
+			return fmt.Errorf("fill the demo: %w", err)
+		}
+	}
+	if c.MetricsAddr != "" {
+		metrics, err := net.Listen("tcp", c.MetricsAddr)
+		if err != nil {
+			return fmt.Errorf("--metrics-addr: %w", err)
+		}
+		defer metrics.Close()
+		go s.ServeMetrics(metrics) //nolint:errcheck // it ends with its listener
+	}
+	if err := c.greet(ctx, s, config); err != nil {
+		return err
+	}
+	return s.Serve(ctx, listener)
+}
+
+func (c *serveCommand) setUpLog() {
+	opts := &slog.HandlerOptions{Level: c.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, opts)
+	if c.LogFormat == "json" {
+		handler = slog.NewJSONHandler(os.Stderr, opts)
+	}
+	slog.SetDefault(slog.New(handler))
+}
+
+func (c *serveCommand) config() (config server.Config, err error) {
+	config = server.Config{
+		Database: c.DB, BaseURL: strings.TrimRight(c.BaseURL, "/"), AdminToken: strings.TrimSpace(c.AdminToken),
+		PasteRate: int(c.RateLimit), Retention: time.Duration(c.RetentionDays) * 24 * time.Hour, Version: buildVersion(), Demo: c.Demo,
+		GitHub: github.Config{Token: c.GitHubToken},
+		SignIn: auth.GitHubConfig{ClientID: c.GitHubClientID, ClientSecret: c.GitHubClientSecret, Scopes: c.GitHubScopes},
+	}
+	if u, err := url.Parse(config.BaseURL); c.BaseURL != "" && (err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.Path != "") {
+		return config, fmt.Errorf("--base-url %q must be a scheme and a host with no path, like https://crashes.example.com", c.BaseURL)
+	}
+	for _, text := range c.TrustedProxies {
+		text = strings.TrimSpace(text)
+		if addr, err := netip.ParseAddr(text); err == nil {
+			text = netip.PrefixFrom(addr, addr.BitLen()).String()
+		}
+		prefix, err := netip.ParsePrefix(text)
+		if err != nil {
+			return config, fmt.Errorf("--trusted-proxies: %q is not an address or a range like 10.0.0.0/8", text)
+		}
+		config.TrustedProxies = append(config.TrustedProxies, prefix)
+	}
+	config.GitHub.Site, err = github.ParseSite(c.GitHubURL)
+	return config, err
+}
+
+func listenURL(listener net.Listener) string {
+	addr := listener.Addr().(*net.TCPAddr)
+	if addr.IP.IsUnspecified() {
+		return fmt.Sprintf("http://localhost:%d", addr.Port)
+	}
+	return "http://" + addr.String()
+}
+
+func (c *serveCommand) greet(ctx context.Context, s *server.Server, config server.Config) error {
+	fmt.Println("dejapanic is listening on", config.ListenURL)
+	if config.AdminToken != "" {
+		if len(config.AdminToken) < 16 {
+			slog.Warn("the administrator's token is short enough to guess: use at least 16 random characters")
+		}
+		return nil
+	}
+	code, err := s.Auth.NewSignInCode(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("\nOpen this link to sign in as the administrator. It works once.\n\n    %s/signin/link?code=%s\n\n",
+		cmp.Or(config.BaseURL, config.ListenURL), code)
+	return nil
+}

@@ -1,0 +1,44 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/dejapanic/dejapanic/internal/alert"
+	"github.com/dejapanic/dejapanic/internal/app"
+	"github.com/dejapanic/dejapanic/internal/auth"
+	"github.com/dejapanic/dejapanic/internal/wire"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+func (a api) showAlert(_ http.ResponseWriter, r *http.Request) (int, any, error) {
+	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Administer)
+	if err != nil {
+		return 0, nil, err
+	}
+	hook, err := a.Store.Alert(r.Context(), scope.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		return http.StatusOK, wire.Alert{}, nil
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	return http.StatusOK, wire.Alert{URL: wire.Nullable(hook.URL), Secret: wire.Nullable(hook.Secret), LastError: wire.Nullable(hook.LastError)}, nil
+}
+
+func (a api) setAlert(w http.ResponseWriter, r *http.Request) (int, any, error) {
+	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Administer)
+	if err != nil {
+		return 0, nil, err
+	}
+	var body struct {
+		URL string `json:"url"`
+	}
+	if err := decode(w, r, &body); err != nil {
+		return 0, nil, err
+	}
+	if err := alert.Set(r.Context(), a.Store, scope.ID, body.URL); err != nil {
+		return 0, nil, err
+	}
+	return a.showAlert(w, r)
+}

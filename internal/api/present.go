@@ -1,0 +1,97 @@
+package api
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/dejapanic/dejapanic/internal/phrase"
+	"github.com/dejapanic/dejapanic/internal/wire"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+// A presenter turns one project's rows into JSON.
+type presenter struct {
+	base    string
+	project *store.Project
+}
+
+func (a api) present(r *http.Request, p *store.Project) presenter {
+	return presenter{a.URL(r, ""), p}
+}
+
+// each never returns nil, which JSON would write as null.
+func each[T, U any](items []T, convert func(T) U) []U {
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = convert(item)
+	}
+	return out
+}
+
+func list[T any](items []T) []T { return append([]T{}, items...) }
+
+func (p presenter) report(r *store.Report) wire.Report {
+	out := wire.Report{
+		Project: p.project.Name, CreatedAt: r.CreatedAt, Version: r.Version, Commit: r.Commit, Branch: r.Branch, SourceURL: r.URL,
+		Redacted: list(r.Redacted), Warnings: list(r.Warnings), Crashes: each(r.Crashes, p.crash),
+	}
+	if r.ID != "" {
+		out.ID, out.URL = wire.Nullable(r.ID), wire.Nullable(p.base+"/reports/"+r.ID)
+	}
+	return out
+}
+
+func (p presenter) crash(c *store.Crash) wire.Crash {
+	out := wire.Crash{
+		Kind: string(c.Kind), Message: c.Message, Site: c.Site, Signature: c.Signature, Test: c.Test, Version: c.Version,
+		Truncated: c.Truncated, Verdict: string(c.Verdict), Summary: phrase.Verdict(p.project.Name, c),
+		Reason: c.Answer.Reason, Similar: each(c.Answer.Similar, p.similar),
+	}
+	if c.ID.Report != "" {
+		out.ID = wire.Nullable(c.ID.String())
+	}
+	if c.Answer.Cluster != nil {
+		out.Cluster = new(p.cluster(c.Answer.Cluster))
+	}
+	return out
+}
+
+func (p presenter) similar(s store.Similar) wire.Similar {
+	return wire.Similar{Cluster: p.cluster(s.Cluster), Score: s.Score, Reason: s.Reason}
+}
+
+// cluster leaves out the issues' titles, which a stored answer does not keep.
+func (p presenter) cluster(c *store.Cluster) wire.Cluster {
+	return wire.Cluster{
+		ID: c.ID, URL: p.base + "/clusters/" + strconv.FormatInt(c.ID, 10), Title: c.Title, Status: string(c.Status),
+		FixedIn: list(c.FixedIn), Count: c.Count, Versions: list(c.Versions), Issues: each(c.Issues, untitledIssue),
+	}
+}
+
+func (p presenter) listedCluster(c *store.Cluster) wire.ListedCluster {
+	out := wire.ListedCluster{
+		Cluster: p.cluster(c), Project: p.project.Name, Kind: string(c.Kind), Message: c.Message, Site: c.Site,
+		Flag: wire.Nullable(c.Flag), FixCommit: wire.Nullable(c.FixCommit), FirstSeen: c.FirstSeen, LastSeen: c.LastSeen,
+		Mentions: each(c.Mentions, issue),
+	}
+	out.Issues = each(c.Issues, issue)
+	return out
+}
+
+func untitledIssue(i *store.Issue) wire.Issue {
+	return wire.Issue{URL: i.URL, Repo: i.Repo, Number: i.Number, State: wire.Nullable(i.State), StateReason: wire.Nullable(i.StateReason)}
+}
+
+func issue(i *store.Issue) wire.Issue {
+	out := untitledIssue(i)
+	out.Title = i.Title
+	return out
+}
+
+func (p presenter) settings() wire.Project {
+	return wire.Project{
+		Name: p.project.Name, URL: p.base + "/projects/" + p.project.Name, Public: p.project.Public,
+		Modules: list(p.project.OwnModules()), ModulesGuessed: len(p.project.Modules) == 0,
+		Helpers: list(p.project.Helpers), DefaultBranch: wire.Nullable(p.project.DefaultBranch),
+	}
+}

@@ -1,0 +1,100 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/app"
+	"github.com/dejapanic/dejapanic/internal/auth"
+	"github.com/dejapanic/dejapanic/internal/upload"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+func (a api) submitReport(w http.ResponseWriter, r *http.Request) (int, any, error) {
+	ctx := r.Context()
+	scope, err := a.Project(ctx, app.ProjectName(r), auth.Submit)
+	create := errors.Is(err, store.ErrNotFound) && auth.UserOf(ctx).Admin
+	if err != nil && !create {
+		return 0, nil, err
+	}
+	submission, body, err := a.readSubmission(w, r, create || scope.Access.Has(auth.Trust))
+	if err != nil {
+		return 0, nil, err
+	}
+	defer body.Close()
+	if create {
+		if scope.Project, err = a.Store.EnsureProject(ctx, app.ProjectName(r)); err != nil {
+			return 0, nil, err
+		}
+	}
+	report, err := a.Ingest.Submit(ctx, scope.Project, submission)
+	if err != nil {
+		return 0, nil, err
+	}
+	w.Header().Set("Location", a.URL(r, "/api/v1/reports/"+report.ID))
+	return http.StatusCreated, a.present(r, scope.Project).report(report), nil
+}
+
+func (a api) matchReport(w http.ResponseWriter, r *http.Request) (int, any, error) {
+	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Submit)
+	if err != nil {
+		return 0, nil, err
+	}
+	submission, body, err := a.readSubmission(w, r, scope.Access.Has(auth.Trust))
+	if err != nil {
+		return 0, nil, err
+	}
+	defer body.Close()
+	report, err := a.Ingest.Match(r.Context(), scope.Project, submission)
+	if err != nil {
+		return 0, nil, err
+	}
+	return http.StatusOK, a.present(r, scope.Project).report(report), nil
+}
+
+// readSubmission returns the upload still open, since its crashes are in memory until they are stored.
+func (a api) readSubmission(w http.ResponseWriter, r *http.Request, trusted bool) (s ingest.Submission, body *upload.Upload, err error) {
+	if !trusted {
+		if err := a.Rates.Pastes.Allow(w, r); err != nil {
+			return s, nil, err
+		}
+	}
+	query := r.URL.Query()
+	s = ingest.Submission{
+		Version: query.Get("version"), Commit: query.Get("commit"), Branch: query.Get("branch"), URL: query.Get("url"),
+		Key: r.Header.Get("Idempotency-Key"), Trusted: trusted,
+	}
+	if err := s.Validate(); err != nil {
+		return s, nil, err
+	}
+	if body, err = a.Uploads.Open(w, r, trusted); err != nil {
+		return s, nil, err
+	}
+	log, err := body.Log()
+	if err == nil {
+		s.Reading, err = ingest.Read(log)
+	}
+	if err != nil {
+		body.Close()
+	}
+	return s, body, err
+}
+
+func (a api) showReport(_ http.ResponseWriter, r *http.Request) (int, any, error) {
+	report, scope, err := a.Report(r.Context(), chi.URLParam(r, "id"), auth.Read)
+	if err != nil {
+		return 0, nil, err
+	}
+	return http.StatusOK, a.present(r, scope.Project).report(report), nil
+}
+
+func (a api) deleteReport(_ http.ResponseWriter, r *http.Request) (int, any, error) {
+	report, _, err := a.Report(r.Context(), chi.URLParam(r, "id"), auth.Maintain)
+	if err != nil {
+		return 0, nil, err
+	}
+	return http.StatusNoContent, nil, a.Store.DeleteReport(r.Context(), report.ID)
+}

@@ -1,0 +1,56 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/dejapanic/dejapanic/internal/app"
+	"github.com/dejapanic/dejapanic/internal/auth"
+	"github.com/dejapanic/dejapanic/internal/wire"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+func token(t *store.Token) wire.Token {
+	return wire.Token{ID: t.ID, Name: t.Name, CreatedAt: t.CreatedAt}
+}
+
+func (a api) listTokens(_ http.ResponseWriter, r *http.Request) (int, any, error) {
+	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Maintain)
+	if err != nil {
+		return 0, nil, err
+	}
+	tokens, err := a.Store.Tokens(r.Context(), scope.ID)
+	if err != nil {
+		return 0, nil, err
+	}
+	return paged(r, each(tokens, token), func(t wire.Token) string { return fmt.Sprintf("%019d", t.ID) })
+}
+
+func (a api) createToken(w http.ResponseWriter, r *http.Request) (int, any, error) {
+	body := struct {
+		Name string `json:"name"`
+	}{Name: "ci"}
+	p, err := a.maintained(w, r, &body)
+	if err != nil {
+		return 0, nil, err
+	}
+	created, value, err := a.Auth.CreateToken(r.Context(), p.ID, body.Name)
+	if err != nil {
+		return 0, nil, err
+	}
+	out := token(created)
+	out.Token = value
+	return http.StatusCreated, out, nil
+}
+
+func (a api) revokeToken(_ http.ResponseWriter, r *http.Request) (int, any, error) {
+	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Maintain)
+	if err != nil {
+		return 0, nil, err
+	}
+	id, err := app.ID(r, "id")
+	if err != nil {
+		return 0, nil, err
+	}
+	return http.StatusNoContent, nil, a.Store.DeleteToken(r.Context(), scope.ID, id)
+}

@@ -1,0 +1,60 @@
+package server
+
+import (
+	"cmp"
+	"log/slog"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/dejapanic/dejapanic/store"
+)
+
+type metrics struct {
+	handler  http.Handler
+	requests *prometheus.HistogramVec
+	reports  prometheus.Counter
+	crashes  *prometheus.CounterVec
+}
+
+func newMetrics() *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(registry)
+	return &metrics{
+		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		requests: with.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "dejapanic_http_request_duration_seconds", Help: "Time to answer a request.",
+		}, []string{"route", "status"}),
+		reports: with.NewCounter(prometheus.CounterOpts{Name: "dejapanic_reports_total", Help: "Reports stored."}),
+		crashes: with.NewCounterVec(prometheus.CounterOpts{Name: "dejapanic_crashes_total", Help: "Crashes stored."}, []string{"verdict"}),
+	}
+}
+
+func (m *metrics) countReport(r *store.Report) {
+	m.reports.Inc()
+	for _, c := range r.Crashes {
+		m.crashes.WithLabelValues(string(c.Verdict)).Inc()
+	}
+}
+
+// observe times and logs a request by its route: a path can hold a report's id or a sign-in code.
+func (m *metrics) observe(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start, recorded := time.Now(), middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+		next.ServeHTTP(recorded, r)
+		route, status := chi.RouteContext(r.Context()).RoutePattern(), cmp.Or(recorded.Status(), http.StatusOK)
+		m.requests.WithLabelValues(route, strconv.Itoa(status)).Observe(time.Since(start).Seconds())
+		if slog.Default().Enabled(r.Context(), slog.LevelDebug) {
+			slog.Debug("request", "method", r.Method, "route", route, "status", status,
+				"duration", time.Since(start), "client", middleware.GetClientIP(r.Context()))
+		}
+	})
+}

@@ -1,0 +1,133 @@
+// Package server puts the service together: store, ingest, pages, API and jobs.
+package server
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/riverqueue/river"
+
+	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/app"
+	"github.com/dejapanic/dejapanic/internal/auth"
+	"github.com/dejapanic/dejapanic/internal/github"
+	"github.com/dejapanic/dejapanic/internal/upload"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+// shutdownGrace stays inside the 30 seconds that Kubernetes allows by default.
+const shutdownGrace = 20 * time.Second
+
+// Config is a server's settings.
+type Config struct {
+	Database string
+	// BaseURL is where people reach the server, and ListenURL where it listens.
+	BaseURL, ListenURL string
+	AdminToken         string
+	TrustedProxies     []netip.Prefix
+	// PasteRate is how many reports a minute one stranger may send; 0 for any number.
+	PasteRate int
+	// Retention is how long report text is kept; 0 for ever.
+	Retention time.Duration
+	// AlertPeriod is the least time between a project's alerts; 30 seconds if 0.
+	AlertPeriod time.Duration
+	GitHub      github.Config
+	SignIn      auth.GitHubConfig
+	Version     string
+	Demo        bool
+}
+
+// Server is a service that is ready to serve.
+type Server struct {
+	*app.App
+	// Router has every route.
+	Router   chi.Router
+	metrics  *metrics
+	jobs     *river.Client[*sql.Tx]
+	stopping atomic.Bool
+}
+
+// New opens the database and builds the service on it. The caller closes it.
+func New(ctx context.Context, config Config) (*Server, error) {
+	db, err := store.Open(ctx, config.Database)
+	if err != nil {
+		return nil, err
+	}
+	config.SignIn.Site = config.GitHub.Site
+	s := &Server{metrics: newMetrics(), App: &app.App{
+		Store:   db,
+		GitHub:  github.New(db, config.GitHub),
+		Uploads: upload.NewGate(),
+		Rates:   app.NewRates(config.PasteRate),
+		BaseURL: config.BaseURL,
+		Version: config.Version,
+		Demo:    config.Demo,
+		Auth: auth.New(db, auth.Config{
+			AdminToken: config.AdminToken, Secure: strings.HasPrefix(config.BaseURL, "https:"), GitHub: config.SignIn,
+		}),
+	}}
+	s.Ingest = ingest.New(db, ingest.Options{Stored: s.metrics.countReport})
+	if s.Router, err = s.routes(config); err == nil {
+		s.jobs, err = s.newJobs(config, cmp.Or(config.BaseURL, config.ListenURL))
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return s, nil
+}
+
+// Close closes the database.
+func (s *Server) Close() error { return s.Store.Close() }
+
+// Serve answers requests and runs jobs until ctx ends, then finishes those under way.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	if err := s.jobs.Start(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	web := newHTTPServer(s.Router)
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener) }()
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+	}
+	s.stopping.Store(true)
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if web.Shutdown(grace) != nil {
+		slog.Warn("closing connections that did not finish in time")
+		web.Close()
+	}
+	stop, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*jobGrace)
+	defer cancel()
+	return errors.Join(err, s.jobs.Stop(stop))
+}
+
+// ServeMetrics serves Prometheus metrics alone, to anyone, until the listener closes.
+func (s *Server) ServeMetrics(listener net.Listener) error {
+	return newHTTPServer(s.metrics.handler).Serve(listener)
+}
+
+// newHTTPServer sets the timeouts of ordinary requests. An upload moves its own as it arrives.
+func newHTTPServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		WriteTimeout:      2 * time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+}

@@ -1,0 +1,154 @@
+// Package wire is the JSON of the HTTP API, for the server and its client.
+// Fields may be added, never renamed or removed.
+package wire
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+// Nullable is a string that is null when empty.
+type Nullable string
+
+// MarshalJSON implements [json.Marshaler].
+func (n Nullable) MarshalJSON() ([]byte, error) {
+	if n == "" {
+		return []byte("null"), nil
+	}
+	return json.Marshal(string(n))
+}
+
+// Problem is an error, as in RFC 9457.
+type Problem struct {
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+}
+
+// List is a page of a list.
+type List[T any] struct {
+	Items []T      `json:"items"`
+	Next  Nullable `json:"next"`
+}
+
+// Report is a submission and the answer to it. One that was only matched has no id or url.
+type Report struct {
+	ID        Nullable  `json:"id"`
+	URL       Nullable  `json:"url"`
+	Project   string    `json:"project"`
+	CreatedAt time.Time `json:"created_at"`
+	Version   string    `json:"version"`
+	Commit    string    `json:"commit"`
+	Branch    string    `json:"branch"`
+	SourceURL string    `json:"source_url"`
+	Redacted  []string  `json:"redacted"`
+	Warnings  []string  `json:"warnings"`
+	Crashes   []Crash   `json:"crashes"`
+}
+
+// Crash is one failure and its verdict.
+type Crash struct {
+	ID        Nullable     `json:"id"`
+	Kind      string       `json:"kind"`
+	Message   string       `json:"message"`
+	Site      *parse.Frame `json:"site"`
+	Signature string       `json:"signature"`
+	Test      string       `json:"test"`
+	Version   string       `json:"version"`
+	Truncated bool         `json:"truncated"`
+	Verdict   string       `json:"verdict"`
+	// Summary is the verdict in a sentence or two; Reason is why it was placed there.
+	Summary string    `json:"summary"`
+	Reason  string    `json:"reason"`
+	Cluster *Cluster  `json:"cluster"`
+	Similar []Similar `json:"similar"`
+}
+
+// Similar is a near miss.
+type Similar struct {
+	Cluster Cluster `json:"cluster"`
+	Score   float64 `json:"score"`
+	Reason  string  `json:"reason"`
+}
+
+// Cluster is a cluster as an answer names it.
+type Cluster struct {
+	ID       int64    `json:"id"`
+	URL      string   `json:"url"`
+	Title    string   `json:"title"`
+	Status   string   `json:"status"`
+	FixedIn  []string `json:"fixed_in"`
+	Count    int64    `json:"count"`
+	Versions []string `json:"versions"`
+	Issues   []Issue  `json:"issues"`
+}
+
+// ListedCluster is a cluster as a list has it.
+type ListedCluster struct {
+	Cluster
+	Project   string       `json:"project"`
+	Kind      string       `json:"kind"`
+	Message   string       `json:"message"`
+	Site      *parse.Frame `json:"site"`
+	Flag      Nullable     `json:"flag"`
+	FixCommit Nullable     `json:"fix_commit"`
+	FirstSeen time.Time    `json:"first_seen"`
+	LastSeen  time.Time    `json:"last_seen"`
+	Mentions  []Issue      `json:"mentions"`
+}
+
+// FullCluster is a cluster asked for by its id.
+type FullCluster struct {
+	ListedCluster
+	Frames     []parse.Frame   `json:"frames"`
+	Signatures []string        `json:"signatures"`
+	Similar    []Similar       `json:"similar"`
+	Upstream   []ListedCluster `json:"upstream"`
+	Notes      []string        `json:"notes"`
+}
+
+// Issue is a linked issue or pull request. Its state is null until GitHub has been reached.
+type Issue struct {
+	URL         string   `json:"url"`
+	Repo        string   `json:"repo"`
+	Number      int      `json:"number"`
+	Title       string   `json:"title,omitempty"`
+	State       Nullable `json:"state"`
+	StateReason Nullable `json:"state_reason"`
+}
+
+// Duplicates is a cluster with several of its project's issues, oldest first.
+type Duplicates struct {
+	Cluster ListedCluster `json:"cluster"`
+	Issues  []Issue       `json:"issues"`
+}
+
+// Project is a project and its settings.
+type Project struct {
+	Name   string `json:"name"`
+	URL    string `json:"url"`
+	Public bool   `json:"public"`
+	// Modules are as set or, with ModulesGuessed, as its crashes have shown.
+	Modules        []string `json:"modules"`
+	ModulesGuessed bool     `json:"modules_guessed"`
+	Helpers        []string `json:"helpers"`
+	DefaultBranch  Nullable `json:"default_branch"`
+}
+
+// Token is a project's submit token. Token is its value, shown once.
+type Token struct {
+	ID        int64     `json:"id"`
+	Name      string    `json:"name"`
+	CreatedAt time.Time `json:"created_at"`
+	Token     string    `json:"token,omitempty"`
+}
+
+// Alert is a project's outgoing webhook.
+type Alert struct {
+	URL       Nullable `json:"url"`
+	Secret    Nullable `json:"secret"`
+	LastError Nullable `json:"last_error"`
+}

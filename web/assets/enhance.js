@@ -1,0 +1,52 @@
+// Conveniences only: every page works without this file.
+document.documentElement.classList.add("js");
+
+function moveRow(step) {
+  const rows = [...document.querySelectorAll("[data-row]")];
+  const current = rows.indexOf(document.activeElement.closest("[data-row]"));
+  const row = rows[Math.max(0, Math.min(rows.length - 1, current + step))];
+  if (!row) return;
+  const target = row.querySelector("a") ?? Object.assign(row, { tabIndex: -1 });
+  target.focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  const field = event.target.closest("textarea, select, input:not([type=checkbox])");
+  if (field && event.key === "Enter" && (event.ctrlKey || event.metaKey)) field.form.querySelector("button").click();
+  if (field && event.key === "Escape") field.blur();
+  if (field || event.ctrlKey || event.metaKey || event.altKey) return;
+
+  const bound = [...document.querySelectorAll("[data-key]")].find((e) => e.dataset.key === event.key);
+  if (bound?.matches("input")) bound.focus();
+  else if (bound) bound.click();
+  else if (event.key === "j") moveRow(1);
+  else if (event.key === "k") moveRow(-1);
+  else if (event.key === "x") event.target.closest("[data-row]")?.querySelector("[type=checkbox]")?.click();
+  else return;
+  event.preventDefault();
+});
+
+document.addEventListener("click", async ({ target }) => {
+  if (target.matches("[data-all]")) {
+    for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = target.checked;
+  }
+  if (target.matches("[data-copy]")) {
+    const text = target.previousElementSibling;
+    getSelection().selectAllChildren(text);
+    // Browsers offer the clipboard only over HTTPS and on localhost.
+    const copied = await navigator.clipboard?.writeText(text.textContent).then(() => true, () => false);
+    target.textContent = copied ? "Copied" : "Press Ctrl+C";
+  }
+});
+
+const dropForm = document.querySelector("[data-drop]");
+if (dropForm) {
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      dropForm.classList.toggle("dropping", type === "dragover");
+      if (type === "drop") dropForm.elements.file.files = event.dataTransfer.files;
+    });
+  }
+}

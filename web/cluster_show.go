@@ -1,0 +1,106 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/dejapanic/dejapanic/internal/app"
+	"github.com/dejapanic/dejapanic/internal/auth"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+const (
+	shownReports    = 10
+	shownSignatures = 20
+	shownEvents     = 20
+	shownIssues     = 30
+)
+
+type clusterView struct {
+	*store.Cluster
+	app.Detail
+	// evidence is its most telling recent crash; nil if no text is left.
+	evidence *evidence
+	reports  []*store.Report
+	days     []store.Day
+	events   []*store.Event
+}
+
+func (p *Pages) showCluster(w http.ResponseWriter, r *http.Request) error {
+	c, scope, err := p.app.RouteCluster(r, auth.Read)
+	if err != nil {
+		return err
+	}
+	if r.URL.Path != clusterPath(c.ID) { // it was merged, which can be undone
+		return redirect(w, r, clusterPath(c.ID))
+	}
+	return p.renderCluster(w, r, scope, c, nil)
+}
+
+func (p *Pages) renderCluster(w http.ResponseWriter, r *http.Request, scope app.Scope, c *store.Cluster, refusal error) (err error) {
+	ctx, view := r.Context(), clusterView{Cluster: c}
+	if view.Detail, err = p.app.Detail(ctx, c); err != nil {
+		return err
+	}
+	if view.reports, _, err = p.app.Store.ClusterReports(ctx, c.ID, store.Page{Limit: shownReports}); err != nil {
+		return err
+	}
+	if view.events, err = p.app.Store.Events(ctx, c.ID, shownEvents); err != nil {
+		return err
+	}
+	days, err := p.app.Store.Days(ctx, []*store.Cluster{c}, time.Time{})
+	if err != nil {
+		return err
+	}
+	view.days = days[c.ID]
+	if view.evidence, err = p.bestEvidence(ctx, scope.Project, view.reports, view.Signatures); err != nil {
+		return err
+	}
+	pg := p.page(r, c.Title, scope).refusing(r, refusal)
+	pg.tab = "Clusters"
+	return render(w, r, pg, clusterPage(pg, view))
+}
+
+// bestEvidence prefers a recent crash that is whole and has other goroutines,
+// then a signature's sample, whose text is always kept.
+func (p *Pages) bestEvidence(ctx context.Context, project *store.Project, recent []*store.Report, signatures []*store.Signature) (*evidence, error) {
+	var candidates []store.CrashID
+	best := -1
+	for _, report := range recent {
+		c := report.Crashes[0]
+		worth := min(c.Goroutines, 2)
+		if !c.Truncated {
+			worth += 2
+		}
+		if worth > best {
+			best, candidates = worth, []store.CrashID{c.ID}
+		}
+	}
+	if len(signatures) > 0 {
+		candidates = append(candidates, signatures[0].Sample)
+	}
+	for _, id := range candidates {
+		report, err := p.app.Store.Report(ctx, id.Report)
+		if errors.Is(err, store.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if e, err := p.reread(ctx, project, report, id.Index); e != nil || err != nil {
+			return e, err
+		}
+	}
+	return nil, nil
+}
+
+func (v clusterView) signatureCount(g *store.Signature) (n int64) {
+	for _, t := range v.Tallies {
+		if t.Signature == g.Value {
+			n += t.Count
+		}
+	}
+	return n
+}

@@ -1,0 +1,156 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/internal/app"
+	"github.com/dejapanic/dejapanic/internal/auth"
+	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+// A side of a comparison is a cluster, or a crash with the cluster that it has, if any.
+type side struct {
+	id, label, path string
+	scope           app.Scope
+	cluster         *store.Cluster
+	crash           *store.Crash // for a cluster, its sample
+	whole           bool
+	fingerprint     *cluster.Fingerprint
+	frames          []parse.Frame
+}
+
+func (p *Pages) findSide(ctx context.Context, id string, need auth.Access) (s side, err error) {
+	s.id = strings.TrimSpace(id)
+	var crashID store.CrashID
+	if number, notNumber := strconv.ParseInt(s.id, 10, 64); notNumber == nil {
+		s.whole = true
+		crashID, err = p.sampleOf(ctx, number, need)
+		if err == nil {
+			s.cluster, err = p.app.Store.Cluster(ctx, number)
+		}
+	} else if crashID, err = store.ParseCrashID(s.id); err != nil {
+		err = problem.New(http.StatusBadRequest, "name two clusters by their numbers, or crashes by their ids, as in /compare?a=1&b=2")
+	}
+	if err != nil {
+		return s, err
+	}
+	report, scope, err := p.app.Report(ctx, crashID.Report, need)
+	if err != nil {
+		return s, err
+	}
+	if crashID.Index < 0 || crashID.Index >= len(report.Crashes) {
+		return s, problem.NotFound
+	}
+	s.scope, s.crash = scope, report.Crashes[crashID.Index]
+	if s.whole {
+		s.label, s.path = fmt.Sprintf("Cluster %d", s.cluster.ID), clusterPath(s.cluster.ID)
+	} else {
+		s.label, s.path = strings.TrimSpace("Crash of "+report.CreatedAt.Format("2006-01-02")+" "+s.crash.Version), reportPath(crashID, "")
+		if s.crash.ClusterID != 0 {
+			if s.cluster, err = p.app.Store.Cluster(ctx, s.crash.ClusterID); err != nil {
+				return s, err
+			}
+		}
+	}
+	return s, p.fingerprintSide(ctx, &s, report)
+}
+
+func (p *Pages) sampleOf(ctx context.Context, clusterID int64, need auth.Access) (store.CrashID, error) {
+	c, _, err := p.app.Cluster(ctx, clusterID, need)
+	if err != nil {
+		return store.CrashID{}, err
+	}
+	first, err := p.app.Store.Signatures(ctx, c.ID, 1)
+	if err != nil {
+		return store.CrashID{}, err
+	}
+	if len(first) > 0 {
+		return first[0].Sample, nil
+	}
+	pinned, _, err := p.app.Store.ClusterReports(ctx, c.ID, store.Page{Limit: 1})
+	if len(pinned) == 0 {
+		return store.CrashID{}, errors.Join(err, store.ErrNotFound)
+	}
+	return pinned[0].Crashes[0].ID, nil
+}
+
+// fingerprintSide reads the crash's own text, for its own lines, or else takes its signature's.
+func (p *Pages) fingerprintSide(ctx context.Context, s *side, report *store.Report) error {
+	e, err := p.reread(ctx, s.scope.Project, report, s.crash.ID.Index)
+	if err != nil {
+		return err
+	}
+	if e != nil {
+		s.fingerprint, s.frames = e.fingerprint, e.Frames
+		return nil
+	}
+	g, err := p.app.Store.Signature(ctx, s.scope.ID, s.crash.Signature)
+	if errors.Is(err, store.ErrNotFound) {
+		return errTextDropped
+	}
+	if err == nil {
+		s.fingerprint, s.frames = g.Fingerprint, g.Frames
+	}
+	return err
+}
+
+func (p *Pages) findSides(r *http.Request, need auth.Access) (a, b side, err error) {
+	if a, err = p.findSide(r.Context(), r.FormValue("a"), need); err == nil {
+		b, err = p.findSide(r.Context(), r.FormValue("b"), need)
+	}
+	return a, b, err
+}
+
+func together(a, b side) bool {
+	return a.cluster != nil && b.cluster != nil && a.cluster.ID == b.cluster.ID
+}
+
+func (p *Pages) showComparison(w http.ResponseWriter, r *http.Request) error {
+	a, b, err := p.findSides(r, auth.Read)
+	if err != nil {
+		return err
+	}
+	pg := p.page(r, "Compare", a.scope)
+	pg.tab = "Clusters"
+	return render(w, r, pg, comparePage(pg, a, b, cluster.Compare(a.fingerprint, b.fingerprint, a.scope.Grouping(a.frames))))
+}
+
+// decideComparison moves a: to b for "same", and away from it for "different".
+func (p *Pages) decideComparison(w http.ResponseWriter, r *http.Request) error {
+	a, b, err := p.findSides(r, auth.Maintain)
+	if err != nil {
+		return err
+	}
+	if b.cluster == nil || a.whole && !b.whole && together(a, b) {
+		a, b = b, a
+	}
+	if b.cluster == nil || a.scope.ID != b.scope.ID {
+		return problem.New(http.StatusBadRequest, "both must be in one project, and one of them in a cluster")
+	}
+	ctx, actor, next := r.Context(), auth.UserOf(r.Context()).Name, b.cluster
+	switch same := r.PostFormValue("decision") == "same"; {
+	case same && a.cluster == nil:
+		err = p.app.Store.PinCrash(ctx, a.crash.ID, b.cluster.ID, actor)
+	case same && !together(a, b):
+		next, err = p.app.Store.Merge(ctx, a.cluster.ID, b.cluster.ID, actor)
+	case same, a.cluster == nil: // it is so already
+	case !together(a, b):
+		next, err = a.cluster, p.app.Store.Distinguish(ctx, a.cluster.ID, b.cluster.ID, actor)
+	case a.crash.Pinned || a.crash.Signature == b.crash.Signature:
+		next, err = p.app.Store.Split(ctx, a.cluster.ID, store.Selection{Crashes: []store.CrashID{a.crash.ID}}, actor)
+	default:
+		next, err = p.app.Store.Split(ctx, a.cluster.ID, store.Selection{Signatures: []string{a.crash.Signature}}, actor)
+	}
+	if err != nil {
+		return err
+	}
+	return redirect(w, r, clusterPath(next.ID))
+}

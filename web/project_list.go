@@ -1,0 +1,32 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/dejapanic/dejapanic/internal/app"
+	"github.com/dejapanic/dejapanic/internal/auth"
+)
+
+func (p *Pages) listProjects(w http.ResponseWriter, r *http.Request) error {
+	return p.renderProjects(w, r, nil)
+}
+
+func (p *Pages) renderProjects(w http.ResponseWriter, r *http.Request, refusal error) error {
+	projects, err := p.app.Projects(r.Context())
+	if err != nil {
+		return err
+	}
+	pg := p.page(r, "Projects", app.Scope{}).refusing(r, refusal)
+	return render(w, r, pg, projectsPage(pg, projects))
+}
+
+func (p *Pages) createProject(w http.ResponseWriter, r *http.Request) error {
+	if err := auth.RequireAdmin(r.Context()); err != nil {
+		return err
+	}
+	project, err := p.app.Store.EnsureProject(r.Context(), projectName(r.PostFormValue("name")))
+	if err != nil {
+		return p.renderProjects(w, r, err)
+	}
+	return redirect(w, r, projectPath(project)+"/settings")
+}

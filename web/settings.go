@@ -1,0 +1,131 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/alert"
+	"github.com/dejapanic/dejapanic/internal/app"
+	"github.com/dejapanic/dejapanic/internal/auth"
+	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+type settingsView struct {
+	serverURL string
+	tokens    []*store.Token
+	// newToken is the value of one that was just made.
+	newToken string
+	alert    store.Alert
+}
+
+func (p *Pages) showSettings(w http.ResponseWriter, r *http.Request) error {
+	scope, err := p.app.Project(r.Context(), app.ProjectName(r), auth.Maintain)
+	if err != nil {
+		return err
+	}
+	return p.renderSettings(w, r, scope, settingsView{}, nil)
+}
+
+func (p *Pages) renderSettings(w http.ResponseWriter, r *http.Request, scope app.Scope, view settingsView, refusal error) (err error) {
+	view.serverURL = p.app.URL(r, "")
+	if view.tokens, err = p.app.Store.Tokens(r.Context(), scope.ID); err != nil {
+		return err
+	}
+	if hook, err := p.app.Store.Alert(r.Context(), scope.ID); err == nil {
+		view.alert = *hook
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	pg := p.page(r, "Settings of "+scope.Name, scope).refusing(r, refusal)
+	pg.tab = "Settings"
+	return render(w, r, pg, settingsPage(pg, view))
+}
+
+// changeSettings runs one of the settings page's forms.
+func (p *Pages) changeSettings(w http.ResponseWriter, r *http.Request, need auth.Access, do func(*app.Scope) error) error {
+	scope, err := p.app.Project(r.Context(), app.ProjectName(r), need)
+	if err != nil {
+		return err
+	}
+	if err := do(&scope); err != nil {
+		return p.renderSettings(w, r, scope, settingsView{}, err)
+	}
+	return redirect(w, r, projectPath(scope.Project)+"/settings?saved")
+}
+
+func (p *Pages) saveSettings(w http.ResponseWriter, r *http.Request) error {
+	return p.changeSettings(w, r, auth.Maintain, func(scope *app.Scope) error {
+		edited, err := p.app.Store.EditProject(r.Context(), scope.ID, func(project *store.Project) {
+			project.Public = r.PostFormValue("visibility") == "public"
+			project.Modules, project.Helpers = items(r.PostFormValue("modules")), items(r.PostFormValue("helpers"))
+			project.DefaultBranch = strings.TrimSpace(r.PostFormValue("default_branch"))
+			if name := projectName(r.PostFormValue("name")); name != "" && scope.Access.Has(auth.Administer) {
+				project.Name = name
+			}
+		})
+		if err == nil {
+			scope.Project = edited
+		}
+		return err
+	})
+}
+
+func (p *Pages) createToken(w http.ResponseWriter, r *http.Request) error {
+	scope, err := p.app.Project(r.Context(), app.ProjectName(r), auth.Maintain)
+	if err != nil {
+		return err
+	}
+	_, value, err := p.app.Auth.CreateToken(r.Context(), scope.ID, r.PostFormValue("token_name"))
+	if err != nil {
+		return p.renderSettings(w, r, scope, settingsView{}, err)
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	return p.renderSettings(w, r, scope, settingsView{newToken: value}, nil)
+}
+
+func (p *Pages) revokeToken(w http.ResponseWriter, r *http.Request) error {
+	return p.changeSettings(w, r, auth.Maintain, func(scope *app.Scope) error {
+		id, err := app.ID(r, "id")
+		if err != nil {
+			return err
+		}
+		return p.app.Store.DeleteToken(r.Context(), scope.ID, id)
+	})
+}
+
+func (p *Pages) saveAlert(w http.ResponseWriter, r *http.Request) error {
+	return p.changeSettings(w, r, auth.Administer, func(scope *app.Scope) error {
+		return alert.Set(r.Context(), p.app.Store, scope.ID, r.PostFormValue("alert_url"))
+	})
+}
+
+func (p *Pages) deleteProject(w http.ResponseWriter, r *http.Request) error {
+	scope, err := p.app.Project(r.Context(), app.ProjectName(r), auth.Maintain)
+	if err != nil {
+		return err
+	}
+	if !strings.EqualFold(strings.TrimSpace(r.PostFormValue("confirm")), scope.Name) {
+		return p.renderSettings(w, r, scope, settingsView{}, problem.New(http.StatusBadRequest, "to delete the project, type its name: %s", scope.Name))
+	}
+	if err := p.app.Store.DeleteProject(r.Context(), scope.ID); err != nil {
+		return err
+	}
+	return redirect(w, r, "/projects")
+}
+
+func (v settingsView) actionsSnippet(project string) string {
+	return fmt.Sprintf(`- run: go install github.com/dejapanic/dejapanic/cmd/dejapanic@latest
+- run: dejapanic run -- go test ./...
+  env:
+    DEJAPANIC_SERVER: %s
+    DEJAPANIC_PROJECT: %s
+    DEJAPANIC_TOKEN: ${{ secrets.DEJAPANIC_TOKEN }}`, v.serverURL, project)
+}
+
+func (v settingsView) curlSnippet(project string) string {
+	return fmt.Sprintf(`curl --data-binary @test.log -H "Authorization: Bearer $DEJAPANIC_TOKEN" \
+  "%s/api/v1/projects/%s/reports?version=$(git describe --tags)"`, v.serverURL, project)
+}

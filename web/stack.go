@@ -1,0 +1,92 @@
+package web
+
+import (
+	"context"
+	"errors"
+
+	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/source"
+	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+// maxShownFrames keeps a runaway recursion from filling a page. The dump has them all.
+const maxShownFrames = 150
+
+// evidence is one crash, read in full, with what the pages say about it.
+type evidence struct {
+	*parse.Crash
+	id          store.CrashID
+	fingerprint *cluster.Fingerprint
+	options     cluster.Options
+	site        *parse.Frame
+	diagnosis   cluster.Diagnosis
+	build       source.Build
+}
+
+// examine takes a nil project for a crash that has none here.
+func (p *Pages) examine(project *store.Project, report *store.Report, stored *store.Crash, c *parse.Crash) *evidence {
+	e := &evidence{Crash: c, id: stored.ID, fingerprint: cluster.NewFingerprint(c)}
+	e.build = source.Build{Modules: c.Modules(), Version: stored.Version, Commit: report.Commit, GoVersion: c.GoVersion, Frames: c.Frames}
+	if project != nil {
+		e.options = project.Grouping(c.Frames)
+		e.build.Repo = p.app.GitHub.Site.Web.String() + "/" + project.Name
+	}
+	if len(e.options.Modules) > 0 {
+		e.build.Modules = e.options.Modules
+	}
+	e.site, e.diagnosis = e.fingerprint.Site(e.options), cluster.Diagnose(c, e.options)
+	return e
+}
+
+// reread reads a stored crash's text again. It returns nil once that is gone.
+func (p *Pages) reread(ctx context.Context, project *store.Project, report *store.Report, index int) (*evidence, error) {
+	select {
+	case p.rereads <- struct{}{}:
+		defer func() { <-p.rereads }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	text, err := p.app.Store.ReportText(ctx, report.ID)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	crashes, err := ingest.Reread(report, text)
+	if err != nil || index >= len(crashes) || crashes[index] == nil {
+		return nil, err
+	}
+	return p.examine(project, report, report.Crashes[index], crashes[index]), nil
+}
+
+// A frameRun is neighbouring frames that are all shown, or all folded.
+type frameRun struct {
+	folded bool
+	frames []parse.Frame
+}
+
+func (e *evidence) own(f parse.Frame) bool { return f.Own(e.build.Modules) }
+
+func (e *evidence) isSite(f parse.Frame) bool {
+	return e.site != nil && e.site.Func == f.Func && e.site.Line == f.Line
+}
+
+// runs folds what is not the project's own, unless nothing would be left.
+func (e *evidence) runs(frames []parse.Frame) (runs []frameRun) {
+	shown := false
+	for _, f := range frames[:min(len(frames), maxShownFrames)] {
+		folded := !e.own(f) && !e.isSite(f)
+		shown = shown || !folded
+		if len(runs) == 0 || runs[len(runs)-1].folded != folded {
+			runs = append(runs, frameRun{folded: folded})
+		}
+		runs[len(runs)-1].frames = append(runs[len(runs)-1].frames, f)
+	}
+	for i := range runs {
+		runs[i].folded = runs[i].folded && shown && len(runs[i].frames) > 1
+	}
+	return runs
+}

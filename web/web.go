@@ -1,0 +1,104 @@
+// Package web is the pages: rendered on the server, with their assets embedded,
+// and usable without JavaScript. A file is named for what it shows or does.
+package web
+
+//go:generate go tool templ generate -log-level warn
+
+import (
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/dejapanic/dejapanic/internal/app"
+	"github.com/dejapanic/dejapanic/internal/problem"
+)
+
+const (
+	maxFormBytes = 1 << 20
+	// maxRereads bounds the memory of pages that read a stored dump again.
+	maxRereads = 4
+)
+
+// Pages serves the pages of one server.
+type Pages struct {
+	app     *app.App
+	rereads chan struct{}
+}
+
+// New returns the pages over a server's services.
+func New(shared *app.App) *Pages {
+	return &Pages{app: shared, rereads: make(chan struct{}, maxRereads)}
+}
+
+type handler func(http.ResponseWriter, *http.Request) error
+
+// Routes returns every page and form.
+func (p *Pages) Routes() http.Handler {
+	r := chi.NewRouter()
+	plain := func(h handler) http.HandlerFunc {
+		return func(w http.ResponseWriter, r *http.Request) {
+			if err := h(w, r); err != nil {
+				p.Refuse(w, r, err)
+			}
+		}
+	}
+	get := func(pattern string, h handler) { r.Get(pattern, plain(h)) }
+	post := func(pattern string, h handler) { r.Post(pattern, plain(withForm(h))) }
+	const project = "/projects/{owner}/{repo}"
+
+	get("/", p.showPaste)
+	r.Post("/", plain(p.submitPaste)) // reads its own, larger, form
+
+	get("/projects", p.listProjects)
+	post("/projects", p.createProject)
+	get(project, p.showProject)
+	post(project+"/bulk", p.triageMany)
+	get(project+"/reports", p.listProjectReports)
+	get(project+"/feed.atom", p.serveFeed)
+	get(project+"/settings", p.showSettings)
+	post(project+"/settings", p.saveSettings)
+	post(project+"/tokens", p.createToken)
+	post(project+"/tokens/{id}/revoke", p.revokeToken)
+	post(project+"/alert", p.saveAlert)
+	post(project+"/delete", p.deleteProject)
+
+	get("/clusters/{id}", p.showCluster)
+	get("/clusters/{id}/reports", p.listClusterReports)
+	post("/clusters/{id}/status", p.triage(p.setStatus))
+	post("/clusters/{id}/rename", p.triage(p.rename))
+	post("/clusters/{id}/link", p.triage(p.link))
+	post("/clusters/{id}/unlink", p.triage(p.unlink))
+	post("/clusters/{id}/merge", p.triage(p.merge))
+	post("/clusters/{id}/unmerge", p.triage(p.unmerge))
+	post("/clusters/{id}/split", p.triage(p.split))
+	get("/compare", p.showComparison)
+	post("/compare", p.decideComparison)
+
+	get("/reports/{id}", p.showReport)
+	get("/reports/{id}/goroutines", p.showGoroutines)
+	get("/reports/{id}/dump.txt", p.downloadDump)
+	post("/reports/{id}/delete", p.deleteReport)
+
+	get("/signin", p.showSignIn)
+	post("/signin", p.signInWithToken)
+	get("/signin/link", p.signInWithLink)
+	get("/signin/github", p.beginGitHubSignIn)
+	get(gitHubCallback, p.finishGitHubSignIn)
+	post("/signout", p.signOut)
+
+	r.NotFound(plain(func(http.ResponseWriter, *http.Request) error { return problem.NotFound }))
+	r.MethodNotAllowed(plain(func(http.ResponseWriter, *http.Request) error {
+		return problem.New(http.StatusMethodNotAllowed, "this address belongs to a form: go back to its page")
+	}))
+	return r
+}
+
+func withForm(h handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+		if err := r.ParseForm(); err != nil {
+			return problem.New(http.StatusBadRequest, "the form did not arrive whole, or is over %d MiB: send it again", maxFormBytes>>20)
+		}
+		return h(w, r)
+	}
+}
