@@ -113,6 +113,7 @@ func together(a, b side) bool {
 	return a.cluster != nil && b.cluster != nil && a.cluster.ID == b.cluster.ID
 }
 
+// showComparison tells how a has drifted from b, so b stands first.
 func (p *Pages) showComparison(w http.ResponseWriter, r *http.Request) error {
 	a, b, err := p.findSides(r, auth.Read)
 	if err != nil {
@@ -120,7 +121,7 @@ func (p *Pages) showComparison(w http.ResponseWriter, r *http.Request) error {
 	}
 	pg := p.page(r, "Compare", a.scope)
 	pg.tab = "Clusters"
-	return render(w, r, pg, comparePage(pg, a, b, cluster.Compare(a.fingerprint, b.fingerprint, a.scope.Grouping(a.frames))))
+	return render(w, r, pg, comparePage(pg, a, b, cluster.Compare(b.fingerprint, a.fingerprint, a.scope.Grouping(a.frames))))
 }
 
 // decideComparison moves a: to b for "same", and away from it for "different".

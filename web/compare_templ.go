@@ -146,12 +146,12 @@ func comparePage(pg page, a, b side, comparison cluster.Comparison) templ.Compon
 				return templ_7745c5c3_Err
 			}
 			if together(a, b) {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "They are in one cluster. “Different” splits off the left one.")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "They are in one cluster. “Different” splits off the second.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "“Same bug” moves the left one into the right one's cluster. “Different” keeps them apart for good.")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "“Same bug” moves the second into the first one's cluster. “Different” keeps them apart for good.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -165,11 +165,11 @@ func comparePage(pg page, a, b side, comparison cluster.Comparison) templ.Compon
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = sideCard(a).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = sideCard(b).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = sideCard(b).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = sideCard(a).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -177,7 +177,7 @@ func comparePage(pg page, a, b side, comparison cluster.Comparison) templ.Compon
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = alignment(comparison.Rows, a.label, b.label).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = alignment(comparison.Rows, b.label, a.label).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

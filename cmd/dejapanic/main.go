@@ -19,6 +19,8 @@ type commands struct {
 	Group groupCommand `cmd:"" help:"Group the crashes in logs or pastes by bug."`
 
 	Regroup regroupCommand `cmd:"" help:"Group the stored crashes again, under the current rules."`
+	Export  exportCommand  `cmd:"" help:"Write the whole database to a file."`
+	Restore restoreCommand `cmd:"" help:"Load an export into an empty database."`
 }
 
 // exitStatus ends the program with that status and no message.

@@ -1,0 +1,19 @@
+FROM golang:1.26-alpine AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG VERSION=devel
+RUN CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.release=$VERSION" -o /dejapanic ./cmd/dejapanic
+
+FROM alpine:3.22
+RUN adduser -D -u 10001 dejapanic && mkdir /data && chown dejapanic /data
+COPY --from=build /dejapanic /usr/local/bin/dejapanic
+USER dejapanic
+# Without DEJAPANIC_DB, the SQLite file is here.
+WORKDIR /data
+ENV DEJAPANIC_ADDR=0.0.0.0:8080
+EXPOSE 8080
+HEALTHCHECK --interval=10s --timeout=3s --start-period=30s CMD ["wget", "-qO-", "http://127.0.0.1:8080/readyz"]
+ENTRYPOINT ["dejapanic"]
+CMD ["serve"]

@@ -1,0 +1,48 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+AXE := internal/browsertest/node_modules/axe-core/axe.min.js
+
+.PHONY: run build test lint generate bench faults dist
+
+# make run ARGS=--demo
+run: build
+	bin/dejapanic serve $(ARGS)
+
+build:
+	CGO_ENABLED=0 go build -o bin/dejapanic ./cmd/dejapanic
+
+test: $(AXE)
+	@[ -n "$$DEJAPANIC_TEST_POSTGRES" ] || command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || \
+		echo "No PostgreSQL: skipping its tests. Install it, or set DEJAPANIC_TEST_POSTGRES."
+	@[ -n "$$DEJAPANIC_TEST_CHROMIUM" ] || command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || \
+		echo "No Chromium: skipping the browser tests. Install it, or set DEJAPANIC_TEST_CHROMIUM."
+	go test -timeout 30m $(TESTFLAGS) ./...
+
+$(AXE): internal/browsertest/package.json
+	@(cd internal/browsertest && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --silent) && touch $@ || \
+		echo "npm did not install axe-core: skipping the accessibility test."
+
+lint:
+	go vet -tags faults ./...
+	golangci-lint run --build-tags faults
+
+generate:
+	go generate ./web
+
+# One package at a time, so that no benchmark shares the processors.
+bench:
+	go test -p 1 -timeout 2h -run '^$$' -bench . ./...
+
+# Kills, full disks and floods, against the built binary.
+faults:
+	go test -tags faults -timeout 1h -count 1 -v ./internal/stress
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=dejapanic_$(VERSION)_$${os}_$$arch; \
+		mkdir -p dist/$$name; cp -R LICENSE README.md docs dist/$$name; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/ ./cmd/dejapanic; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > checksums.txt

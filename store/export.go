@@ -1,0 +1,166 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// An export is JSON values, one a line: a header, then for each table its name
+// and columns followed by an array for each row, then a count of all rows. It
+// mirrors the schema of its version, and a restore migrates it from there.
+
+const exportFormat = "dejapanic export"
+
+type exportHeader struct {
+	Format string `json:"format"`
+	Schema int64  `json:"schema"`
+}
+
+// An exportMark starts a table or, with Rows, ends the export.
+type exportMark struct {
+	Table   string   `json:"table,omitempty"`
+	Columns []string `json:"columns,omitempty"`
+	Rows    *int64   `json:"rows,omitempty"`
+}
+
+type table struct {
+	name, key string
+	// numbered says that the database gives out its ids.
+	numbered bool
+}
+
+// tables is all that is exported, each after those that it refers to.
+// Sessions and queued jobs are not worth keeping.
+var tables = []table{
+	{"projects", "id", true},
+	{"project_names", "name", false},
+	{"tokens", "id", true},
+	{"alerts", "project_id", false},
+	{"issues", "id", true},
+	{"clusters", "id", true},
+	{"signatures", "id", true},
+	{"signature_keys", "scope, key, signature_id", false},
+	{"reports", "id", false},
+	{"crashes", "report_id, position", false},
+	{"cluster_days", "cluster_id, day", false},
+	{"cluster_tallies", "cluster_id, version, signature, site_line", false},
+	{"cluster_facts", "cluster_id, field, value", false},
+	{"cluster_words", "cluster_id, word", false},
+	{"neighbours", "cluster_id, other_id", false},
+	{"links", "cluster_id, issue_id", false},
+	{"events", "id", true},
+}
+
+// lastIDs is a table of the export alone: the highest id that each numbered
+// table ever gave out, so that a deleted cluster's is not given again.
+const lastIDs = "last_ids"
+
+// Export writes the whole database as it is at one moment. The server can stay up.
+func (s *Store) Export(ctx context.Context, w io.Writer) error {
+	schema, err := s.schema()
+	if err != nil {
+		return err
+	}
+	header := exportHeader{Format: exportFormat}
+	if header.Schema, err = schema.GetDBVersion(ctx); err != nil {
+		return err
+	}
+	opts := &sql.TxOptions{ReadOnly: true}
+	if s.postgres {
+		opts.Isolation = sql.LevelRepeatableRead
+	}
+	snapshot := *s
+	if snapshot.tx, err = s.readers.BeginTx(ctx, opts); err != nil {
+		return err
+	}
+	defer snapshot.tx.Rollback() //nolint:errcheck // it wrote nothing
+	out, total := json.NewEncoder(w), int64(0)
+	out.SetEscapeHTML(false)
+	if err := out.Encode(header); err != nil {
+		return err
+	}
+	for _, t := range tables {
+		n, err := snapshot.exportTable(ctx, out, t)
+		if err != nil {
+			return fmt.Errorf("export %s: %w", t.name, err)
+		}
+		total += n
+	}
+	n, err := snapshot.exportLastIDs(ctx, out)
+	if err != nil {
+		return err
+	}
+	return out.Encode(exportMark{Rows: new(total + n)})
+}
+
+func (s *Store) exportTable(ctx context.Context, out *json.Encoder, t table) (count int64, err error) {
+	names, row, err := s.columns(ctx, t.name)
+	if err != nil {
+		return 0, err
+	}
+	if err := out.Encode(exportMark{Table: t.name, Columns: names}); err != nil {
+		return 0, err
+	}
+	_, err = queryAll(ctx, s, func(rows *sql.Rows) (none struct{}, err error) {
+		if err := rows.Scan(row...); err != nil {
+			return none, err
+		}
+		count++
+		return none, out.Encode(row)
+	}, `SELECT * FROM `+t.name+` ORDER BY `+t.key)
+	return count, err
+}
+
+func (s *Store) exportLastIDs(ctx context.Context, out *json.Encoder) (count int64, err error) {
+	if err := out.Encode(exportMark{Table: lastIDs, Columns: []string{"table", "id"}}); err != nil {
+		return 0, err
+	}
+	query := `SELECT COALESCE(max(seq), 0) FROM sqlite_sequence WHERE name = $1`
+	if s.postgres {
+		query = `SELECT COALESCE(pg_sequence_last_value(CAST(pg_get_serial_sequence($1, 'id') AS regclass)), 0)`
+	}
+	for _, t := range slices.DeleteFunc(slices.Clone(tables), func(t table) bool { return !t.numbered }) {
+		last, err := queryOne(ctx, s, scanValue[int64], query, t.name)
+		if err != nil {
+			return 0, err
+		}
+		if err := out.Encode([]any{t.name, last}); err != nil {
+			return 0, err
+		}
+		count++
+	}
+	return count, nil
+}
+
+// columns returns a table's column names, and for each a pointer that both
+// database/sql and encoding/json can fill and read, NULL included.
+func (s *Store) columns(ctx context.Context, name string) (names []string, row []any, err error) {
+	rows, err := s.tx.QueryContext(ctx, `SELECT * FROM `+name+` LIMIT 0`)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer rows.Close()
+	types, err := rows.ColumnTypes()
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, column := range types {
+		names = append(names, column.Name())
+		switch kind := column.DatabaseTypeName(); {
+		case strings.Contains(kind, "INT"):
+			row = append(row, new(*int64))
+		case strings.HasPrefix(kind, "BOOL"):
+			row = append(row, new(*bool))
+		case kind == "BLOB" || kind == "BYTEA":
+			row = append(row, new([]byte))
+		default:
+			row = append(row, new(*string))
+		}
+	}
+	return names, row, rows.Err()
+}
