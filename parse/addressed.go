@@ -3,6 +3,7 @@ package parse
 import (
 	"path"
 	"strings"
+	"unicode"
 
 	"github.com/dejapanic/dejapanic/internal/traceline"
 )
@@ -48,10 +49,19 @@ func (r *reader) flushAddressed(name string) {
 	switch {
 	case name == "main" && pkg != "runtime":
 		pkg = "main"
-	case name == "":
-		name = "unknown"
+	case name == "" && pkg == "runtime" && strings.HasPrefix(path.Base(location.Name), "asm_"):
+		name = "goexit"
+	case name == "": // without sources, the file is all that tells one frame from another
+		name = "file_" + strings.Map(keepWordRune, strings.TrimSuffix(path.Base(location.Name), ".go"))
 	}
 	r.addFrame(&traceline.Line{Kind: traceline.Call, Name: pkg + "." + name}, &location)
+}
+
+func keepWordRune(r rune) rune {
+	if r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) {
+		return r
+	}
+	return -1
 }
 
 // packageOfFile guesses a file's import path, or at least its package's name.

@@ -1,18 +1,20 @@
 package parse
 
 import (
-	"bytes"
+	"errors"
 	"io"
+	"strings"
 
 	panicparse "github.com/maruel/panicparse/v2/stack"
 )
 
 // argumentBatch bounds what panicparse holds at once.
-const argumentBatch = 256
+const argumentBatch = 64
 
-// readArguments has panicparse decode the arguments of each distinct stack.
-// It gets stand-ins for names and paths: its time grows with their length, it
-// rejects some that the runtime prints, and it panics on malformed ones.
+// readArguments has panicparse decode the arguments of each distinct stack. It
+// gets them as the aggregates of one stand-in call: its time grows with every
+// name and path, it rejects some that the runtime prints, and it panics on
+// malformed ones.
 func readArguments(buckets []bucket) {
 	var frames []*Frame
 	var lists []string
@@ -23,28 +25,31 @@ func readArguments(buckets []bucket) {
 			}
 		}
 	}
-	var dump bytes.Buffer
-	for len(lists) > 0 {
-		dump.Reset()
-		dump.WriteString("goroutine 1 [x]:\n")
-		for _, list := range lists[:min(len(lists), argumentBatch)] {
-			dump.WriteString("f(")
-			dump.WriteString(list)
-			dump.WriteString(")\n\t??:0\n")
+	for start := 0; start < len(lists); start += argumentBatch {
+		end := min(start+argumentBatch, len(lists))
+		if decodeArguments(frames[start:end], lists[start:end]) {
+			continue
 		}
-		// It stops after a list that it cannot read, so an error costs only that one.
-		snapshot, _, _ := panicparse.ScanSnapshot(&dump, io.Discard, &panicparse.Opts{})
-		if snapshot == nil {
-			return
+		for i := start; i < end; i++ { // a damaged list costs only itself
+			decodeArguments(frames[i:i+1], lists[i:i+1])
 		}
-		calls := snapshot.Goroutines[0].Stack.Calls
-		for i := range calls {
-			values := calls[i].Args.Values
-			frames[i].Args = flatten(make([]uint64, 0, len(values)), values)
-		}
-		done := max(len(calls), 1)
-		frames, lists = frames[done:], lists[done:]
 	}
+}
+
+func decodeArguments(frames []*Frame, lists []string) (ok bool) {
+	dump := "goroutine 1 [x]:\nf({" + strings.Join(lists, "}, {") + "})\n\t??:0\n"
+	snapshot, _, err := panicparse.ScanSnapshot(strings.NewReader(dump), io.Discard, &panicparse.Opts{})
+	if !errors.Is(err, io.EOF) || snapshot == nil {
+		return false
+	}
+	calls := snapshot.Goroutines[0].Stack.Calls
+	if len(calls) != 1 || len(calls[0].Args.Values) != len(frames) {
+		return false
+	}
+	for i, list := range calls[0].Args.Values {
+		frames[i].Args = flatten(make([]uint64, 0, strings.Count(lists[i], ",")+1), list.Fields.Values)
+	}
+	return true
 }
 
 func flatten(words []uint64, values []panicparse.Arg) []uint64 {

@@ -27,9 +27,9 @@ type draft struct {
 	unkept   int // goroutines past maxStackBytes
 	spent    int
 
-	parts                 []string // the repaired text of each stack
-	before, notes, after  []string // the log around it, and the runtime's other lines
-	versionLine           string
+	parts                []string // the repaired text of each stack
+	before, notes, after []string // the log around it, and the runtime's other lines
+	versionLine          string
 }
 
 // A bucket holds the goroutines with one state and stack.
@@ -128,7 +128,8 @@ func (r *reader) addCopy(b *bucket) {
 	b.Count += 1 + s.copies
 	b.uncopied += s.copies
 	b.Wait = max(b.Wait, waitOf(s.minutes), waitOf(s.copiesMinutes))
-	if r.spentOnCopies+len(s.text)+perPart > maxCopyBytes {
+	if r.copiesFull || r.spentOnCopies+len(s.text)+perPart > maxCopyBytes || len(s.text) > maxStackText {
+		r.copiesFull = true
 		b.uncopied++
 		r.warn(warnCopies)
 		return

@@ -27,7 +27,11 @@ const (
 // one stack are written once, with their number.
 func (c *Crash) Dump() string {
 	var out strings.Builder
-	if headline := c.headline(); headline != "" {
+	if headline := c.headline(); headline == profileMessage {
+		fmt.Fprintf(&out, "%s: total %d\n", headline, c.GoroutineCount())
+	} else if strings.HasPrefix(headline, "unexpected signal") {
+		out.WriteString(headlinePrefixes[KindFatal] + headline + "\n")
+	} else if headline != "" {
 		out.WriteString(headline + "\n")
 	}
 	if c.Signal != "" && c.FaultAddress != "" {
@@ -46,10 +50,10 @@ func (c *Crash) Dump() string {
 			fmt.Fprintf(&out, "%s at 0x0 by goroutine %d:\n", strings.ToUpper(g.State[:1])+g.State[1:], g.ID)
 		case g.Wait > 0:
 			fmt.Fprintf(&out, "goroutine %d [%s, %d minutes]:\n", g.ID, g.State, g.Wait/time.Minute)
-		case i > 0 || g.State != "":
+		case i > 0 && c.Kind != KindTrace || g.State != "":
 			fmt.Fprintf(&out, "goroutine %d [%s]:\n", g.ID, cmp.Or(g.State, "unknown"))
 		}
-		g.writeStack(&out)
+		g.writeStack(&out, c.Kind == KindTrace && g.State == "" && c.Message != "")
 	}
 	return out.String()
 }
@@ -61,13 +65,17 @@ func (c *Crash) headline() string {
 	return headlinePrefixes[c.Kind] + strings.ReplaceAll(c.Message, "\n", "\n\t")
 }
 
-func (g *Goroutine) writeStack(out *strings.Builder) {
+// writeStack writes bare names for a logger's stack, which has no arguments.
+func (g *Goroutine) writeStack(out *strings.Builder, bare bool) {
 	for _, f := range g.Frames {
 		words := make([]string, len(f.Args))
 		for i, word := range f.Args {
 			words[i] = fmt.Sprintf("%#x", word)
 		}
-		fmt.Fprintf(out, "%s(%s)\n\t%s:%d\n", f.Func, strings.Join(words, ", "), cmp.Or(f.File, "??"), f.Line)
+		if out.WriteString(f.Func); !bare {
+			fmt.Fprintf(out, "(%s)", strings.Join(words, ", "))
+		}
+		fmt.Fprintf(out, "\n\t%s:%d\n", cmp.Or(f.File, "??"), f.Line)
 	}
 	if f := g.CreatedBy; f != nil {
 		fmt.Fprintf(out, "created by %s\n\t%s:%d\n", f.Func, cmp.Or(f.File, "??"), f.Line)

@@ -16,6 +16,8 @@ func (d *draft) failing() int {
 		choices = append(choices,
 			func(b bucket) bool { return b.runsTest() && test != "" && testOf(b.Frames) == test },
 			bucket.runsTest,
+			// A signal lands on any goroutine, but the main one is the same in every dump.
+			func(b bucket) bool { return b.ID == 1 && b.runsProgram() && !b.takesProfile() },
 			func(b bucket) bool { return b.runsProgram() && !b.takesProfile() })
 	}
 	// Goroutine 0 is the scheduler's, which a signal often finds idle.
@@ -34,6 +36,10 @@ func (b bucket) calls(function string) bool {
 
 func (b bucket) runsProgram() bool {
 	return slices.ContainsFunc(b.Frames, func(f Frame) bool { return !f.Standard() && !f.testMain() }) && !b.calls("testing.(*M).Run")
+}
+
+func (b bucket) printsItself() bool {
+	return b.calls("runtime/debug.Stack") || b.calls("runtime/debug.PrintStack")
 }
 
 func (b bucket) takesProfile() bool {

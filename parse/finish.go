@@ -45,7 +45,7 @@ func (r *reader) describe(d *draft) bool {
 		d.head = d.findLoggedHeadline()
 	}
 	h := d.head
-	if frames == 0 && (h.kind == KindTrace || d.empty() && !h.certain || len(d.parts) == 0 && d.unkept > 0) || frames == 1 && d.buckets[0].bare && h.kind == KindTrace {
+	if frames == 0 && (h.kind == KindTrace || !h.exact && !isLoggedPanic(h.text) || d.empty() && !h.certain || len(d.parts) == 0 && d.unkept > 0) || frames == 1 && d.buckets[0].bare && h.kind == KindTrace {
 		return false
 	}
 	d.Kind, d.Message = h.kind, h.message
@@ -203,8 +203,13 @@ func skipStandard(frames []Frame) []Frame {
 // forget drops the oldest n loose lines. A headline among them that no stack
 // followed is a crash that was cut short.
 func (r *reader) forget(n int) {
+	last := -3 // the later panics of a chain follow the first closely
 	for i, s := range r.loose[:n] {
 		if h := readLoneHeadline(r.loose[i:]); h.certain {
+			chained := i-last <= 2
+			if last = i; chained {
+				continue
+			}
 			start := max(0, i-3)
 			h.at = i - start
 			r.draft = r.newDraft(s[:len(s)-len(h.text)], "")

@@ -20,7 +20,7 @@ func (d *draft) findLoggedHeadline() headline {
 		first = d.buckets[0]
 	}
 	panicked := slices.ContainsFunc(first.Frames, Frame.startsPanic)
-	logged := first.bare || first.calls("runtime/debug.Stack") || first.calls("runtime/debug.PrintStack")
+	logged := first.bare || first.printsItself()
 	h := headline{at: -1, kind: KindTrace}
 
 	nearest, seen := -1, 0
@@ -39,7 +39,7 @@ func (d *draft) findLoggedHeadline() headline {
 			if below := textLines(lines[i+1:], d.prefix); message == "" {
 				message = valueBelow(below)
 			}
-			return headline{at: i, kind: KindPanic, message: message}
+			return headline{at: i, kind: KindPanic, message: message, text: s}
 		}
 	}
 	switch {
@@ -84,7 +84,9 @@ func mentionsFailure(s string) bool {
 	return mentionsPanic(s) || containsAny(s, "rror", "ERROR", "atal", "FATAL", "fail", "Fail", "WARN", `"warn"`)
 }
 
-func mentionsDump(s string) bool { return containsAny(strings.ToLower(s), "dump", "sigquit", "sigusr", "goroutines", "stacks") }
+func mentionsDump(s string) bool {
+	return containsAny(strings.ToLower(s), "dump", "sigquit", "sigusr", "goroutines", "stacks")
+}
 
 // announcement matches the words with which loggers introduce a panic's value.
 var announcement = regexp.MustCompile(`(?i)panic serving \S*: |(?:\bd?panic(?:ked|king)?\b|\brecover(?:ed|y)?\b)(?:[ \w/'()-]{0,60}?(?::(?:\s|$)|\]\s*))`)

@@ -38,6 +38,7 @@ type reader struct {
 	language string
 
 	spent, spentOnCopies int // of maxStackBytes and maxCopyBytes
+	copiesFull           bool
 	warnings             []string
 }
 
@@ -52,8 +53,8 @@ func (r *reader) Passage(p sift.Passage) {
 		text = r.readKept(text)
 	}
 	if text != "" {
-		for _, line := range unwrap.Lines(text) {
-			r.readLine(line)
+		for lines := unwrap.Lines(text); len(lines) > 0; {
+			lines = lines[1+r.readLine(lines[0], lines[1:]):]
 		}
 		if r.language == "" && r.draft == nil && len(r.finished) == 0 {
 			r.language = otherLanguage(text)
@@ -74,14 +75,14 @@ func (r *reader) Passage(p sift.Passage) {
 
 // Mention implements [sift.Sink].
 func (r *reader) Mention(line string) {
-	if mentionsStart(line) || hasVersionNumber(line) {
+	if hasVersionNumber(line) {
 		r.note(unwrap.Plain(line))
 	}
 }
 
 // note takes what a line of the ordinary log says about the program.
 func (r *reader) note(line string) {
-	r.restart = r.restart || mentionsStart(line)
+	r.restart = r.restart || mentionsStart(line) || containsAny(line, "estart", "exited")
 	r.versions.read(line)
 }
 

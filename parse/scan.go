@@ -7,28 +7,34 @@ import (
 	"github.com/dejapanic/dejapanic/internal/traceline"
 )
 
-// readLine takes one unwrapped line. Locations drive the reading: nothing else
-// in a log looks like one, and each claims a call from the lines above it.
-func (r *reader) readLine(s string) {
+// readLine takes one unwrapped line, and returns how many of those below it took
+// too. Locations drive the reading: nothing else in a log looks like one, and
+// each claims a call from the lines above it.
+func (r *reader) readLine(s string, below []string) (taken int) {
 	if s = traceline.TrimRight(s); s == "" {
 		if n := len(r.loose); n == 0 || r.loose[n-1] != "" {
 			r.loose = append(r.loose, "")
 		}
-		return
+		return 0
 	}
 	switch line := traceline.Read(s); line.Kind {
 	case traceline.Location:
 		if r.readLocation(&line) {
-			return
+			return 0
 		}
-	case traceline.Header, traceline.Access, traceline.System, traceline.Origin:
+	case traceline.Header:
+		if taken = r.readCopy(&line, below); taken == 0 {
+			r.readHeading(&line)
+		}
+		return taken
+	case traceline.Access, traceline.System, traceline.Origin:
 		r.readHeading(&line)
-		return
+		return 0
 	case traceline.Call, traceline.CreatedBy:
 		r.stack.call, r.stack.callText = line, s
 	default:
 		if r.readOther(s) {
-			return
+			return 0
 		}
 		r.note(s)
 	}
@@ -37,6 +43,7 @@ func (r *reader) readLine(s string) {
 		r.forget(maxLoose)
 	}
 	r.loose = append(r.loose, clip(s, maxMessage+traceline.MaxName))
+	return 0
 }
 
 func (r *reader) readHeading(line *traceline.Line) {
@@ -114,7 +121,7 @@ func sameFields(a, b string) bool { return a == b || traceline.Fields(a) == trac
 // findCall returns the call that a location belongs to, and its index in loose or -1.
 func (r *reader) findCall(location *traceline.Line) (call traceline.Line, at int, bare bool) {
 	last := len(r.loose) - 1
-	if last >= 0 && r.loose[last] == r.stack.callText && r.stack.open && len(r.stack.call.Prefix) == len(r.stack.prefix) {
+	if last >= 0 && r.loose[last] != "" && r.loose[last] == r.stack.callText && r.stack.open && len(r.stack.call.Prefix) == len(r.stack.prefix) {
 		return r.stack.call, last, false
 	}
 	reach := 4
@@ -145,9 +152,11 @@ func (r *reader) findCall(location *traceline.Line) (call traceline.Line, at int
 	return call, at, bare
 }
 
-// looksLikeSymbol tells a bare function's name from a file's or a version.
+var fileExtensions = setOf("go mod sum md txt log json yaml yml toml sh html proto com org io")
+
+// looksLikeSymbol tells a bare function's name from that of a file or a host, and from a version.
 func looksLikeSymbol(name string) bool {
-	return !strings.HasSuffix(name, ".go") && !hasVersionNumber(name[strings.LastIndexByte(name, '/')+1:]) || strings.Contains(name, "func")
+	return !fileExtensions[name[strings.LastIndexByte(name, '.')+1:]] && !findsWhole(name)
 }
 
 // continuesStack reports whether a call belongs to the open stack.
@@ -200,7 +209,7 @@ func (r *reader) startsCrash(first *traceline.Line, lead string) bool {
 		// A wrapped error prints a stack for each wrapping, with only its own words between.
 		return len(between) > 1 && d.head.at < 0 || slices.ContainsFunc(between, isLogLine) && d.head.at < 0 || slices.ContainsFunc(between, mentionsPanic)
 	case running:
-		return d.head.at < 0 && (len(between) > 0 || lead != "" || len(d.buckets) == 1) || slices.ContainsFunc(between, mentionsPanic)
+		return d.head.at < 0 && (len(between) > 0 || lead != "" || d.buckets[0].printsItself()) || slices.ContainsFunc(between, mentionsPanic)
 	}
 	return false
 }

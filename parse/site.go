@@ -125,7 +125,7 @@ func importPathOf(dir string) string {
 		dir = dir[i+len("/src/"):]
 	}
 	if host, _, _ := strings.Cut(dir, "/"); strings.IndexByte(host, '.') > 0 {
-		return dir
+		return strings.Replace(dir, "@", "", 1) // Go 1.13 gives the main module an empty version
 	}
 	return ""
 }

@@ -113,15 +113,20 @@ func (r *reader) addFrame(call, location *traceline.Line) {
 	if len(s.frames) == 0 {
 		s.first = name
 	}
-	if s.created = call.Kind == traceline.CreatedBy; s.created {
-		s.key = append(s.key, 1)
-	} else {
+	if s.created = call.Kind == traceline.CreatedBy; !s.created {
 		s.last = name
 	}
 	s.prefix = call.Prefix
 	s.frames = append(s.frames, frame)
-	s.key = append(append(append(append(s.key, 0), name...), 0), location.Name...)
-	s.key = binary.AppendUvarint(append(s.key, 0), uint64(location.Number))
+	s.extendKey(name, location.Name, location.Number, s.created)
+}
+
+func (s *stack) extendKey(function, file string, line int, created bool) {
+	key := append(append(append(append(s.key, 0), function...), 0), file...)
+	if key = binary.AppendUvarint(append(key, 0), uint64(line)); created {
+		key = append(key, 1)
+	}
+	s.key = key
 }
 
 // restoreAsterisk repairs a receiver whose asterisk Markdown took for emphasis.

@@ -14,6 +14,7 @@ const maxClaims = 24
 type versions struct {
 	claims              []claim // the latest last
 	goVersion, os, arch string
+	label               string // a form's heading, whose value is on the next line
 }
 
 // A claim is a line that gives the version of something.
@@ -30,7 +31,9 @@ func (v versions) snapshot() versions {
 	return v
 }
 
-func mentionsStart(s string) bool { return containsAny(s, "tarting", "tarted", "STARTING") && !strings.Contains(s, "request") }
+func mentionsStart(s string) bool {
+	return containsAny(s, "tarting", "tarted", "STARTING") && !strings.Contains(s, "request")
+}
 
 // hasVersionNumber is a quick test for three numbers with dots between, and no fourth.
 func hasVersionNumber(s string) bool { start, _ := findVersion(s, 0); return start >= 0 }
@@ -74,10 +77,10 @@ const versionAlphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRS
 var (
 	platformPair = regexp.MustCompile(`\b(linux|darwin|windows|freebsd|openbsd|netbsd|android)[/_-](amd64|arm64|arm|386|ppc64le|s390x|riscv64)\b`)
 	// fillers may stand between a name and its version.
-	fillers = setOf("version ver v is starting started start up running build release gitversion info with the of msg message level main new")
+	fillers = setOf("version ver v is starting started start up running build release gitversion info with the of msg message level main new what which are you using do did use your")
 	// others are what a log gives the version of, besides its program's.
 	others = setOf(`go golang goversion toolchain runtime os kernel linux ubuntu debian alpine macos darwin windows runner image git
-		api protocol schema grpc http tls sdk client cluster downloading extracting finding upgraded added latest available to from
+		api protocol schema grpc http tls sdk client cluster latest available to from
 		kubernetes docker containerd postgres postgresql mysql mysqld mariadb redis mongodb nginx node npm python java systemd gcc`)
 	// selves are what a program calls itself in place of its name.
 	selves = setOf("app application server service daemon agent worker controller manager operator binary program cli")
@@ -86,6 +89,21 @@ var (
 // read notes any version that a line of the log gives.
 func (v *versions) read(s string) {
 	s = s[:min(len(s), 2048)]
+	label := v.label
+	if v.label = ""; !hasVersionNumber(s) {
+		if strings.HasPrefix(s, "```") {
+			v.label = label
+		} else if len(s) < 100 && containsAny(s, "ersion") && !isLogLine(s) {
+			v.label = strings.Clone(s)
+		}
+		return
+	}
+	if containsAny(s, "ownloading ", "go: ") {
+		return
+	}
+	if start, _ := findVersion(s, 0); label != "" && start <= 2 {
+		s = label + " " + s
+	}
 	for start, end := findVersion(s, 0); start >= 0; start, end = findVersion(s, end) {
 		before := s[:start]
 		if strings.HasSuffix(before, "go") {
@@ -96,7 +114,7 @@ func (v *versions) read(s string) {
 			continue
 		}
 		c := claim{version: s[start:end], starts: mentionsStart(s)}
-		labelled := containsAny(before[max(0, len(before)-24):], "ersion", "ERSION")
+		labelled := containsAny(before[max(0, len(before)-48):], "ersion", "ERSION")
 		if !labelled && !c.starts && (c.version[0] != 'v' || len(s)-end > 80) {
 			continue
 		}
@@ -183,7 +201,7 @@ func (c claim) rank(own, dependencies map[string]bool) int {
 		name = c.names[0]
 	}
 	switch {
-	case name == "go" || name == "golang" || slices.Contains(c.names, "downloading"):
+	case name == "go" || name == "golang":
 		return 0
 	case own[name] && c.starts:
 		return 4

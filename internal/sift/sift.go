@@ -6,19 +6,18 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"slices"
 )
 
 const (
 	// Reach is how far around a sign of a crash the log is passed on.
-	Reach = 32 << 10
+	Reach = 16 << 10
 	// MaxPassage bounds memory. A longer passage, or line, comes in pieces.
 	MaxPassage = 1 << 20
 	// maxLines bounds the memory of whoever splits a passage into lines.
 	maxLines = 16 << 10
 
 	firstBuffer = 8 << 10
-	block       = 64 << 10
+	block       = 128 << 10
 	maxMention  = 1 << 10
 )
 
@@ -31,10 +30,10 @@ type Passage struct {
 	MidLine bool
 }
 
-// Sink receives a log's parts in order. The log's start is always a passage.
+// Sink receives a log's parts in order. The log's start and end are always in passages.
 type Sink interface {
 	Passage(Passage)
-	// Mention receives a skipped line that speaks of a version or a start.
+	// Mention receives a skipped line that may give a version.
 	Mention(line string)
 }
 
@@ -43,7 +42,6 @@ type scanner struct {
 	buf      []byte // what is neither passed on nor skipped yet
 	searched int    // how much of buf has been searched
 	until    int    // where the open passage, which starts buf, may end; 0 for none
-	mentions []int  // offsets in buf
 }
 
 // Scan reads r to its end. What the sink receives does not depend on the sizes of r's reads.
@@ -84,20 +82,23 @@ func (s *scanner) search(last bool) {
 		end -= longestSign // a sign may be only half read
 	}
 	for s.searched < end {
-		// Inside a passage, only the last sign matters.
+		// Inside a passage, most signs change nothing.
 		s.searched = max(s.searched, min(s.until-Reach/2, end))
-		at, found := nextSign(s.buf, s.searched, end)
-		s.searched = at + 1
-		switch {
-		case found == mention:
-			s.mentions = append(s.mentions, at)
-		case found == crash && s.until > 0:
-			s.until = at + Reach
-		case found == crash:
-			start := s.lineStart(at - Reach)
-			s.skip(start)
-			end, s.until = end-start, at-start+Reach
+		at := nextCrashSign(s.buf, s.searched, end)
+		if s.until > 0 && at > s.until+2*Reach { // the passage ended before it
+			s.searched = at
+			end -= s.closePassage()
+			continue
 		}
+		if s.searched = min(at+1, end); at == end {
+			break
+		}
+		start := 0
+		if s.until == 0 {
+			start = s.lineStart(at - Reach)
+			s.skip(start)
+		}
+		end, s.until = end-start, at-start+Reach
 	}
 }
 
@@ -106,25 +107,24 @@ func (s *scanner) release() {
 	for s.until > 0 && len(s.buf) >= MaxPassage {
 		s.passPiece()
 	}
-	if s.until > 0 && s.searched > s.until+Reach {
-		if n := bytes.IndexByte(s.buf[s.until:s.searched], '\n'); n >= 0 {
-			s.passAll(s.until + n + 1)
-		} else {
-			s.passAll(s.until)
-		}
-		s.until = 0
-	}
 	if s.until == 0 {
 		s.skip(s.lineStart(s.searched - Reach))
 	}
 }
 
+// closePassage passes on the open passage to the end of its last line, and returns its length.
+func (s *scanner) closePassage() int {
+	end := s.until + bytes.IndexByte(s.buf[s.until:s.until+Reach], '\n') + 1
+	s.passAll(end)
+	s.until = 0
+	return end
+}
+
 func (s *scanner) finish() {
-	if s.until > 0 {
-		s.passAll(len(s.buf))
-	} else {
-		s.skip(len(s.buf))
+	if s.until == 0 {
+		s.skip(s.lineStart(len(s.buf) - Reach))
 	}
+	s.passAll(len(s.buf))
 }
 
 // lineStart returns the start of the line at i, or i if that is far away.
@@ -179,13 +179,10 @@ func (s *scanner) pass(end int, last Passage) {
 }
 
 func (s *scanner) skip(end int) {
-	done := 0
-	for _, at := range s.mentions {
-		if at >= end {
+	for done := 0; done < end; {
+		at := versionSign.next(s.buf, done, end)
+		if at == end {
 			break
-		}
-		if at < done {
-			continue
 		}
 		floor, ceiling := max(done, at-maxMention), min(len(s.buf), at+maxMention)
 		start := floor + bytes.LastIndexByte(s.buf[floor:at], '\n') + 1
@@ -199,8 +196,4 @@ func (s *scanner) skip(end int) {
 func (s *scanner) drop(n int) {
 	s.buf = s.buf[:copy(s.buf, s.buf[n:])]
 	s.searched = max(0, s.searched-n)
-	s.mentions = slices.DeleteFunc(s.mentions, func(at int) bool { return at < n })
-	for i := range s.mentions {
-		s.mentions[i] -= n
-	}
 }

@@ -87,7 +87,7 @@ func bracketBefore(s string) int {
 				continue
 			}
 			if opener == '(' && s[i-1] == '.' ||
-				opener == '[' && class[s[i-1]]&symbol != 0 && class[s[i+1]]&digit == 0 ||
+				opener == '[' && class[s[i-1]]&symbol != 0 && (class[s[i+1]]&digit == 0 || s[i-1] == '.') ||
 				opener == '{' && (strings.HasSuffix(s[:i], "struct ") || strings.HasSuffix(s[:i], "interface ")) {
 				return len(strings.TrimSuffix(s[:i], " "))
 			}

@@ -2,30 +2,76 @@ package unwrap
 
 import (
 	"encoding/csv"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dejapanic/dejapanic/internal/traceline"
 )
 
-// firstTraced returns the first line that holds a header or a location with an
-// offset, and what follows that on the line.
+// firstTraced returns the first line that is sure to hold a line of a traceback,
+// that part of it, and what follows that.
 func firstTraced(lines []string) (s string, found traceline.Line, rest string) {
-	for _, s := range lines {
+	for i, s := range lines {
 		if found, rest := traceline.FindHeader(s); found.Kind == traceline.Header {
 			return s, found, rest
 		}
-		if !strings.Contains(s, " +0x") {
+		if before, total, ok := strings.Cut(s, "goroutine profile: total "); ok {
+			_, rest, _ := traceline.Number(total)
+			return s, traceline.Line{Prefix: before, Text: s[len(before) : len(s)-len(rest)]}, rest
+		}
+		if !hasLocation(s) {
 			continue
 		}
 		if found := traceline.Read(s); found.Kind == traceline.Location {
 			rest := s[len(found.Prefix)+len(found.Text):]
-			if !strings.HasPrefix(rest, " f") && rest != " " { // not a frame pointer cut short
+			if (found.Detail != "" || strings.HasSuffix(found.Prefix, "\t")) && !strings.HasPrefix(rest, " f") { // not a frame pointer cut short
 				return s, found, rest
 			}
+		} else if found, rest := locationInside(s); i > 0 && endsLikeName(lines[i-1], rest) {
+			return s, found, rest
 		}
 	}
 	return "", traceline.Line{}, ""
+}
+
+// locationInside finds an indented location that has no offset to prove it.
+func locationInside(s string) (found traceline.Line, rest string) {
+	_, rest, _ = traceline.Number(s[strings.LastIndex(s, ".go:")+len(".go:"):])
+	found = traceline.Read(s[:len(s)-len(rest)])
+	if !strings.HasSuffix(found.Prefix, "\t") && !strings.HasSuffix(found.Prefix, "  ") || strings.HasPrefix(rest, ":") {
+		return traceline.Line{}, ""
+	}
+	return found, rest
+}
+
+// endsLikeName reports whether s is a function's name with the same suffix as the line below it.
+func endsLikeName(s, suffix string) bool {
+	name, found := strings.CutSuffix(s, strings.TrimLeft(suffix, `" `))
+	call, _ := traceline.ReadSymbol(name)
+	return found && suffix != "" && (call.Kind == traceline.Call || traceline.Read(name).Kind == traceline.Call)
+}
+
+var grepPrefix = regexp.MustCompile(`^([> ]*\S*?)[-:]?\d+[-:]$`)
+
+// dropLineNumbers takes off the prefix of grep -n, which would pass for the start of a symbol.
+func dropLineNumbers(lines []string) []string {
+	_, found, _ := firstTraced(lines)
+	prefix := traceline.TrimRight(found.Prefix)
+	if prefix == "" || found.Kind != traceline.Location && prefix != found.Prefix {
+		return lines
+	}
+	match := grepPrefix.FindStringSubmatch(prefix)
+	if match == nil {
+		return lines
+	}
+	for i, s := range lines {
+		s, named := strings.CutPrefix(s, match[1])
+		if _, rest, ok := traceline.Number(strings.TrimLeft(s, "-:")); named && ok && strings.IndexAny(rest, "-:") == 0 {
+			lines[i] = rest[1:]
+		}
+	}
+	return lines
 }
 
 // openColumns replaces the rows of a CSV export by the column that holds the traceback.
@@ -98,7 +144,9 @@ func dropWords(s string, n int) string {
 
 // joinPartial puts together the lines that a container runtime or GitLab wrote in pieces.
 func joinPartial(lines []string) []string {
-	if !slices.ContainsFunc(lines, func(s string) bool { _, more, follows := cutPiece(s); return more || follows }) {
+	start, end := roughlyTraced(lines)
+	tagged := func(s string) bool { return strings.Contains(s, " std") || strings.Contains(s, "Z 0") }
+	if end > 0 && !slices.ContainsFunc(lines[start:end], tagged) || !slices.ContainsFunc(lines, func(s string) bool { _, more, follows := cutPiece(s); return more || follows }) {
 		return lines
 	}
 	var joined []string
@@ -111,7 +159,9 @@ func joinPartial(lines []string) []string {
 				joined = append(joined, line.String())
 			}
 			line.Reset()
-			text = s
+			if text = s; more { // a later round must not join it again
+				text = strings.Replace(s, " P ", " F ", 1)
+			}
 		}
 		line.WriteString(text)
 		open = more
@@ -123,6 +173,9 @@ func joinPartial(lines []string) []string {
 // tag says that more of the line follows, or that this follows the line above.
 func cutPiece(s string) (text string, more, follows bool) {
 	head := s[:min(len(s), 160)]
+	if !strings.Contains(head, " std") && !strings.Contains(head, "Z ") {
+		return s, false, false
+	}
 	for at := 0; ; {
 		i := strings.IndexByte(head[at:], ' ')
 		if i < 0 {
@@ -130,6 +183,8 @@ func cutPiece(s string) (text string, more, follows bool) {
 		}
 		at += i + 1
 		switch tag := s[at:]; {
+		case strings.Contains(s[:at], `"`): // it is inside a record
+			return s, false, false
 		case len(tag) >= 8 && (tag[:7] == "stdout " || tag[:7] == "stderr "):
 			return strings.TrimPrefix(tag[8:], " "), strings.HasPrefix(tag[7:], "P "), false
 		case len(tag) >= 4 && tag[3] == '+' && (tag[2] == 'O' || tag[2] == 'E') && strings.HasSuffix(s[:at], "Z "):

@@ -59,7 +59,7 @@ func (e *escaping) hides(s string) bool {
 		return false // the backslash is a Windows path's
 	}
 	return traceline.Read(after).Kind == traceline.Location || strings.HasPrefix(after, "panic: ") ||
-		strings.HasPrefix(after, "running tests:") || strings.HasPrefix(after, e.tab+"Test")
+		e.tab[0] != '\\' && e.tab[0] != '%' || strings.HasPrefix(after, "running tests:") || strings.HasPrefix(after, e.tab+"Test")
 }
 
 // Unquote decodes the backslash escapes of JSON and Go, and keeps those it does not know.
@@ -122,7 +122,7 @@ func stripMarkup(lines []string, text string) (changed bool) {
 	if strings.Contains(text, "&") {
 		apply(decodeEntities)
 	}
-	if strings.Contains(text, `\`) && (strings.Contains(text, `.(\*`) || strings.Contains(text, ` \[running`) || strings.Contains(text, `.\(\*`)) {
+	if strings.Contains(text, `\`) && (strings.Contains(text, `.(\*`) || strings.Contains(text, ` \[running`) || strings.Contains(text, `.\(\*`) || strings.Contains(text, `asm\_`)) {
 		apply(markdown.Replace)
 	}
 	if strings.Contains(text, "`") {

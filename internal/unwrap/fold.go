@@ -8,46 +8,83 @@ import (
 	"github.com/dejapanic/dejapanic/internal/traceline"
 )
 
-// minWidth is the narrowest terminal that is recognised.
-const minWidth = 40
+const (
+	// minWidth is the narrowest terminal that is recognised.
+	minWidth = 40
+	// slack is how much shorter than the width a piece may be: copying drops
+	// spaces at the edge, and Markdown eats asterisks.
+	slack = 2
+)
 
 // usualWidths are trusted when only a message is long enough to show them.
-var usualWidths = []int{72, 80, 100, 120, 132}
+var usualWidths = []int{80, 100, 120, 132}
 
 // A folding describes how a terminal broke long lines.
 type folding struct {
 	measure func(string) int
 	width   int
-	fields  int    // the words in the prefix of a whole line
 	margin  string // a prefix that was added after the folding, so that every piece has it
+	opening string // how every whole line starts, if a wrapper makes them alike
 }
 
 // unfold joins the lines that a terminal broke at its right edge.
 func unfold(lines []string) []string {
-	start, end := traced(lines)
+	start, end := roughlyTraced(lines)
 	if end == 0 {
 		return lines
 	}
-	first := traceline.Read(lines[start])
-	if first.Kind == traceline.Location {
-		start = max(0, start-1)
-	}
-	sample := lines[start:min(end+1, len(lines))]
+	sample := lines[start:end]
 	for _, measure := range []func(string) int{utf8.RuneCountInString, columns} {
-		f := folding{measure: measure, fields: traceline.Fields(first.Prefix)}
-		for _, s := range lines[start:end] {
-			if len(s)+8 > f.width {
+		f := folding{measure: measure}
+		for _, s := range sample {
+			if len(s)+16 > f.width {
 				f.width = max(f.width, measure(s))
 			}
 		}
-		if f.fields > 0 {
-			f.margin = margin(lines[start:end], first.Prefix)
+		for start > 0 && (measure(lines[start-1]) == f.width || start > 1 && measure(lines[start-2]) == f.width) && end-start < 2*sampleSize {
+			start--
 		}
-		if f.width >= minWidth && f.breaksFrame(sample) || f.breaksHeadline(lines[max(0, start-8):start]) {
+		f.margin = margin(sample)
+		if f.width >= minWidth && f.isFolded(lines[start:min(end+1, len(lines))]) || f.breaksHeadline(lines[max(0, start-8):start+1]) {
 			return f.join(lines)
+		}
+		if f.margin == "" && !slices.ContainsFunc(sample, func(s string) bool { return len(s)+16 > minWidth && strings.Contains(s, "\t") }) {
+			break
 		}
 	}
 	return lines
+}
+
+// unfoldHeadline is like unfold, for a traceback whose frames are intact.
+func unfoldHeadline(lines []string) []string {
+	start := slices.IndexFunc(lines, func(s string) bool { return strings.HasPrefix(s, "goroutine ") })
+	f := folding{measure: utf8.RuneCountInString}
+	for _, s := range lines[start:min(start+sampleSize, len(lines))] {
+		f.width = max(f.width, len(s))
+	}
+	if f.breaksHeadline(lines[max(0, start-8) : start+1]) {
+		return f.join(lines)
+	}
+	return lines
+}
+
+// roughlyTraced is like traced, for lines that may be in pieces.
+func roughlyTraced(lines []string) (start, end int) {
+	for i, s := range lines {
+		if end > 0 && i >= start+sampleSize {
+			break
+		}
+		if strings.Contains(s, "+0x") || strings.Contains(s, "]:") && strings.Contains(s, "goroutine ") || hasLocation(s) && traceline.Read(s).Kind == traceline.Location || strings.Contains(s, `\n\t`) {
+			if end == 0 {
+				start = i
+			}
+			end = i + 1
+		}
+	}
+	if start > 0 && !strings.Contains(lines[start], "goroutine ") {
+		start-- // the call above a location
+	}
+	return start, end
 }
 
 // columns measures a line on a terminal with a tab stop at every eighth column.
@@ -61,39 +98,129 @@ func columns(s string) (n int) {
 	}
 }
 
-// margin returns the longest start of a prefix that all the lines have.
-func margin(lines []string, prefix string) string {
-	for ; traceline.Trim(prefix) != ""; prefix = dropWords(prefix, 1) {
-		if !slices.ContainsFunc(lines, func(s string) bool { _, ok := traceline.Cut(s, prefix); return !ok && s != "" }) {
+// margin returns the longest prefix that all the lines have.
+func margin(lines []string) string {
+	first := lines[0]
+	common := first[:len(first)-len(strings.TrimLeft(first, " \t>"))]
+	for _, s := range lines {
+		for !strings.HasPrefix(s, common) && !strings.HasPrefix(common, s) {
+			common = common[:len(common)-1]
+		}
+	}
+	for end := len(common); end < min(len(first), 200); end++ {
+		if first[end] != ' ' && first[end] != '\t' || first[end-min(end, 1)] == ' ' {
+			continue
+		}
+		if strings.Contains(first[:end], `"`) || count(lines, first[:end+1]) < len(lines) {
+			break
+		}
+		if strings.ContainsAny(first[len(common):end], ":|]│#") { // bare words match anything
+			common = first[:end+1]
+		}
+	}
+	return common
+}
+
+// count returns how many lines have a wrapper like prefix, or are empty.
+func count(lines []string, prefix string) (n int) {
+	for _, s := range lines {
+		if _, ok := traceline.Cut(s, prefix); ok || s == "" {
+			n++
+		}
+	}
+	return n
+}
+
+func (f *folding) full(s string) bool { return len(s)+16 > f.width && f.measure(s) >= f.width-slack }
+
+func (f *folding) isFolded(lines []string) bool {
+	var starts, suspects []string
+	for i, s := range lines {
+		if i > 0 && f.full(lines[i-1]) && s != "" {
+			suspects = append(suspects, s)
+		} else if s != "" {
+			starts = append(starts, s)
+		}
+	}
+	if len(suspects) == 0 {
+		return false
+	}
+	if f.opening = opening(starts, len(f.margin)); f.opening != "" {
+		return count(suspects, f.opening) < len(suspects) && f.mends(lines)
+	}
+	return f.mends(lines)
+}
+
+// opening returns a start, longer than the margin, that nearly all the lines have.
+func opening(lines []string, margin int) (longest string) {
+	if len(lines) < 3 {
+		return ""
+	}
+	for _, model := range []string{lines[len(lines)/2], lines[1]} {
+		if line := traceline.Read(model); line.Kind != traceline.Other {
+			model = line.Prefix
+		}
+		for end := margin; end < min(len(model), margin+80) && (longest == "" || end < margin+24); end++ {
+			if strings.IndexByte(`:|]"#=,`, model[end]) < 0 {
+				continue
+			}
+			if count(lines, model[:end+1])*4 < len(lines)*3 {
+				break
+			}
+			longest = model[:end+1]
+		}
+		if longest != "" {
 			break
 		}
 	}
-	return prefix
+	return longest
 }
 
-// breaksFrame reports whether joining some full line to the next makes a line of a traceback.
-func (f *folding) breaksFrame(lines []string) bool {
+// mends reports whether joining some full line to the next makes a line of a traceback, or a record.
+func (f *folding) mends(lines []string) bool {
 	for i := 0; i < len(lines); i++ {
-		if len(lines[i])+16 < f.width {
+		if !f.full(lines[i]) {
 			continue
 		}
 		joined, n := f.joinAt(lines, i)
-		if line := traceline.Read(joined); n > 1 && line.Kind != traceline.Other && traceline.Fields(line.Prefix) == f.fields {
+		// Two lines that can be read as they are prove nothing, and nor does a line with a suffix.
+		whole := n == 1 || traceline.Read(lines[i]).Kind != traceline.Other && traceline.Read(lines[i+1]).Kind != traceline.Other
+		if i += n - 1; whole {
+			continue
+		}
+		line := traceline.Read(joined)
+		if strings.HasSuffix(traceline.TrimRight(joined), line.Text) && line.Kind != traceline.Other && (f.opening != "" || f.fits(line)) ||
+			(f.opening != "" || n > 2 && strings.Count(joined, `\n`) > n/2) && strings.Contains(joined, `"`) && hasLocation(joined) {
 			return true
 		}
-		i += n - 1
 	}
 	return false
 }
 
+// fits reports whether nothing but the margin stands before a line's text.
+func (f *folding) fits(line traceline.Line) bool {
+	if line.Kind == traceline.Location {
+		if _, _, profiled := traceline.ReadProfiled(line); profiled {
+			return strings.Count(line.Prefix, "+0x") == 1 && !hasLocation(line.Prefix)
+		}
+		if widened := line.Widen(f.margin); !strings.ContainsAny(widened.Name, "(:") || strings.Index(widened.Name, ":/") == 1 {
+			line = widened
+		}
+	}
+	return traceline.Fields(line.Prefix) == traceline.Fields(f.margin)
+}
+
 // breaksHeadline looks for a folded message above frames that all fit, and takes the width from it.
 func (f *folding) breaksHeadline(above []string) bool {
-	for _, s := range above {
+	for i, s := range above[:max(0, len(above)-1)] {
 		if len(s) < usualWidths[0] || !strings.Contains(s, "panic") && !strings.Contains(s, "fatal error: ") {
 			continue
 		}
-		width := f.measure(s)
-		if width >= f.width && slices.Contains(usualWidths, width) && !slices.ContainsFunc(above[len(above)-1:], func(s string) bool { return f.measure(s) > width }) {
+		// A line that starts as the headline does has its wrapper, and is no piece of it.
+		if text := f.withoutMargin(s); strings.HasPrefix(f.withoutMargin(above[i+1]), text[:min(4, len(text))]) || strings.HasPrefix(above[i+1], s[:16]) {
+			continue
+		}
+		if width := f.measure(s); width >= f.width && slices.Contains(usualWidths, width) && f.measure(above[i+1]) <= width {
 			f.width = width
 			return true
 		}
@@ -111,30 +238,55 @@ func (f *folding) join(lines []string) []string {
 }
 
 // joinAt returns the whole line that starts at lines[i], and the number of its pieces.
-func (f *folding) joinAt(lines []string, i int) (whole string, n int) {
-	whole = lines[i]
-	for n = 1; i+n < len(lines) && len(whole) < 4*traceline.MaxName; n++ {
-		piece, next := lines[i+n-1], traceline.Strip(lines[i+n], f.margin)
-		switch f.measure(piece) {
-		case f.width:
-		case f.width - 1: // copying drops a space at the edge
-			if !strings.HasSuffix(piece, ",") && !startsOffset(next) && (!isHeadline(whole) || f.margin != "" || f.fields > 0) {
-				return whole, n
-			}
-			next = " " + next
-		default:
-			return whole, n
-		}
-		if !f.continues(whole, next) {
+func (f *folding) joinAt(lines []string, i int) (string, int) {
+	if !f.full(lines[i]) {
+		return lines[i], 1
+	}
+	var whole strings.Builder
+	whole.WriteString(lines[i])
+	n, escaped := 1, false
+	for ; i+n < len(lines) && f.full(lines[i+n-1]); n++ {
+		piece, next := lines[i+n-1], f.withoutMargin(lines[i+n])
+		short := f.width - f.measure(piece) - eatenAsterisks(piece, whole.String())
+		escaped = escaped || strings.Contains(piece, `\n`)
+		if short < -slack || next == "" || strings.HasSuffix(strings.TrimSuffix(piece, ","), `"}`) && strings.Contains(next, `{"`) {
 			break
 		}
-		whole += next
+		if _, opens := traceline.Cut(lines[i+n], f.opening); f.opening != "" {
+			if opens || short > 0 && traceline.Read(tail(whole.String())).Kind != traceline.Other && !startsOffset(next) {
+				break
+			}
+		} else if short > 1 || short == 1 && !escaped && !lostSpace(tail(whole.String()), next) || !escaped && !continues(tail(whole.String()), next) {
+			break
+		}
+		if short > 0 {
+			whole.WriteByte(' ')
+		}
+		whole.WriteString(next)
 	}
-	return whole, n
+	return whole.String(), n
 }
 
-func isHeadline(s string) bool {
-	return strings.Contains(s, "panic: runtime error: ") || strings.Contains(s, "panic serving ")
+func (f *folding) withoutMargin(s string) string {
+	if rest, ok := strings.CutPrefix(s, f.margin); ok {
+		return rest
+	}
+	return traceline.Strip(s, f.margin)
+}
+
+// tail bounds the work for each piece of a very long line.
+func tail(s string) string { return s[max(0, len(s)-traceline.MaxName):] }
+
+// eatenAsterisks counts the receivers that open in the last piece of whole with no asterisk.
+func eatenAsterisks(piece, whole string) int {
+	end := whole[max(0, len(whole)-len(piece)-1):]
+	return strings.Count(strings.TrimSuffix(end, "("), ".(") - strings.Count(end, ".(*")
+}
+
+// lostSpace reports whether the runtime prints a space between the two texts.
+func lostSpace(start, next string) bool {
+	return strings.HasSuffix(start, ",") || startsOffset(next) ||
+		(strings.Contains(start, "panic: runtime error: ") || strings.Contains(start, "panic serving ")) && next[0] >= 'a' && next[0] <= 'z'
 }
 
 func startsOffset(s string) bool {
@@ -142,24 +294,42 @@ func startsOffset(s string) bool {
 }
 
 // continues tells the rest of a line from the line after one that happens to fill the width.
-func (f *folding) continues(start, next string) bool {
+func continues(start, next string) bool {
 	text := traceline.Trim(next)
 	if text == "" {
 		return false
 	}
 	switch traceline.Read(start).Kind {
 	case traceline.Other:
+		kind := traceline.Read(next).Kind
+		return kind != traceline.Header && kind != traceline.Access && (kind != traceline.Location || next[0] != '\t' || strings.Contains(start, "#")) &&
+			!strings.HasPrefix(text, "[signal ") && !strings.HasPrefix(text, "panic: ")
 	case traceline.Location:
 		return strings.Trim(next, "0123456789abcdefx+ ps=") == ""
 	case traceline.CreatedBy:
 		return traceline.Read(start+next).Kind == traceline.CreatedBy
 	case traceline.Header:
-		return text == ":"
-	default:
-		return false
+		return text == ":" || strings.HasSuffix(start, "]") && strings.HasPrefix(next, " {")
 	}
-	if kind := traceline.Read(next).Kind; kind == traceline.Header || kind == traceline.Access || kind == traceline.Location && next[0] == '\t' {
-		return f.fields > traceline.Fields(f.margin) && traceline.Fields(traceline.Read(start+next).Prefix) == f.fields
+	return false
+}
+
+// singleSpace drops the blank lines that a paste has after every line.
+func singleSpace(lines []string) []string {
+	start, end := roughlyTraced(lines)
+	if end-start < 4 {
+		return lines
 	}
-	return !strings.Contains(next, "[signal ") && !strings.HasPrefix(text, "panic: ")
+	for i := start + 1; i < end; i++ {
+		if lines[i] != "" && lines[i-1] != "" {
+			return lines
+		}
+	}
+	single := lines[:0]
+	for i := 0; i < len(lines); i++ {
+		if single = append(single, lines[i]); i+1 < len(lines) && lines[i+1] == "" {
+			i++
+		}
+	}
+	return single
 }

@@ -15,7 +15,7 @@ var ownLine = regexp.MustCompile(`goroutine \d+ (?:gp=\S+ m=\S+ (?:mp=\S+ )?)?\[
 	`|goroutine profile: total \d+|\d+ @(?: 0x\w+)+`)
 
 // startsLine matches what the runtime starts a line with.
-var startsLine = regexp.MustCompile(`\s(?:panic: |fatal error: |SIG[A-Z]+: )`)
+var startsLine = regexp.MustCompile(`\s(?:panic: |fatal error: |SIG[A-Z]+: |\d{4}/\d\d/\d\d \d\d:)`)
 
 // breakUp splits the lines that hold several of a traceback's, because their newlines became spaces.
 func breakUp(lines []string) []string {
@@ -43,7 +43,7 @@ func isRunOn(s string) bool {
 		return false
 	}
 	before := s[:last]
-	if strings.Contains(before, " +0x") {
+	if strings.Contains(before, " +0x") || strings.Contains(before, " @ 0x") {
 		return true
 	}
 	if strings.Contains(before, "]:") {
@@ -70,11 +70,17 @@ func breakLine(lines []string, s string) []string {
 		if hasLocation(part) || strings.Contains(part, " +0x") {
 			lines, part = breakFrames(lines, part)
 		}
-		if part = traceline.Trim(part); part != "" {
-			lines = append(lines, split(startsLine.ReplaceAllStringFunc(part, func(m string) string { return "\n" + m[1:] }))...)
+		if part = traceline.Trim(part); strings.HasPrefix(part, "[signal ") {
+			lines = append(lines, part)
+		} else if part != "" {
+			lines = appendText(lines, part)
 		}
 	}
 	return lines
+}
+
+func appendText(lines []string, s string) []string {
+	return append(lines, split(startsLine.ReplaceAllStringFunc(s, func(m string) string { return "\n" + m[1:] }))...)
 }
 
 // breakFrames adds a line for each call and location in s, and returns what follows the last.
@@ -132,7 +138,7 @@ func appendCall(lines []string, s string) []string {
 		return append(lines, s)
 	}
 	if before := traceline.Trim(call.Prefix); before != "" {
-		lines = append(lines, before)
+		lines = appendText(lines, before)
 	}
 	return append(lines, call.Text)
 }

@@ -15,7 +15,11 @@ func oldestFirst(lines []string) []string {
 	previous := traceline.Other
 	for _, s := range lines[max(0, start-1):min(end+1, len(lines))] {
 		kind := traceline.Read(s).Kind
-		if kind == traceline.Other {
+		if _, _, ok := traceline.ReadSample(s); ok {
+			kind = traceline.Header
+		} else if kind == traceline.Location && strings.Contains(s, "#") && strings.Contains(s[:strings.LastIndex(s, "/")+1], "+0x") {
+			kind = traceline.Call // a profile has a frame a line
+		} else if kind == traceline.Other {
 			if call, bare := traceline.ReadSymbol(s); !bare || call.Kind == traceline.Other {
 				continue
 			}
@@ -65,7 +69,8 @@ func separateSources(lines []string) []string {
 	prefix := ""
 	for _, s := range lines[start:end] {
 		line := traceline.Read(s)
-		if line.Kind != traceline.Header && line.Kind != traceline.Access || traceline.Trim(line.Prefix) == "" {
+		first := line.Kind == traceline.Access || line.Kind == traceline.Header && (line.Name == "running" || line.Number == 1)
+		if !first || traceline.Trim(line.Prefix) == "" {
 			continue
 		}
 		if source := sourceOf(line.Prefix); !slices.Contains(sources, source) {
@@ -97,7 +102,7 @@ func separateSources(lines []string) []string {
 // sourceOf returns the words of a prefix that are no clock, date or counter.
 func sourceOf(prefix string) string {
 	words := slices.DeleteFunc(strings.Fields(prefix), func(word string) bool {
-		return strings.Trim(word, "0123456789:.,-+/[]TZ") == ""
+		return len(word) == 1 || strings.Trim(word, "0123456789:.,-+/[]TZ") == ""
 	})
 	return strings.Join(words, " ")
 }

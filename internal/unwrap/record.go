@@ -65,18 +65,39 @@ func closingQuote(s string, i int) int {
 
 // holdsStack reports whether a field has several lines of a traceback.
 func (f Field) holdsStack() bool {
-	raw := strings.TrimSuffix(f.Raw, `\n`)
-	return strings.Contains(raw, `\n`) && (hasLocation(raw) || strings.Contains(raw, `]:\n`)) ||
-		strings.Contains(raw, " +0x") && strings.Contains(raw, "]: ")
+	if !hasLocation(f.Raw) && !strings.Contains(f.Raw, `]:\n`) {
+		return false
+	}
+	if strings.Contains(f.Raw, `\n`) {
+		return strings.Contains(strings.TrimSuffix(f.Value(), "\n"), "\n")
+	}
+	return isRunOn(f.Raw)
 }
 
-// holdsLine reports whether a field is a line that only a traceback has, perhaps in another record.
-func (f Field) holdsLine() bool {
-	if strings.Contains(f.Raw, " +0x") && hasLocation(f.Raw) || strings.Contains(f.Raw, `\t`) && hasLocation(f.Raw) && traceline.Read(strings.TrimSpace(f.Value())).Kind == traceline.Location {
+// holdsLine reports whether a field is a line that only a traceback has, perhaps
+// in another record. A location with no offset needs a name in the record above.
+func (f Field) holdsLine(above []string) bool {
+	if header, _ := traceline.FindHeader(f.Raw); header.Kind == traceline.Header {
 		return true
 	}
-	header, _ := traceline.FindHeader(f.Raw)
-	return header.Kind == traceline.Header
+	if !hasLocation(f.Raw) {
+		return false
+	}
+	if strings.Contains(f.Raw, "+0x") || strings.Contains(f.Raw, `\"`) && strings.Contains(f.Raw, `\\t`) {
+		return true
+	}
+	if traceline.Read(strings.TrimSpace(f.Value())).Kind != traceline.Location {
+		return false
+	}
+	for other := range Fields(strings.Join(above, " ")) {
+		if other.Key != f.Key {
+			continue
+		}
+		if call, _ := traceline.ReadSymbol(strings.TrimSpace(other.Value())); call.Kind == traceline.Call && !hasLocation(call.Text) {
+			return true
+		}
+	}
+	return strings.Contains(f.Raw, `\t`)
 }
 
 // sourceKeys name the fields that tell whose line a record is.
@@ -123,30 +144,46 @@ type layout struct {
 	indented   bool // a record takes several lines
 }
 
+// maxRecordLines is how many lines an indented record may take.
+const maxRecordLines = 8
+
 func learnLayout(lines []string) (layout, bool) {
-	for _, s := range lines {
+	for i, s := range lines {
 		if !strings.Contains(s, `"`) || !hasLocation(s) && !strings.Contains(s, "goroutine ") {
 			continue
 		}
 		for field := range Fields(s) {
 			closed := field.end-field.start == len(field.Raw)+2
-			if closed && !field.holdsStack() && field.holdsLine() {
-				return layout{
-					key:        field.Key,
-					terminated: strings.HasSuffix(field.Raw, `\n`),
-					indented:   strings.HasPrefix(traceline.Trim(s), `"`),
-				}, true
+			if closed && field.holdsLine(lines[max(0, i-maxRecordLines):i]) && !field.holdsStack() {
+				l := layout{key: field.Key, indented: strings.HasPrefix(strings.TrimLeft(s, " \t>"), `"`)}
+				l.terminated = l.mostlyTerminated(lines[max(0, i-8):min(i+sampleSize, len(lines))])
+				return l, true
 			}
 		}
 	}
 	return layout{}, false
 }
 
+func (l layout) mostlyTerminated(lines []string) bool {
+	values, terminated := 0, 0
+	for _, s := range lines {
+		for field := range Fields(s) {
+			if field.Key != l.key || isTimestamp(field.Raw) {
+				continue
+			}
+			if values++; strings.HasSuffix(field.Value(), "\n") {
+				terminated++
+			}
+		}
+	}
+	return terminated*8 > values
+}
+
 func (l layout) open(lines []string) []string {
 	var streams streams
 	for _, s := range lines {
 		var values []string
-		source, structure := "", l.indented && strings.IndexAny(traceline.Trim(s), `"{}[]`) == 0
+		source, structure := "", l.indented && strings.IndexAny(strings.TrimLeft(s, " \t>"), `"{}[]`) == 0
 		for field := range Fields(s) {
 			if field.Key == l.key && !isTimestamp(field.Raw) {
 				values = append(values, field.Value())
@@ -157,7 +194,7 @@ func (l layout) open(lines []string) []string {
 		if values == nil {
 			values = byteArray(s, l.key)
 		}
-		if values == nil && !structure && !strings.HasPrefix(s, `{"`) {
+		if values == nil && s != "" && !structure && !strings.HasPrefix(s, `{"`) {
 			streams.write(streams.last, s+"\n")
 		}
 		for _, value := range values {

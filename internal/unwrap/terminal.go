@@ -2,13 +2,17 @@ package unwrap
 
 import (
 	"encoding/binary"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
 // shownEscapes holds the ways in which pagers, logs and web pages show the escape character.
-var shownEscapes = [...]string{"^[[", "␛[", "\ufffd[", "#033[", `\x1b[`, `\033[`, `\u001b[`, `\e[`, "ESC[", "←["}
+var shownEscapes = [...]string{"^[[", "␛[", "\ufffd[", "#033[", "ESC[", "←["}
+
+// quotedEscape matches the escape character in a string, however often that was quoted.
+var quotedEscape = regexp.MustCompile(`\\+(?:u001[bB]|x1[bB]|033|e)\[`)
 
 // render returns text as a terminal would show it, without colours or odd spaces.
 func render(text string) string {
@@ -17,6 +21,9 @@ func render(text string) string {
 	}
 	if !hasColourResidue(text) {
 		return text
+	}
+	if strings.Contains(text, `\`) {
+		text = quotedEscape.ReplaceAllLiteralString(text, "\x1b[")
 	}
 	for _, shown := range shownEscapes {
 		text = strings.ReplaceAll(text, shown, "\x1b[")

@@ -5,6 +5,7 @@
 package unwrap
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dejapanic/dejapanic/internal/traceline"
@@ -12,7 +13,7 @@ import (
 
 const (
 	// maxDepth is how many layers of records and escapes are taken off.
-	maxDepth = 4
+	maxDepth = 6
 	// sampleSize is how many of a traceback's lines a wrapper is learnt from.
 	sampleSize = 400
 )
@@ -20,22 +21,53 @@ const (
 // Lines returns the lines of text, in the order in which they were printed, as
 // valid UTF-8 without control characters other than tabs.
 func Lines(text string) []string {
-	lines := split(render(text))
-	for range maxDepth {
-		lines = unfold(joinPartial(lines))
-		peeled, changed := peel(lines, text)
-		if !changed {
-			break
+	var lines []string
+	for depth := 0; ; depth++ {
+		text = render(text)
+		lines = split(text)
+		intact := isIntact(lines)
+		if intact {
+			lines = unfoldHeadline(lines)
+		} else {
+			lines = unfold(joinPartial(singleSpace(lines)))
 		}
-		text = strings.Join(peeled, "\n")
-		lines = split(render(text))
+		peeled, changed := lines, false
+		if depth < maxDepth {
+			peeled, changed = peel(lines, text)
+		}
+		switch {
+		case changed:
+			text = strings.Join(peeled, "\n")
+		case intact:
+			return breakUp(lines)
+		default:
+			return separateSources(oldestFirst(breakUp(dropSuffix(dropLineNumbers(lines)))))
+		}
 	}
-	lines = breakUp(dropSuffix(lines))
-	return separateSources(oldestFirst(lines))
+}
+
+// isIntact reports whether the first traceback in lines starts as the runtime printed it.
+func isIntact(lines []string) bool {
+	start := slices.IndexFunc(lines, func(s string) bool { return strings.HasPrefix(s, "goroutine ") })
+	if start < 0 || start+2 >= len(lines) || traceline.Read(lines[start+1]).Kind != traceline.Call ||
+		slices.ContainsFunc(lines[:start], func(s string) bool { return strings.Contains(s, "+0x") }) {
+		return false
+	}
+	for _, s := range lines[start:min(start+sampleSize/2, len(lines))] {
+		line := traceline.Read(s)
+		if line.Prefix != "" && line.Prefix != "\t" || len(line.Prefix)+len(line.Text) < len(s) && !strings.HasPrefix(s, "exit status") && !strings.HasPrefix(s, "FAIL") {
+			return false
+		}
+	}
+	return true
 }
 
 // peel takes off the outermost encoding of lines, which were made from text.
 func peel(lines []string, text string) (peeled []string, changed bool) {
+	// Where HTML has hidden the quotes of records, it is outside them.
+	if (strings.Contains(text, "&quot;") || strings.Contains(text, "&#34;")) && !strings.Contains(text, `":"`) && stripMarkup(lines, text) {
+		return lines, true
+	}
 	if openColumns(lines) {
 		return lines, true
 	}

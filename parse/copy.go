@@ -1,0 +1,55 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/traceline"
+)
+
+// readCopy takes a whole goroutine at once if it repeats a known stack, as most
+// of a big dump do, and returns the number of its lines, or else 0. It need not
+// recognise those lines: it cuts them where a copy's names would be, and any
+// other text gives an unknown key.
+func (r *reader) readCopy(header *traceline.Line, lines []string) int {
+	if r.draft == nil || header.Name == "running" || len(r.loose) > 1 || len(r.loose) == 1 && r.loose[0] != "" {
+		return 0
+	}
+	r.closeStack()
+	s, skip := &r.stack, len(header.Prefix)
+	s.begin(header)
+	s.open = false
+	n := 0
+	for created := false; !created; n += 2 {
+		if n+1 >= len(lines) || n >= 2*maxFrames || min(len(lines[n]), len(lines[n+1])) <= skip {
+			return 0
+		}
+		call, location := lines[n][skip:], lines[n+1][skip:]
+		name, isCreator := strings.CutPrefix(call, "created by ")
+		if created = isCreator; created {
+			name, _, _ = strings.Cut(name, " in goroutine ")
+		} else if open := strings.LastIndexByte(call, '('); open > 0 && call[len(call)-1] == ')' {
+			name = call[:open]
+		} else {
+			return 0
+		}
+		colon := strings.LastIndexByte(location, ':')
+		line, _, ok := traceline.Number(location[colon+1:])
+		if !ok || colon < 1 || location[0] != '\t' || call[len(call)-1] == ':' || len(call)+len(location) > 2*traceline.MaxName {
+			return 0
+		}
+		s.extendKey(name, location[1:colon], line, created)
+	}
+	i, known := r.draft.byKey[string(s.key)]
+	if !known || n < len(lines) && (strings.Contains(lines[n], "...") || strings.Contains(lines[n], "[originating")) {
+		return 0
+	}
+	for _, line := range lines[:n] {
+		if r.copiesFull {
+			break
+		}
+		s.text = append(append(s.text, line[skip:]...), '\n')
+	}
+	r.addCopy(&r.draft.buckets[i])
+	r.loose = r.loose[:0]
+	return n
+}

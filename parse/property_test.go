@@ -1,0 +1,132 @@
+package parse_test
+
+import (
+	"flag"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+// TestMain seeds the property tests. The flags -rapid.seed and -rapid.checks still override it.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+func checkInvariants(t failer, report *parse.Report) {
+	t.Helper()
+	texts := []string{report.Text}
+	for i := range report.Crashes {
+		c := &report.Crashes[i]
+		texts = append(texts, c.Dump(), c.Test, c.Version, c.GoVersion)
+		if site := c.Site(nil); site >= len(c.Frames) || c.Incomplete() && site >= 0 {
+			t.Fatalf("site %d of %d frames", site, len(c.Frames))
+		}
+		if len(c.Frames) > 0 && c.Goroutines[0].Count != 1 {
+			t.Fatalf("the failing goroutine is not alone")
+		}
+	}
+	for _, text := range texts {
+		if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
+			t.Fatalf("not plain text: %q", text)
+		}
+	}
+	again, err := parse.Read(strings.NewReader(report.Text))
+	if err != nil || !reflect.DeepEqual(report.Crashes, again.Crashes) {
+		t.Fatalf("Text reads differently (%v):\n%.2000s\n%.2000s", err, cmp.Diff(report.Crashes, again.Crashes), report.Text)
+	}
+}
+
+func drawForms(t *rapid.T) (stack []form) {
+	for _, s := range []stage{atSource, inShipper, inShipper, inViewer, inPaste, inFile} {
+		choices := slices.DeleteFunc(slices.Clone(forms), func(f form) bool { return f.stage != s })
+		if i := rapid.IntRange(-len(choices)/2, len(choices)-1).Draw(t, "form"); i >= 0 {
+			stack = append(stack, choices[i])
+		}
+	}
+	return stack
+}
+
+func TestStackedFormsKeepTheSignature(t *testing.T) {
+	all := recordings(t)
+	rapid.Check(t, func(t *rapid.T) {
+		r := all[rapid.IntRange(0, len(all)-1).Draw(t, "recording")]
+		text := r.text
+		for _, f := range drawForms(t) {
+			t.Log("form:", r, f.name)
+			text = f.apply(text)
+		}
+		checkSameCrash(t, r.text, text)
+	})
+}
+
+func TestAnyCutGivesAPrefixOfTheFrames(t *testing.T) {
+	// In these, which goroutine is the failing one depends on those that follow.
+	chosen := []string{"timeout", "quit", "profile1", "profile2", "overflow", "cgo"}
+	all := recordings(t)
+	rapid.Check(t, func(t *rapid.T) {
+		r := all[rapid.IntRange(0, len(all)-1).Draw(t, "recording")]
+		whole := readOne(t, r.text)
+		cut := r.text[:rapid.IntRange(0, len(r.text)).Draw(t, "length")]
+		crashes := read(t, cut).Crashes
+		if len(crashes) > 1 {
+			t.Fatalf("%v: %d crashes when it ends in %q", r, len(crashes), cut[max(0, len(cut)-200):])
+		}
+		for _, c := range crashes {
+			isPrefix := func(g parse.Goroutine) bool {
+				return len(c.Frames) <= len(g.Frames) && slices.EqualFunc(c.Frames, g.Frames[:len(c.Frames)], func(a, b parse.Frame) bool { return a.Func == b.Func })
+			}
+			if slices.Contains(chosen, r.failure) {
+				if !slices.ContainsFunc(whole.Goroutines, isPrefix) && c.Goroutines[0].ID != 0 {
+					t.Fatalf("%v: frames of no goroutine: %v", r, c.Frames)
+				}
+			} else if !isPrefix(parse.Goroutine{Frames: whole.Frames}) {
+				t.Fatalf("%v: not a prefix: %v", r, c.Frames)
+			} else if c.Site(nil) < 0 && !c.Incomplete() {
+				t.Fatalf("%v: cut before its site, but not incomplete", r)
+			}
+		}
+	})
+}
+
+func TestShuffledLinesKeepTheInvariants(t *testing.T) {
+	var lines []string
+	for i, r := range recordings(t) {
+		lines = append(lines, linesOf(forms[i%len(forms)].apply(r.text))...)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		var text strings.Builder
+		for range rapid.IntRange(1, 12).Draw(t, "runs") {
+			start := rapid.IntRange(0, len(lines)-8).Draw(t, "start")
+			text.WriteString(strings.Join(lines[start:start+rapid.IntRange(1, 8).Draw(t, "length")], "\n"))
+			text.WriteString(rapid.OneOf(rapid.Just("\n"), rapid.String()).Draw(t, "joint"))
+		}
+		read(t, text.String())
+	})
+}
+
+func FuzzRead(f *testing.F) {
+	all := slices.DeleteFunc(recordings(f), func(r recording) bool { return len(r.text) > 1500 })
+	for i, form := range slices.Concat(forms, flattenings) {
+		f.Add(form.apply(all[i%len(all)].text))
+	}
+	for _, c := range cases(f) {
+		f.Add(c.log)
+	}
+	f.Add(read(f, recorded(f, "chain")).Text)
+	f.Add("goroutine 1 [running]:\nmain.%41%41%41%41()\n\ta.go:1\n")
+	f.Fuzz(func(t *testing.T, text string) { read(t, text) })
+}
