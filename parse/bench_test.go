@@ -164,7 +164,7 @@ func BenchmarkScaling(b *testing.B) {
 		})
 	}
 	for name, piece := range endlessInputs(b) {
-		report(name, func() io.Reader { return repeated(piece, 6<<20) }, func() io.Reader { return repeated(piece, 60<<20) })
+		report(name, func() io.Reader { return repeated(piece, 3<<20) }, func() io.Reader { return repeated(piece, 30<<20) })
 	}
 	small, large := bigDump(10_000, 10_000), bigDump(100_000, 100_000)
 	report("100000-distinct", func() io.Reader { return bytes.NewReader(small) }, func() io.Reader { return bytes.NewReader(large) })

@@ -97,7 +97,7 @@ func readGluedHeadline(s string, below []string, prefix string) (headline, bool)
 			return h, len(rest) > 0 && strings.Contains(rest[0], "PC=0x")
 		case h.kind == KindPanic:
 			// After a word it is a logger's sentence, unless the runtime's next line follows.
-			return h, !endsInWord(s[:i]) && !isLogLine(payload(s, prefix)) && len(rest) == 0 || len(rest) > 0 && isRuntimeNote(rest[0]) && !isLogLine(payload(s, prefix))
+			return h, !endsInWord(s[:i]) && !isLogLine(payload(s, prefix)) && len(rest) == 0 || len(rest) > 0 && isRuntimeNote(rest[0])
 		default:
 			return h, len(rest) <= 3
 		}

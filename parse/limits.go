@@ -13,9 +13,9 @@ const (
 	maxFrames = 1000
 	// maxMessage fits a panic that prints a whole request or diff.
 	maxMessage = 8 << 10
-	// maxStackBytes bounds the memory of a report's distinct stacks: about 2,000
+	// maxStackBytes bounds the memory of a report's distinct stacks: about 1,500
 	// of ten frames. Half as much again is reserved for failing goroutines.
-	maxStackBytes = 4 << 20
+	maxStackBytes = 3 << 20
 	// maxCopyBytes bounds the text of goroutines that repeat another's stack.
 	maxCopyBytes = 1 << 20
 
@@ -33,8 +33,8 @@ const (
 	warnCrashes  = "The log holds more than 100 crashes. Of the later ones, only up to 100 that differ from the others were read."
 	warnFrames   = "A stack has more than 1,000 frames or 256 KiB. Its outer frames were left out."
 	warnMessage  = "A message is longer than 8 KiB. Its end was left out."
-	warnStacks   = "The distinct stacks take more than 4 MiB. Later goroutines with a new stack were only counted."
-	warnFull     = "The crashes take more than 6 MiB. Later ones were left out."
+	warnStacks   = "The distinct stacks take more than 3 MiB. Later goroutines with a new stack were only counted."
+	warnFull     = "The crashes take more than 4.5 MiB. Later ones were left out."
 	warnCopies   = "Goroutines that repeat another's stack take more than 1 MiB. Later ones were counted without their ids and arguments."
 	warnLongLine = "A line is longer than 1 MiB. It was read in pieces, and a frame may have been lost between them."
 )

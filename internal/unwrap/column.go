@@ -82,7 +82,9 @@ func openColumns(lines []string) (changed bool) {
 			continue
 		}
 		row := readRow(sample, comma)
-		column := slices.IndexFunc(row, func(cell string) bool { return strings.HasSuffix(cell, found.Text) })
+		column := slices.IndexFunc(row, func(cell string) bool {
+			return strings.HasSuffix(cell, found.Text) || strings.Contains(cell, `"`) && strings.Contains(cell, found.Text)
+		})
 		// A comma in a prefix, as in "12:00:01,250 ERROR", makes no table.
 		if len(row) < 2 || column < 0 || rest == "" && traceline.Trim(row[column]) != found.Text {
 			continue

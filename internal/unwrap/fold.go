@@ -25,6 +25,7 @@ type folding struct {
 	width   int
 	margin  string // a prefix that was added after the folding, so that every piece has it
 	opening string // how every whole line starts, if a wrapper makes them alike
+	name    string // the start of that which never varies
 }
 
 // unfold joins the lines that a terminal broke at its right edge.
@@ -146,9 +147,34 @@ func (f *folding) isFolded(lines []string) bool {
 		return false
 	}
 	if f.opening = opening(starts, len(f.margin)); f.opening != "" {
-		return count(suspects, f.opening) < len(suspects) && f.mends(lines)
+		starts = slices.DeleteFunc(starts, func(s string) bool { return !f.opens(s) })
 	}
-	return f.mends(lines)
+	if name := commonName(starts); f.opening != "" {
+		f.name = name
+	} else if len(name) > len(f.margin)+3 && len(starts) > 3 && traceline.Fields(name) > traceline.Fields(f.margin) {
+		f.opening, f.name = name, name
+	}
+	return (f.opening == "" || slices.ContainsFunc(suspects, func(s string) bool { return !f.opens(s) })) && f.mends(lines)
+}
+
+func (f *folding) opens(s string) bool {
+	_, ok := traceline.Cut(s, f.opening)
+	return ok && strings.HasPrefix(s, f.name)
+}
+
+// commonName returns the whole words that all the lines start with, up to any clock.
+func commonName(lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	name := lines[0]
+	for _, s := range lines {
+		for !strings.HasPrefix(s, name) {
+			name = name[:min(len(s), len(name)-1)]
+		}
+	}
+	name, _, _ = strings.Cut(name, ":")
+	return name[:strings.LastIndexByte(name, ' ')+1]
 }
 
 // opening returns a start, longer than the margin, that nearly all the lines have.
@@ -185,8 +211,12 @@ func (f *folding) mends(lines []string) bool {
 		joined, n := f.joinAt(lines, i)
 		// Two lines that can be read as they are prove nothing, and nor does a line with a suffix.
 		whole := n == 1 || traceline.Read(lines[i]).Kind != traceline.Other && traceline.Read(lines[i+1]).Kind != traceline.Other
+		openQuote := quotes(lines[i])%2 == 1
 		if i += n - 1; whole {
 			continue
+		}
+		if f.opening != "" && openQuote && quotes(joined)%2 == 0 {
+			return true
 		}
 		line := traceline.Read(joined)
 		if strings.HasSuffix(traceline.TrimRight(joined), line.Text) && line.Kind != traceline.Other && (f.opening != "" || f.fits(line)) ||
@@ -196,6 +226,8 @@ func (f *folding) mends(lines []string) bool {
 	}
 	return false
 }
+
+func quotes(s string) int { return strings.Count(s, `"`) - strings.Count(s, `\"`) }
 
 // fits reports whether nothing but the margin stands before a line's text.
 func (f *folding) fits(line traceline.Line) bool {
@@ -252,8 +284,8 @@ func (f *folding) joinAt(lines []string, i int) (string, int) {
 		if short < -slack || next == "" || strings.HasSuffix(strings.TrimSuffix(piece, ","), `"}`) && strings.Contains(next, `{"`) {
 			break
 		}
-		if _, opens := traceline.Cut(lines[i+n], f.opening); f.opening != "" {
-			if opens || short > 0 && traceline.Read(tail(whole.String())).Kind != traceline.Other && !startsOffset(next) {
+		if f.opening != "" {
+			if f.opens(lines[i+n]) || short > 0 && traceline.Read(tail(whole.String())).Kind != traceline.Other && !startsOffset(next) {
 				break
 			}
 		} else if short > 1 || short == 1 && !escaped && !lostSpace(tail(whole.String()), next) || !escaped && !continues(tail(whole.String()), next) {

@@ -2,17 +2,48 @@ package unwrap
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dejapanic/dejapanic/internal/traceline"
 )
 
 // ownLine matches what the runtime prints on a line of its own, other than frames.
-var ownLine = regexp.MustCompile(`goroutine \d+ (?:gp=\S+ m=\S+ (?:mp=\S+ )?)?\[[^\]]+\](?: \{[^}]*\})?:` +
+var ownLine = regexp.MustCompile(`^(?:goroutine \d+ (?:gp=\S+ m=\S+ (?:mp=\S+ )?)?\[[^\]]+\](?: \{[^}]*\})?:` +
 	`|\[signal [^\]]*\]|runtime stack:|WARNING: DATA RACE|={18}|\.\.\.\w+ frames elided\.\.\.|running tests:|--- FAIL: \S+ \(\S+\)` +
 	`|(?:Previous (?:atomic )?(?:read|write)|Atomic (?:read|write)|Read|Write) at 0x\w+ by (?:main goroutine|goroutine \d+):` +
 	`|Goroutine \d+ \(\w+\) created at:|\[originating from goroutine \d+\]:|PC=0x\w+ m=\d+(?: sigcode=\d+)?(?: addr=\w+)?` +
-	`|goroutine profile: total \d+|\d+ @(?: 0x\w+)+`)
+	`|goroutine profile: total \d+|\d+ @(?: 0x\w+)+)`)
+
+// ownLineStarts spares most words the pattern, which is slow.
+var ownLineStarts = [...]string{
+	"goroutine ", "Goroutine ", "[signal ", "[originating ", "runtime stack", "running tests", "WARNING", "===", "--- ",
+	"Previous ", "Atomic ", "Read at", "Write at", "PC=",
+}
+
+// isolate puts newlines around each text in s that belongs on a line of its own.
+func isolate(s string) string {
+	var out strings.Builder
+	out.Grow(len(s) + len(s)/16)
+	for s != "" {
+		end := min(wordEnd(s, 0)+1, len(s))
+		_, afterNumber, _ := traceline.Number(strings.TrimPrefix(s, "..."))
+		likely := strings.HasPrefix(afterNumber, " @ 0x") || strings.HasPrefix(afterNumber, " frames") || strings.HasPrefix(s, "...additional") ||
+			slices.ContainsFunc(ownLineStarts[:], func(start string) bool { return s[0] == start[0] && strings.HasPrefix(s, start) })
+		match := ""
+		if likely {
+			match = ownLine.FindString(s[:min(len(s), traceline.MaxName)])
+		}
+		if match != "" {
+			end = len(match)
+			out.WriteString("\n" + match + "\n")
+		} else {
+			out.WriteString(s[:end])
+		}
+		s = s[end:]
+	}
+	return out.String()
+}
 
 // startsLine matches what the runtime starts a line with.
 var startsLine = regexp.MustCompile(`\s(?:panic: |fatal error: |SIG[A-Z]+: |\d{4}/\d\d/\d\d \d\d:)`)
@@ -65,8 +96,7 @@ func isRunOn(s string) bool {
 }
 
 func breakLine(lines []string, s string) []string {
-	s = ownLine.ReplaceAllString(s, "\n$0\n")
-	for part := range strings.SplitSeq(s, "\n") {
+	for part := range strings.SplitSeq(isolate(s), "\n") {
 		if hasLocation(part) || strings.Contains(part, " +0x") {
 			lines, part = breakFrames(lines, part)
 		}
@@ -109,10 +139,10 @@ func breakFrames(lines []string, s string) ([]string, string) {
 }
 
 func wordEnd(s string, start int) int {
-	if i := strings.IndexAny(s[start:], " \t"); i >= 0 {
-		return start + i
+	for start < len(s) && s[start] != ' ' && s[start] != '\t' {
+		start++
 	}
-	return len(s)
+	return start
 }
 
 // pathStart finds the start of a path with spaces after a call, or returns -1.

@@ -12,15 +12,22 @@ func oldestFirst(lines []string) []string {
 	start, end := traced(lines)
 	// A stack runs from its header to a call, and ends in a location.
 	var backwards, forwards int
-	previous := traceline.Other
+	if end == 0 {
+		return lines
+	}
+	previous, fields := traceline.Other, traceline.Fields(traceline.Read(lines[start]).Prefix)
 	for _, s := range lines[max(0, start-1):min(end+1, len(lines))] {
-		kind := traceline.Read(s).Kind
+		line := traceline.Read(s)
+		kind := line.Kind
+		if kind == traceline.Call && traceline.Fields(line.Prefix) > fields {
+			continue // another log's line, which only ends as a call does
+		}
 		if _, _, ok := traceline.ReadSample(s); ok {
 			kind = traceline.Header
 		} else if kind == traceline.Location && strings.Contains(s, "#") && strings.Contains(s[:strings.LastIndex(s, "/")+1], "+0x") {
 			kind = traceline.Call // a profile has a frame a line
 		} else if kind == traceline.Other {
-			if call, bare := traceline.ReadSymbol(s); !bare || call.Kind == traceline.Other {
+			if call, bare := traceline.ReadSymbol(s); !bare || traceline.Fields(call.Prefix) > fields {
 				continue
 			}
 			kind = traceline.Call

@@ -97,7 +97,7 @@ func (f Field) holdsLine(above []string) bool {
 			return true
 		}
 	}
-	return strings.Contains(f.Raw, `\t`)
+	return strings.Contains(f.Raw, `\t`) || strings.Contains(f.Raw, "  ") || strings.Contains(f.Raw, "#011")
 }
 
 // sourceKeys name the fields that tell whose line a record is.

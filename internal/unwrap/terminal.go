@@ -15,7 +15,8 @@ var shownEscapes = [...]string{"^[[", "␛[", "\ufffd[", "#033[", "ESC[", "←["
 var quotedEscape = regexp.MustCompile(`\\+(?:u001[bB]|x1[bB]|033|e)\[`)
 
 // render returns text as a terminal would show it, without colours or odd spaces.
-func render(text string) string {
+// Unless it is the last time, it leaves the codes that are quoted in records.
+func render(text string, last bool) string {
 	if !isPlain(text) {
 		text = dropControls(text)
 	}
@@ -23,6 +24,9 @@ func render(text string) string {
 		return text
 	}
 	if strings.Contains(text, `\`) {
+		if strings.Contains(text, `"`) && !last {
+			return text // they are decoded with the string that holds them
+		}
 		text = quotedEscape.ReplaceAllLiteralString(text, "\x1b[")
 	}
 	for _, shown := range shownEscapes {
@@ -32,7 +36,7 @@ func render(text string) string {
 }
 
 // Plain returns one line without colours or control characters.
-func Plain(line string) string { return strings.ReplaceAll(render(line), "\n", " ") }
+func Plain(line string) string { return strings.ReplaceAll(render(line, true), "\n", " ") }
 
 // isPlain reports whether text is printable ASCII, tabs and newlines, eight bytes at a time.
 func isPlain(text string) bool {

@@ -22,13 +22,18 @@ const (
 // valid UTF-8 without control characters other than tabs.
 func Lines(text string) []string {
 	var lines []string
+	last := false
 	for depth := 0; ; depth++ {
-		text = render(text)
+		text = render(text, last)
 		lines = split(text)
 		intact := isIntact(lines)
 		if intact {
 			lines = unfoldHeadline(lines)
 		} else {
+			if strings.Contains(text, "<br") && stripMarkup(lines, text) && depth < maxDepth { // it ends the pieces too
+				text = strings.Join(lines, "\n")
+				continue
+			}
 			lines = unfold(joinPartial(singleSpace(lines)))
 		}
 		peeled, changed := lines, false
@@ -38,6 +43,8 @@ func Lines(text string) []string {
 		switch {
 		case changed:
 			text = strings.Join(peeled, "\n")
+		case !last && hasColourResidue(text):
+			last = true
 		case intact:
 			return breakUp(lines)
 		default:
