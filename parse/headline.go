@@ -34,9 +34,10 @@ func readHeadline(s string) (h headline, ok bool) {
 		}
 	} else if name := signalName(s); name != "" && strings.HasPrefix(s[len(name):], ": ") || strings.HasPrefix(s, "Exception 0x") {
 		h.kind, h.message = KindSignal, s
-		if name == "SIGQUIT" {
+		switch name {
+		case "SIGQUIT":
 			h.kind = KindDump
-		} else if name == "" { // Windows adds addresses to the exception's code
+		case "": // Windows adds addresses to the exception's code
 			h.message = strings.Join(strings.Fields(s)[:2], " ")
 		}
 	} else if strings.HasPrefix(s, raceHeadline) {

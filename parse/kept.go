@@ -163,7 +163,9 @@ func (r *reader) readKeptLine(s string) {
 	case k.section == inStacks:
 		r.readKeptStack(s)
 	case s[0] == '\t':
-		d.Message = clip(d.Message+"\n"+s[1:], maxMessage)
+		if len(d.Message) < maxMessage {
+			d.Message = clip(d.Message+"\n"+s[1:], maxMessage)
+		}
 	case len(d.notes) < maxNotes:
 		d.notes = append(d.notes, strings.Clone(clip(s, maxContext)))
 	}

@@ -86,9 +86,6 @@ func TestCrashesInTheMiddleOfALongLog(t *testing.T) {
 		for _, f := range slices.Concat(forms, flattenings) {
 			if f.stage == inShipper || f.name == "escaped, unquoted" {
 				t.Run(failure+"/"+f.name, func(t *testing.T) {
-					if failure == "callers" && f.name == "syslog" {
-						t.Skip("without an offset or a tab, frames are found only near a log's start or end")
-					}
 					clean := recorded(t, failure)
 					checkSameCrash(t, clean, noise+f.apply(clean)+"\n"+noise)
 				})

@@ -60,16 +60,17 @@ func drawForms(t *rapid.T) (stack []form) {
 	return stack
 }
 
-// isAmbiguous reports whether forms that lose nothing alone do so together.
-func isAmbiguous(stack []form) bool {
+// isLossless reports whether forms that lose nothing alone also lose nothing together.
+func isLossless(stack []form) bool {
 	has := func(names ...string) bool {
 		return slices.ContainsFunc(stack, func(f form) bool {
 			return slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(f.name, name) })
 		})
 	}
 	// Nothing tells where a prefix that touches the text ends, or how long a wrapped line was.
-	return has("glued tag", "Azure Pipelines", "grep -n") && has("tabs lost") || has("glued tag", "Azure Pipelines") && has("grep -n") ||
+	ambiguous := has("glued tag", "Azure Pipelines", "grep -n") && has("tabs lost") || has("glued tag", "Azure Pipelines") && has("grep -n") ||
 		has("wrapped") && has("asterisks eaten")
+	return !ambiguous
 }
 
 func TestStackedFormsKeepTheSignature(t *testing.T) {
@@ -77,10 +78,7 @@ func TestStackedFormsKeepTheSignature(t *testing.T) {
 	all := slices.DeleteFunc(recordings(t), func(r recording) bool { return r.failure == "callers" })
 	rapid.Check(t, func(t *rapid.T) {
 		r := all[rapid.IntRange(0, len(all)-1).Draw(t, "recording")]
-		text, stack := r.text, drawForms(t)
-		if isAmbiguous(stack) {
-			t.Skip()
-		}
+		text, stack := r.text, rapid.Custom(drawForms).Filter(isLossless).Draw(t, "forms")
 		for _, f := range stack {
 			t.Log("form:", r, f.name)
 			text = f.apply(text)

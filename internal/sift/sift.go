@@ -49,11 +49,12 @@ func Scan(r io.Reader, sink Sink) error {
 	s := scanner{sink: sink, buf: make([]byte, 0, firstBuffer), until: Reach}
 	for {
 		err := s.fill(r)
-		if err != nil && !errors.Is(err, io.EOF) {
+		last := errors.Is(err, io.EOF)
+		if err != nil && !last {
 			return err
 		}
-		s.search(err != nil)
-		if err != nil {
+		s.search(last)
+		if last {
 			s.finish()
 			return nil
 		}

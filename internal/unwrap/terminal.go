@@ -81,7 +81,7 @@ func dropControls(text string) string {
 			out.WriteByte('\n')
 		case unicode.Is(unicode.Zs, r):
 			out.WriteByte(' ')
-		case !unicode.IsControl(r) && !unicode.Is(unicode.Cf, r):
+		case !unicode.IsControl(r) && !unicode.Is(unicode.Cf, r), r == '\u200d' && start == i: // it joins emoji
 			out.WriteRune(r)
 		}
 		i += size
