@@ -181,7 +181,7 @@ func (s *scanner) pass(end int, last Passage) {
 
 func (s *scanner) skip(end int) {
 	for done := 0; done < end; {
-		at := versionSign.next(s.buf, done, end)
+		at := nextVersion(s.buf, done, end)
 		if at == end {
 			break
 		}

@@ -5,48 +5,66 @@ import "bytes"
 // longestSign is how many bytes after its first it takes to be sure of a sign.
 const longestSign = 320
 
-// A sign is a byte that ordinary logs seldom hold, so that bytes.IndexByte
-// passes over them many bytes at a time, and a test of the text around it.
-type sign struct {
-	rare  byte
-	check func(text []byte, at int) bool
+// Each search below is for a byte that ordinary logs seldom hold, so that
+// bytes.IndexByte passes over them many bytes at a time. Each returns where its
+// sign is first found in text[from:end], or else end.
+
+// nextCrashSign relies on this: every stack of the runtime has an offset, and a
+// logger's stack indents its locations.
+func nextCrashSign(text []byte, from, end int) int {
+	return nextIndented(text, from, nextIndented(text, from, nextAddress(text, from, end), "\t"), `\t`)
 }
 
-// Every stack of the runtime has an offset, and a logger's stack indents its locations.
-var crashSigns = [...]sign{
-	{'x', isAddress},
-	{'\t', func(text []byte, at int) bool { return isLocation(text[at+1:]) }},
-	{'\\', func(text []byte, at int) bool { return hasPrefix(text[at:], `\t`) && isLocation(text[at+2:]) }},
-}
-
-var versionSign = sign{'v', func(text []byte, at int) bool {
-	rest := text[at+1:]
-	if len(rest) < 2 || rest[0] == 'e' && rest[1] != 'r' {
-		return false
-	}
-	number, numbered := afterDigits(rest)
-	return numbered && hasPrefix(number, ".") || hasPrefix(rest, "ersion")
-}}
-
-// next returns where the sign is first found in text[from:end], or else end.
-func (s sign) next(text []byte, from, end int) int {
-	for at := from; at < end; at++ {
-		i := bytes.IndexByte(text[at:end], s.rare)
-		if i < 0 {
-			break
+func nextByte(text []byte, from, end int, c byte) int {
+	if from < end {
+		if i := bytes.IndexByte(text[from:end], c); i >= 0 {
+			return from + i
 		}
-		if at += i; s.check(text, at) {
+	}
+	return end
+}
+
+func nextAddress(text []byte, from, end int) int {
+	at := nextByte(text, from, end, 'x')
+	for at < end && !isAddress(text, at) {
+		at = nextByte(text, at+1, end, 'x')
+	}
+	return at
+}
+
+// nextIndented finds a frame's location after a tab. That of a logging call has its message after it.
+func nextIndented(text []byte, from, end int, tab string) int {
+	const drive = len("C:")
+	for {
+		at := nextByte(text, from, end, tab[0])
+		if from = at + 1; at == end {
+			return end
+		}
+		if !hasPrefix(text[at:], tab) {
+			continue
+		}
+		limit := min(len(text), at+longestSign)
+		colon := nextByte(text, at+len(tab)+drive, limit, ':')
+		if colon == limit {
+			continue
+		}
+		if hasSuffix(text[:colon], ".go") && endsLocation(text[colon+1:]) {
+			return at
+		}
+		from = max(from, colon-len(tab)-drive) // the tabs between lead to the same colon
+	}
+}
+
+func nextVersion(text []byte, from, end int) int {
+	for {
+		at := nextByte(text, from, end, 'v')
+		if from = at + 1; at == end {
+			return end
+		}
+		if number, ok := afterDigits(text[from:]); ok && hasPrefix(number, ".") || hasPrefix(text[from:], "ersion") {
 			return at
 		}
 	}
-	return end
-}
-
-func nextCrashSign(text []byte, from, end int) int {
-	for _, s := range crashSigns {
-		end = s.next(text, from, end)
-	}
-	return end
 }
 
 func hasPrefix(text []byte, prefix string) bool {
@@ -75,17 +93,7 @@ func isAddress(text []byte, at int) bool {
 		hasSuffix(before, " (0") && bytes.Contains(before[max(0, at-16):], []byte(".go:"))
 }
 
-// isLocation tells a frame's location from that of a logging call, which has its message after it.
-func isLocation(text []byte) bool {
-	const drive = len("C:")
-	if len(text) < drive {
-		return false
-	}
-	text = text[drive:min(len(text), longestSign-drive)]
-	colon := bytes.IndexByte(text, ':')
-	if colon < 0 || !hasSuffix(text[:colon], ".go") {
-		return false
-	}
-	rest, ok := afterDigits(text[colon+1:])
+func endsLocation(text []byte) bool {
+	rest, ok := afterDigits(text)
 	return ok && (len(rest) == 0 || bytes.IndexByte([]byte("\n\r\\\"<\x1b"), rest[0]) >= 0)
 }

@@ -195,7 +195,9 @@ func opening(lines []string, margin int) (longest string) {
 			if count(lines, model[:end+1])*4 < len(lines)*3 {
 				break
 			}
-			longest = model[:end+1]
+			if longest = model[:end+1]; model[end] == ',' { // a CSV cell may or may not be quoted
+				break
+			}
 		}
 		if longest != "" {
 			break
