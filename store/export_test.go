@@ -125,17 +125,18 @@ func TestNewerDatabaseIsRefused(t *testing.T) {
 }
 
 func TestReplicasMigrateAtOnce(t *testing.T) {
-	source := testdb.New(t, "postgres")
-	var replicas sync.WaitGroup
-	for range 4 {
-		replicas.Go(func() {
-			s, err := store.Open(t.Context(), source)
-			if err != nil {
-				t.Error(err)
-				return
-			}
-			s.Close()
-		})
-	}
-	replicas.Wait()
+	testdb.Each(t, func(t *testing.T, source string) {
+		var replicas sync.WaitGroup
+		for range 4 {
+			replicas.Go(func() {
+				s, err := store.Open(t.Context(), source)
+				if err != nil {
+					t.Error(err)
+					return
+				}
+				s.Close()
+			})
+		}
+		replicas.Wait()
+	})
 }

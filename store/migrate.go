@@ -3,9 +3,12 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"math/rand/v2"
+	"time"
 
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river/riverdriver"
@@ -27,19 +30,34 @@ func (s *Store) JobDriver() riverdriver.Driver[*sql.Tx] {
 	return riversqlite.New(s.writers)
 }
 
-func (s *Store) migrate(ctx context.Context) error {
-	if s.postgres {
-		// One lock covers goose and River, so that replicas can start together.
-		conn, err := s.writers.Conn(ctx)
-		if err != nil {
-			return err
+// migrate lets several processes start on one database at the same moment.
+func (s *Store) migrate(ctx context.Context) (err error) {
+	if !s.postgres {
+		// SQLite has no lock that spans transactions. Each migration is one, so the loser of a race tries again.
+		for range 20 {
+			if err = s.upgrade(ctx); err == nil || errors.Is(err, errNewer) {
+				break
+			}
+			time.Sleep(rand.N(100 * time.Millisecond))
 		}
-		defer conn.Close()
-		if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, migrationLock); err != nil {
-			return err
-		}
-		defer conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, migrationLock) //nolint:errcheck // a lost connection unlocks too
+		return err
 	}
+	conn, err := s.writers.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// One lock covers both goose and River.
+	if _, err := conn.ExecContext(ctx, `SELECT pg_advisory_lock($1)`, migrationLock); err != nil {
+		return err
+	}
+	defer conn.ExecContext(context.WithoutCancel(ctx), `SELECT pg_advisory_unlock($1)`, migrationLock) //nolint:errcheck // a lost connection unlocks too
+	return s.upgrade(ctx)
+}
+
+var errNewer = errors.New("it was written by a newer release")
+
+func (s *Store) upgrade(ctx context.Context) error {
 	schema, err := s.schema()
 	if err != nil {
 		return err
@@ -49,7 +67,7 @@ func (s *Store) migrate(ctx context.Context) error {
 		return err
 	}
 	if have > known {
-		return fmt.Errorf("it was written by a newer release (schema %d; this one knows up to %d): upgrade dejapanic", have, known)
+		return fmt.Errorf("%w (schema %d; this one knows up to %d): upgrade dejapanic", errNewer, have, known)
 	}
 	if _, err := schema.Up(ctx); err != nil {
 		return err

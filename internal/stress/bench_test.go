@@ -1,0 +1,144 @@
+package stress
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/dejapanic/dejapanic/internal/sample"
+	"github.com/dejapanic/dejapanic/internal/servertest"
+	"github.com/dejapanic/dejapanic/internal/testdb"
+)
+
+const clients = 32
+
+// medians measures the sides in turn, several times, since runs differ by a lot.
+func medians(rounds int, sides ...func() float64) []float64 {
+	samples := make([][]float64, len(sides))
+	for range rounds {
+		for i, measure := range sides {
+			samples[i] = append(samples[i], measure())
+		}
+	}
+	middle := make([]float64, len(sides))
+	for i := range samples {
+		middle[i] = slices.Sorted(slices.Values(samples[i]))[rounds/2]
+	}
+	return middle
+}
+
+// postRate returns a measure of how many bodies a second an address stores.
+func postRate(b *testing.B, address, body string) func() float64 {
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: clients}}
+	return func() float64 {
+		defer client.CloseIdleConnections()
+		var stored atomic.Int64
+		var posting sync.WaitGroup
+		start := time.Now()
+		for range clients {
+			posting.Go(func() {
+				for time.Since(start) < 2*time.Second {
+					request, _ := http.NewRequest(http.MethodPost, address, strings.NewReader(body))
+					request.Header.Set("Authorization", "Bearer "+servertest.AdminToken)
+					response, err := client.Do(request)
+					if err != nil {
+						b.Error(err)
+						return
+					}
+					_, _ = io.Copy(io.Discard, response.Body)
+					if response.Body.Close(); response.StatusCode != http.StatusCreated {
+						b.Error("status", response.StatusCode)
+						return
+					}
+					stored.Add(1)
+				}
+			})
+		}
+		posting.Wait()
+		return float64(stored.Load()) / time.Since(start).Seconds()
+	}
+}
+
+// bareHandler commits each body as one row, as durably as the store does.
+func bareHandler(b *testing.B, kind string) string {
+	db := testdb.SQL(b, testdb.New(b, kind))
+	setUp, connections := `PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; CREATE TABLE bodies (id INTEGER PRIMARY KEY, body BLOB)`, 1
+	if kind == "postgres" {
+		setUp, connections = `CREATE TABLE bodies (id BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY, body BYTEA)`, 16
+	}
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	if _, err := db.Exec(setUp); err != nil {
+		b.Fatal(err)
+	}
+	bare := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err == nil {
+			_, err = db.Exec(`INSERT INTO bodies (body) VALUES ($1)`, body)
+		}
+		if err == nil {
+			w.WriteHeader(http.StatusCreated)
+		}
+	}))
+	b.Cleanup(bare.Close)
+	return bare.URL
+}
+
+const reports = servertest.Project + "/reports"
+
+// BenchmarkIngest compares durable posts to one hot cluster with a bare commit of each body.
+func BenchmarkIngest(b *testing.B) {
+	for _, kind := range testdb.Kinds {
+		for _, body := range []struct{ name, text string }{{"1KB-panic", hotCrash}, {"4KB-dump", sample.Text("out-of-memory", "v1.1.0")}} {
+			b.Run(kind+"/"+body.name, func(b *testing.B) {
+				s, _ := seeded(b, kind, 1)
+				rates := medians(5, postRate(b, s.URL+reports, body.text), postRate(b, bareHandler(b, kind), body.text))
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(rates[0], "reports/s")
+				b.ReportMetric(rates[0]/rates[1], "x-bare-rate")
+			})
+		}
+	}
+}
+
+// BenchmarkScale compares 100,000 clusters and a million crashes with a hundredth of that.
+func BenchmarkScale(b *testing.B) {
+	for _, kind := range testdb.Kinds {
+		b.Run(kind, func(b *testing.B) {
+			small, _ := seeded(b, kind, 1000)
+			large, _ := seeded(b, kind, 100_000)
+			b.ReportMetric(0, "ns/op")
+			const project = "/projects/" + sample.Project
+			unseen := strings.Replace(hotCrash, "byline", "neverSeenBefore", 1)
+			for _, request := range []struct{ name, method, path, body string }{
+				{"list", "GET", project, ""},
+				{"common-search", "GET", project + "?q=nil+pointer", ""},
+				{"rare-search", "GET", project + "?q=nil+handler777x", ""},
+				{"cluster", "GET", "/clusters/1", ""},
+				{"placing", "POST", servertest.Project + "/match", unseen},
+			} {
+				var size int
+				timed := func(s *servertest.Server) func() float64 {
+					return func() float64 {
+						start := time.Now()
+						size = len(s.Admin(request.method, request.path, request.body).Want(http.StatusOK, "nil pointer").Body)
+						return time.Since(start).Seconds()
+					}
+				}
+				times := medians(41, timed(small), timed(large))
+				b.ReportMetric(times[1]/times[0], fmt.Sprintf("x-small-%s", request.name))
+				b.Logf("%s: %.1f ms and %d KB at full size", request.name, 1000*times[1], size/1000)
+			}
+			empty, _ := seeded(b, kind, 1)
+			rates := medians(5, postRate(b, large.URL+reports, hotCrash), postRate(b, empty.URL+reports, hotCrash))
+			b.ReportMetric(rates[0]/rates[1], "x-empty-ingest-rate")
+		})
+	}
+}
