@@ -145,7 +145,7 @@ func restoreAsterisk(name string) string {
 
 func (s *stack) addAncestor(heading string) {
 	if s.ancestor = true; !s.full() {
-		s.write(heading + "\n")
+		s.write(strings.TrimSuffix(heading, ":") + ":\n")
 	}
 }
 
