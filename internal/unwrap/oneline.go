@@ -149,10 +149,12 @@ func wordEnd(s string, start int) int {
 func pathStart(s string) int {
 	for _, mark := range []string{" /", "\t/", ":/"} {
 		if i := strings.LastIndex(s, mark); i > 0 && !strings.ContainsAny(s[i:], "?{}") && traceline.Read(s).Kind == traceline.Other {
-			if mark[0] == ':' {
+			if mark[0] != ':' {
+				return i + 1
+			}
+			if drive := s[i-1] | 0x20; 'a' <= drive && drive <= 'z' {
 				return i - 1
 			}
-			return i + 1
 		}
 	}
 	return -1
