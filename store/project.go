@@ -86,7 +86,7 @@ func scanProject(rows *sql.Rows) (*Project, error) {
 
 // Project finds a project by any name that it has had, in any letter case.
 func (s *Store) Project(ctx context.Context, name string) (*Project, error) {
-	return queryOne(ctx, s, scanProject,
+	return s.projects.find(ctx, s, scanProject,
 		selectProject+` WHERE id = (SELECT project_id FROM project_names WHERE name = $1)`, strings.ToLower(clip(name, maxName)))
 }
 

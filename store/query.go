@@ -89,40 +89,6 @@ func (s *Store) execEach(ctx context.Context, queries []string, args ...any) err
 	return nil
 }
 
-// insert runs, inside a transaction, an INSERT whose "(...)" stands for the
-// rows. PostgreSQL gets many rows a round trip. SQLite has no round trips, and
-// binds long lists of numbered parameters in quadratic time, so it gets one.
-func (s *Store) insert(ctx context.Context, query string, rows [][]any) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	if !s.postgres {
-		statement, err := s.tx.PrepareContext(ctx, strings.Replace(query, "(...)", addList(new(params), rows[0]), 1))
-		if err != nil {
-			return classify(err)
-		}
-		defer statement.Close()
-		for _, row := range rows {
-			// The transaction already ends with ctx; watching it again costs a goroutine a row.
-			if _, err := statement.ExecContext(context.WithoutCancel(ctx), row...); err != nil {
-				return classify(err)
-			}
-		}
-		return nil
-	}
-	for chunk := range slices.Chunk(rows, rowsPerStatement) {
-		var p params
-		lists := make([]string, len(chunk))
-		for i, row := range chunk {
-			lists[i] = addList(&p, row)
-		}
-		if err := s.exec(ctx, strings.Replace(query, "(...)", strings.Join(lists, ","), 1), p...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // params collects the arguments of a query that is built in pieces.
 type params []any
 

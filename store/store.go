@@ -30,6 +30,9 @@ type Store struct {
 	readers, writers *sql.DB
 	postgres         bool
 	tx               *sql.Tx
+
+	projects *sharedLookups[Project]
+	tokens   *sharedLookups[Token]
 }
 
 // Open opens a postgres:// URL or a SQLite file, which it creates if need be,
@@ -47,6 +50,7 @@ func Open(ctx context.Context, source string) (*Store, error) {
 }
 
 func connect(source string) (*Store, error) {
+	s := &Store{projects: new(sharedLookups[Project]), tokens: new(sharedLookups[Token])}
 	if strings.HasPrefix(source, "postgres://") || strings.HasPrefix(source, "postgresql://") {
 		db, err := sql.Open("pgx", source)
 		if err != nil {
@@ -55,7 +59,8 @@ func connect(source string) (*Store, error) {
 		db.SetMaxOpenConns(postgresConnections)
 		db.SetMaxIdleConns(postgresConnections)
 		db.SetConnMaxIdleTime(5 * time.Minute)
-		return &Store{readers: db, writers: db, postgres: true}, nil
+		s.readers, s.writers, s.postgres = db, db, true
+		return s, nil
 	}
 	if source == "" || strings.Contains(source, "://") {
 		return nil, errors.New("give a file's path or a postgres:// URL")
@@ -77,7 +82,8 @@ func connect(source string) (*Store, error) {
 	}
 	readers.SetMaxOpenConns(sqliteReaders)
 	readers.SetMaxIdleConns(sqliteReaders)
-	return &Store{readers: readers, writers: writers}, nil
+	s.readers, s.writers = readers, writers
+	return s, nil
 }
 
 // Close closes the database.

@@ -38,7 +38,7 @@ func (s *Store) AddToken(ctx context.Context, projectID int64, name, hash string
 
 // Token finds a token by its hash.
 func (s *Store) Token(ctx context.Context, hash string) (*Token, error) {
-	return queryOne(ctx, s, scanToken, `SELECT `+tokenColumns+` FROM tokens WHERE hash = $1`, hash)
+	return s.tokens.find(ctx, s, scanToken, `SELECT `+tokenColumns+` FROM tokens WHERE hash = $1`, hash)
 }
 
 // Tokens lists a project's tokens, oldest first.

@@ -36,14 +36,14 @@ func Text(s string) (clean string, found []string) {
 	for line := range strings.Lines(s) {
 		if folder, rest, ok := cutLocation(line); ok {
 			if _, seen := folders[folder]; !seen {
-				folders[folder] = applyRules(folder, &found)
+				folders[folder] = apply([]rule{homeRule}, folder, &found)
 			}
 			out.WriteString(folders[folder])
 			out.WriteString(rest)
 		} else if isCall(line) {
 			out.WriteString(line)
 		} else {
-			out.WriteString(applyRules(line, &found))
+			out.WriteString(apply(rules, line, &found))
 		}
 	}
 	return out.String(), found
@@ -59,39 +59,42 @@ func isCall(line string) bool {
 func cutLocation(line string) (folder, rest string, ok bool) {
 	path, numbers, ok := strings.Cut(line, ".go:")
 	end := strings.LastIndexByte(path, '/') + 1
-	if !ok || line[0] != '\t' || strings.ContainsAny(path[end:], " :=@\\") || strings.TrimLeft(numbers, "0123456789abcdefx+ps= \r\n") != "" {
+	if !ok || line[0] != '\t' || strings.ContainsAny(path[end:], " :=@\\") || strings.LastIndexAny(path, ":=") > len("\tC") ||
+		strings.TrimLeft(numbers, "0123456789abcdefx+ps= \r\n") != "" {
 		return "", "", false
 	}
 	return line[:end], line[end:], true
 }
 
-func applyRules(text string, found *[]string) string {
+func apply(rules []rule, text string, found *[]string) string {
 	lower := strings.ToLower(text)
 	for _, r := range rules {
 		if !r.hinted(lower) {
 			continue
 		}
-		var matched bool
-		if text, matched = r.apply(text); matched && !slices.Contains(*found, r.what) {
-			*found = append(*found, r.what)
+		for _, pattern := range r.patterns {
+			matches := pattern.FindAllStringSubmatchIndex(text, -1)
+			if matches == nil {
+				continue
+			}
+			if text = r.replace(text, matches); !slices.Contains(*found, r.what) {
+				*found = append(*found, r.what)
+			}
 		}
 	}
 	return text
 }
 
-func (r rule) apply(line string) (clean string, matched bool) {
+func (r rule) replace(text string, matches [][]int) string {
 	var out strings.Builder
 	done := 0
-	for _, match := range r.pattern.FindAllStringSubmatchIndex(line, -1) {
-		out.WriteString(line[done:match[2]])
+	for _, match := range matches {
+		out.WriteString(text[done:match[2]])
 		out.WriteString(Mark)
 		// A name with spaces is known by the slash after it, which is no part of it.
-		if done = match[3]; r.what == HomeDirectory && strings.IndexByte(`/\`, line[done-1]) >= 0 {
+		if done = match[3]; r.what == HomeDirectory && strings.IndexByte(`/\`, text[done-1]) >= 0 {
 			done--
 		}
 	}
-	if done == 0 {
-		return line, false
-	}
-	return out.String() + line[done:], true
+	return out.String() + text[done:]
 }

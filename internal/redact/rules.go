@@ -6,13 +6,13 @@ import (
 	"strings"
 )
 
-// A rule replaces its pattern's one group.
+// A rule replaces the one group of each of its patterns.
 type rule struct {
 	what string
-	// hinted looks at text in lower case. The pattern runs only on lines that
+	// hinted looks at text in lower case. The patterns run only on lines that
 	// pass, since regexp is far slower than reading the crash.
-	hinted  func(lower string) bool
-	pattern *regexp.Regexp
+	hinted   func(lower string) bool
+	patterns []*regexp.Regexp
 }
 
 const (
@@ -21,35 +21,42 @@ const (
 	home       = `(?:/home/|/Users/|\\+Users\\+)`
 )
 
-var rules = []rule{
-	{"password in a URL", holds("://"), regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)},
-	{"token", holds("://"), regexp.MustCompile(`://([\w-]{20,})@`)},
-	{"password in a URL", holds("@tcp(", "@unix("), regexp.MustCompile(`\w:([^\s:]+)@(?:tcp|unix)\(`)},
-	{"token", holds("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox", "k_live_", "k_test_", "npm_", "hvs.", "djp_"),
-		regexp.MustCompile(`\b((?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|npm_|hvs\.|djp_)[\w-]{16,})`)},
-	{"token", holds("sk-"), regexp.MustCompile(`(?:^|[^\w/.-])(sk-[\w-]{20,})`)},
-	{"token", holds("eyj"), regexp.MustCompile(`(\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`)},
-	{"token", holds("hooks.slack.com/"), regexp.MustCompile(`hooks\.slack\.com/\w+/([\w/]+)`)},
-	{"key", holds("akia", "asia", "aiza"), regexp.MustCompile(`\b((?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})`)},
-	{"header", named("authorization"),
-		regexp.MustCompile(`(?i)authorization(?:` + quote + `)?\s*[:=]\s*(?:\[\]string\{|\[)?(?:` + quote + `)?(?:(?:bearer|basic|token|digest) +)?([\w.~+/=-]{6,})`)},
-	{"header", named("cookie"), regexp.MustCompile(`(?i)cookie(?:` + quote + `)?\s*:\s*\[?(?:` + quote + `)?([\w.-]+=[^"'\]\\\r\n]+)`)},
-	{"token", holds("bearer "), regexp.MustCompile(`(?i)\bbearer ([\w.~+/=-]{16,})`)},
-
-	{"password or key", namesSecret, regexp.MustCompile(`(?i)` + secretName + `(?:` + quote + `)?\s*[:=]\s*` + quote + `([^"'\\\r\n]+)`)},
-	{"password or key", namesSecret, regexp.MustCompile(`(?i)` + secretName + ` ?= ?([^\s"'\\&;,)=][^\s"'\\&;,)]*)`)},
-	{"password or key", namesSecret, regexp.MustCompile(`(?i)\s--?[\w-]*` + secretName + ` +([^\s"'\\-][^\s"'\\]*)`)},
-	// After a colon and a space a value must look generated: "invalid token: expired" is prose.
-	{"password or key", namesSecret,
-		regexp.MustCompile(`(?i)` + secretName + `: \[?([\w+/!@#$%^*-]*(?:[a-z][\d!@#$%^*]|\d[a-z])[^\s"'\\,;)\]}]*)`)},
-	{"password or key", namesSecret, regexp.MustCompile(`(?i)` + secretName + `:\[?([^\s"'\\,;)\[\]{}<:][^\s"'\\,;)\]}]*)`)},
-	{"password or key", namesSecret, regexp.MustCompile(`(?i)(?:password|passwd|passphrase): ([^\s"'\\]+)\s*$`)},
-
-	{"e-mail address", holdsAddress, regexp.MustCompile(`(?:^|[^\w./%+-])([\w.%+-]+@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})\b`)},
-	{HomeDirectory, holds("/home/", "/users/", `\users\`),
-		regexp.MustCompile(`(?:^|[^\w./-]|\\[tn]|#011|file://|/mnt/[a-z]|/var|/usr|/export)` + home +
-			`((?:[^\s/\\:"',)]+(?: \pL[\pL.'-]*){1,3}[/\\])|[^\s/\\:"',)]+)`)},
+func newRule(what string, hinted func(string) bool, patterns ...string) rule {
+	r := rule{what: what, hinted: hinted}
+	for _, pattern := range patterns {
+		r.patterns = append(r.patterns, regexp.MustCompile(pattern))
+	}
+	return r
 }
+
+var rules = []rule{
+	newRule("password in a URL", holds("://"), `://[^\s/:@]*:([^\s/]+)@`, `://([\w-]{20,})@`),
+	newRule("password in a URL", holds("@tcp(", "@unix("), `\w:([^\s:]+)@(?:tcp|unix)\(`),
+	newRule("token", holds("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox", "k_live_", "k_test_", "npm_", "hvs.", "djp_"),
+		`\b((?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|npm_|hvs\.|djp_)[\w-]{16,})`),
+	newRule("token", holds("sk-"), `(?:^|[^\w/.-])(sk-[\w-]{20,})`),
+	newRule("token", holds("eyj"), `(\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)`),
+	newRule("token", holds("hooks.slack.com/"), `hooks\.slack\.com/\w+/([\w/]+)`),
+	newRule("key", holds("akia", "asia", "aiza"), `\b((?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})`),
+	newRule("header", named("authorization"),
+		`(?i)authorization(?:`+quote+`)?\s*[:=]\s*(?:\[\]string\{|\[)?(?:`+quote+`)?(?:(?:bearer|basic|token|digest) +)?([\w.~+/=-]{6,})`),
+	newRule("header", named("cookie"), `(?i)cookie(?:`+quote+`)?\s*:\s*\[?(?:`+quote+`)?([\w.-]+=[^"'\]\\\r\n]+)`),
+	newRule("token", holds("bearer "), `(?i)\bbearer ([\w.~+/=-]{16,})`),
+	newRule("password or key", named("password", "passwd", "passphrase", "_pass", "secret", "token", "key", "credential", "credentials", "sig", "signature"),
+		`(?i)`+secretName+`(?:`+quote+`)?\s*[:=]\s*`+quote+`([^"'\\\r\n]+)`,
+		`(?i)`+secretName+` ?= ?([^\s"'\\&;,)=][^\s"'\\&;,)]*)`,
+		`(?i)`+secretName+`:\[?([^\s"'\\,;)\[\]{}<:][^\s"'\\,;)\]}]*)`,
+		`(?i)\s--?[\w-]*`+secretName+` +([^\s"'\\-][^\s"'\\]*)`,
+		// After a colon and a space a value must look generated, or stand alone: "invalid token: expired" is prose.
+		`(?i)`+secretName+`: \[?([\w+/!@#$%^*-]*(?:[a-z][\d!@#$%^*]|\d[a-z])[^\s"'\\,;)\]}]*)`,
+		`(?i)(?:password|passwd|passphrase): ([^\s"'\\]+)\s*$`),
+	newRule("e-mail address", holdsAddress, `(?:^|[^\w./%+-])([\w.%+-]+@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})\b`),
+	homeRule,
+}
+
+var homeRule = newRule(HomeDirectory, holds("/home/", "/users/", `\users\`),
+	`(?:^|[^\w./-]|\\[tn]|#011|file://|/mnt/[a-z]|/var|/usr|/export)`+home+
+		`((?:[^\s/\\:"',)]+(?: \pL[\pL.'-]*){1,3}[/\\])|[^\s/\\:"',)]+)`)
 
 // A key that was cut short has no END line, so its body is known by its alphabet.
 var privateKey = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----` +
@@ -80,8 +87,6 @@ func named(names ...string) func(string) bool {
 		})
 	}
 }
-
-var namesSecret = named("password", "passwd", "passphrase", "_pass", "secret", "token", "key", "credential", "credentials", "sig", "signature")
 
 // holdsAddress passes over a module's "@v1.2.3".
 func holdsAddress(lower string) bool {
