@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -73,11 +74,17 @@ func (s *Store) fileKeys(ctx context.Context, g *Signature) error {
 // UpstreamClusters lists other projects' clusters that fail as f does inside
 // one module. The caller must drop those that its reader may not see.
 func (s *Store) UpstreamClusters(ctx context.Context, projectID int64, f *cluster.Fingerprint) ([]*Cluster, error) {
-	const most = 200
-	clusters, err := queryIn(ctx, s, scanCluster, selectCluster+` WHERE c.id IN (
-		SELECT g.cluster_id FROM signature_keys k JOIN signatures g ON g.id = k.signature_id
-		WHERE k.scope = $1 AND g.project_id <> $2 AND k.key IN (...) LIMIT $3) ORDER BY c.id`,
-		f.UpstreamKeys(), upstreamScope, projectID, most)
+	const mostPerKey = 200
+	postings, err := s.Index(upstreamScope).Lookup(ctx, f.UpstreamKeys(), mostPerKey)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := queryIn(ctx, s, scanValue[int64], `SELECT cluster_id FROM signatures WHERE project_id <> $1 AND id IN (...)`,
+		distinct(slices.Concat(slices.Collect(maps.Values(postings))...)), projectID)
+	if err != nil {
+		return nil, err
+	}
+	clusters, err := queryIn(ctx, s, scanCluster, selectCluster+` WHERE c.id IN (...) ORDER BY c.id`, distinct(ids))
 	if err != nil {
 		return nil, err
 	}

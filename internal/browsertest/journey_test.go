@@ -1,0 +1,97 @@
+package browsertest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"github.com/dejapanic/dejapanic/internal/sample"
+	"github.com/dejapanic/dejapanic/internal/server"
+	"github.com/dejapanic/dejapanic/internal/servertest"
+	"github.com/dejapanic/dejapanic/internal/testdb"
+)
+
+func TestFirstPasteOnAFreshInstall(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, database string) {
+		b := newBrowser(t, servertest.Start(t, server.Config{Database: database}))
+		b.signIn()
+		b.follow("Try an example")
+		b.follow("Submit the crash")
+		b.sees("New: this crash has not been seen before.", sample.Project, "it is private")
+
+		log := filepath.Join(t.TempDir(), "shelf.log")
+		if err := os.WriteFile(log, []byte(sample.Text("nil-author", "v1.0.0")), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		b.open("/")
+		b.do(chromedp.SetUploadFiles(chromedp.CSS("[name=file]"), []string{log}))
+		b.follow("Submit the crash")
+		b.sees("Known: cluster 1, seen 2 times.", "Why it is the same bug", "a wrapper was removed")
+
+		b.paste("\nno dump <b>here", "")
+		b.sees("No goroutine dump was found", "kubectl logs --previous")
+		if kept := run(b, chromedp.Value(chromedp.CSS("textarea"))); kept != "\nno dump <b>here" {
+			t.Errorf("the form kept %q", kept)
+		}
+	})
+}
+
+func TestStrangerWithoutJavaScriptLearnsOfTheFix(t *testing.T) {
+	s := servertest.Start(t, server.Config{Database: testdb.New(t, "sqlite")})
+	cluster := fmt.Sprintf("/api/v1/clusters/%d", s.Post(sample.Text("nil-author", "v1.0.0"), "").Cluster.ID)
+	s.Admin("PATCH", servertest.Project, `{"public":true}`).Want(200)
+	s.Admin("POST", cluster+"/issues", `{"url":"https://github.com/acme/shelf/issues/4753"}`).Want(201)
+	s.Admin("PATCH", cluster, `{"status":"resolved","fixed_in":["v1.2.0"]}`).Want(200)
+
+	b := newBrowser(t, s)
+	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
+		t.Fatal(err)
+	}
+	b.paste("> "+strings.ReplaceAll(sample.Text("nil-author", "v1.1.0"), "\n", "\n> "), "")
+	b.sees("Known: issue 4753, fixed in v1.2.0. You run v1.1.0: upgrade.", "Anyone: the project is public")
+	b.follow("nil pointer dereference")
+	b.sees("2 crashes", "fixed in v1.2.0")
+}
+
+func TestLaterVersionShowsAsARegression(t *testing.T) {
+	s := servertest.Start(t, server.Config{Database: testdb.New(t, "sqlite")})
+	s.Post(sample.Text("nil-author", "v1.0.0"), "")
+	s.Post(sample.Text("page-index", "v1.0.0"), "")
+	b := newBrowser(t, s)
+	b.signIn()
+	b.open("/projects/" + sample.Project)
+	b.follow("index out of range")
+	b.fill("fixed_in", "next week")
+	b.follow("Resolve")
+	b.sees("cannot be ordered")
+	b.fill("fixed_in", "v1.2.0")
+	b.follow("Resolve")
+
+	b.paste(sample.Text("page-index", "v2.0.0"), "")
+	b.sees("Regression: cluster 2 was fixed in v1.2.0, and this build has the fix.")
+	b.open("/projects/" + sample.Project)
+	b.follow("Regressions")
+	b.follow("index out of range")
+	b.sees("came back in a build that has the fix", "Regressed in v2.0.0")
+}
+
+func TestTriageByKeyboard(t *testing.T) {
+	s := servertest.Start(t, server.Config{Database: testdb.New(t, "sqlite")})
+	for _, bug := range []string{"page-index", "nil-author", "nil-cover"} {
+		s.Post(sample.Text(bug, "v1.0.0"), "")
+	}
+	b := newBrowser(t, s)
+	b.signIn()
+	b.open("/projects/" + sample.Project)
+	b.do(chromedp.KeyEvent("jxjx"))
+	b.follow("Merge")
+	b.follow("byline")
+	b.sees("2 crashes", "merged in cluster 3")
+	b.follow("Undo")
+	b.sees("coverURL", "1 crash")
+}
