@@ -126,10 +126,9 @@ func (b *browser) sees(texts ...string) {
 	}
 }
 
-func (b *browser) paste(text, version string) {
+func (b *browser) paste(text string) {
 	b.t.Helper()
 	b.open("/")
 	b.fill("text", text)
-	b.fill("version", version)
 	b.follow("Submit the crash")
 }

@@ -33,7 +33,7 @@ func TestFirstPasteOnAFreshInstall(t *testing.T) {
 		b.follow("Submit the crash")
 		b.sees("Known: cluster 1, seen 2 times.", "Why it is the same bug", "a wrapper was removed")
 
-		b.paste("\nno dump <b>here", "")
+		b.paste("\nno dump <b>here")
 		b.sees("No goroutine dump was found", "kubectl logs --previous")
 		if kept := run(b, chromedp.Value(chromedp.CSS("textarea"))); kept != "\nno dump <b>here" {
 			t.Errorf("the form kept %q", kept)
@@ -52,7 +52,7 @@ func TestStrangerWithoutJavaScriptLearnsOfTheFix(t *testing.T) {
 	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
 		t.Fatal(err)
 	}
-	b.paste("> "+strings.ReplaceAll(sample.Text("nil-author", "v1.1.0"), "\n", "\n> "), "")
+	b.paste("> "+strings.ReplaceAll(sample.Text("nil-author", "v1.1.0"), "\n", "\n> "))
 	b.sees("Known: issue 4753, fixed in v1.2.0. You run v1.1.0: upgrade.", "Anyone: the project is public")
 	b.follow("nil pointer dereference")
 	b.sees("2 crashes", "fixed in v1.2.0")
@@ -72,7 +72,7 @@ func TestLaterVersionShowsAsARegression(t *testing.T) {
 	b.fill("fixed_in", "v1.2.0")
 	b.follow("Resolve")
 
-	b.paste(sample.Text("page-index", "v2.0.0"), "")
+	b.paste(sample.Text("page-index", "v2.0.0"))
 	b.sees("Regression: cluster 2 was fixed in v1.2.0, and this build has the fix.")
 	b.open("/projects/" + sample.Project)
 	b.follow("Regressions")

@@ -41,11 +41,11 @@ func TestEveryPage(t *testing.T) {
 		b.open(path)
 		look(name, b)
 	}
-	b.paste("no dump in here", "")
+	b.paste("no dump in here")
 	look("paste-refused", b)
-	b.paste(strings.ReplaceAll(sample.Text("upstream", "v1.1.0"), "acme/shelf", "other/program"), "")
+	b.paste(strings.ReplaceAll(sample.Text("upstream", "v1.1.0"), "acme/shelf", "other/program"))
 	look("reading", b)
-	b.paste(sample.Text("nil-author", "v1.2.0"), "")
+	b.paste(sample.Text("nil-author", "v1.2.0"))
 	look("report-fixed", b)
 
 	b.signIn()

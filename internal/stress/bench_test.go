@@ -98,7 +98,7 @@ func BenchmarkIngest(b *testing.B) {
 	for _, kind := range testdb.Kinds {
 		for _, body := range []struct{ name, text string }{{"1KB-panic", hotCrash}, {"4KB-dump", sample.Text("out-of-memory", "v1.1.0")}} {
 			b.Run(kind+"/"+body.name, func(b *testing.B) {
-				s, _ := seeded(b, kind, 1)
+				s := seeded(b, kind, 1)
 				rates := medians(5, postRate(b, s.URL+reports, body.text), postRate(b, bareHandler(b, kind), body.text))
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(rates[0], "reports/s")
@@ -112,8 +112,8 @@ func BenchmarkIngest(b *testing.B) {
 func BenchmarkScale(b *testing.B) {
 	for _, kind := range testdb.Kinds {
 		b.Run(kind, func(b *testing.B) {
-			small, _ := seeded(b, kind, 1000)
-			large, _ := seeded(b, kind, 100_000)
+			small := seeded(b, kind, 1000)
+			large := seeded(b, kind, 100_000)
 			b.ReportMetric(0, "ns/op")
 			const project = "/projects/" + sample.Project
 			unseen := strings.Replace(hotCrash, "byline", "neverSeenBefore", 1)
@@ -136,7 +136,7 @@ func BenchmarkScale(b *testing.B) {
 				b.ReportMetric(times[1]/times[0], fmt.Sprintf("x-small-%s", request.name))
 				b.Logf("%s: %.1f ms and %d KB at full size", request.name, 1000*times[1], size/1000)
 			}
-			empty, _ := seeded(b, kind, 1)
+			empty := seeded(b, kind, 1)
 			rates := medians(5, postRate(b, large.URL+reports, hotCrash), postRate(b, empty.URL+reports, hotCrash))
 			b.ReportMetric(rates[0]/rates[1], "x-empty-ingest-rate")
 		})

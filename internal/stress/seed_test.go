@@ -22,12 +22,12 @@ var hotCrash = sample.Text("nil-author", "v1.1.0")
 // One real report is copied in SQL, so every cluster shares its words and index
 // keys, which is the worst case. Half the crashes are in cluster 1, over a year
 // and fifty versions.
-func seeded(b *testing.B, kind string, clusters int) (*servertest.Server, string) {
+func seeded(b *testing.B, kind string, clusters int) *servertest.Server {
 	source := testdb.New(b, kind)
 	s := servertest.Start(b, server.Config{Database: source})
 	s.Post(hotCrash, "")
 	if clusters == 1 {
-		return s, source
+		return s
 	}
 	s.Stop()
 	series := func(n int) string {
@@ -67,5 +67,5 @@ func seeded(b *testing.B, kind string, clusters int) (*servertest.Server, string
 		}
 	}
 	db.Close()
-	return servertest.Start(b, server.Config{Database: source}), source
+	return servertest.Start(b, server.Config{Database: source})
 }
