@@ -54,6 +54,14 @@ var tables = []table{
 	{"neighbours", "cluster_id, other_id", false},
 	{"links", "cluster_id, issue_id", false},
 	{"events", "id", true},
+	{"github_syncs", "project_id", false},
+	{"github_listings", "project_id, number", false},
+	{"github_finds", "project_id, issue_id, comment_id, file", false},
+	{"github_checks", "issue_id, project_id", false},
+	{"github_closes", "issue_id, cluster_id", false},
+	{"github_ancestry", "project_id, fix, build", false},
+	{"github_writing", "project_id", false},
+	{"github_writes", "project_id, issue_id, name", false},
 }
 
 // lastIDs is a table of the export alone: the highest id that each numbered

@@ -142,6 +142,9 @@ func (s *Store) EditProject(ctx context.Context, id int64, edit func(*Project)) 
 		if err := p.validate(); err != nil {
 			return err
 		}
+		if err := tx.checkVisibility(ctx, p); err != nil {
+			return err
+		}
 		if err := tx.claimName(ctx, p); err != nil {
 			return err
 		}

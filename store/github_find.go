@@ -1,0 +1,116 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/dejapanic/dejapanic/internal/redact"
+	"github.com/dejapanic/dejapanic/internal/tracker"
+)
+
+const selectFind = `
+	SELECT i.number, f.comment_id, f.file, f.digest, f.dumps, f.report_id, f.mention, f.failure, f.found_at
+	FROM github_finds f JOIN issues i ON i.id = f.issue_id WHERE f.project_id = $1 AND i.repo_key = $2`
+
+func scanFind(rows *sql.Rows) (*tracker.Find, error) {
+	var f tracker.Find
+	return &f, rows.Scan(&f.Number, &f.CommentID, &f.File, &f.Digest, asJSON{&f.Dumps}, &f.ReportID, &f.Mention, &f.Failure, millis{&f.FoundAt})
+}
+
+// Finds lists what has been read in one of a repository's issues.
+func (t Tracker) Finds(ctx context.Context, repo string, number int) ([]*tracker.Find, error) {
+	return queryAll(ctx, t.s, scanFind, selectFind+` AND i.number = $3`, t.project, strings.ToLower(repo), number)
+}
+
+// Unread lists the files that could not be read, those of the newest issues first.
+func (t Tracker) Unread(ctx context.Context, repo string, limit int) ([]*tracker.Find, error) {
+	return queryAll(ctx, t.s, scanFind, selectFind+` AND f.failure <> '' ORDER BY i.number DESC, f.file LIMIT $3`, t.project, strings.ToLower(repo), limit)
+}
+
+// Numbers lists those of a repository's issues that are stored.
+func (t Tracker) Numbers(ctx context.Context, repo string) ([]int, error) {
+	return queryAll(ctx, t.s, scanValue[int], `SELECT number FROM issues WHERE repo_key = $1`, strings.ToLower(repo))
+}
+
+// Listing finds an issue as it was last listed.
+func (t Tracker) Listing(ctx context.Context, number int) (*tracker.Listing, error) {
+	return queryOne(ctx, t.s, func(rows *sql.Rows) (*tracker.Listing, error) {
+		var l tracker.Listing
+		return &l, rows.Scan(asJSON{&l})
+	}, `SELECT listing FROM github_listings WHERE project_id = $1 AND number = $2`, t.project, number)
+}
+
+// SaveListings stores issues as they were listed.
+func (t Tracker) SaveListings(ctx context.Context, listings map[int]*tracker.Listing) error {
+	rows := make([][]any, 0, len(listings))
+	for number, l := range listings {
+		l.Title = redact.String(l.Title)
+		rows = append(rows, []any{t.project, number, asJSON{l}})
+	}
+	return t.s.transact(ctx, func(tx *Store) error {
+		return tx.insert(ctx, `
+			INSERT INTO github_listings (project_id, number, listing) VALUES (...)
+			ON CONFLICT (project_id, number) DO UPDATE SET listing = excluded.listing`, rows)
+	})
+}
+
+// SaveFinds replaces all that was found in a stored issue, and deletes the
+// reports of the finds that are gone.
+func (t Tracker) SaveFinds(ctx context.Context, issueID int64, finds []*tracker.Find) error {
+	rows, kept := make([][]any, len(finds)), map[string]bool{"": true}
+	for i, f := range finds {
+		kept[f.ReportID] = true
+		rows[i] = []any{t.project, issueID, f.CommentID, f.File, f.Digest, asJSON{f.Dumps}, f.ReportID, f.Mention, clip(f.Failure, maxName), toMillis(f.FoundAt)}
+	}
+	return t.s.transact(ctx, func(tx *Store) error {
+		reports, err := queryAll(ctx, tx, scanValue[string], `DELETE FROM github_finds WHERE project_id = $1 AND issue_id = $2 RETURNING report_id`, t.project, issueID)
+		if err != nil {
+			return err
+		}
+		for _, id := range reports {
+			if kept[id] {
+				continue
+			}
+			if err := tx.DeleteReport(ctx, id); err != nil && !errors.Is(err, ErrNotFound) {
+				return err
+			}
+		}
+		err = tx.insert(ctx, `
+			INSERT INTO github_finds (project_id, issue_id, comment_id, file, digest, dumps, report_id, mention, failure, found_at) VALUES (...)`, rows)
+		if err != nil {
+			return err
+		}
+		return tx.exec(ctx, `INSERT INTO github_checks (issue_id, project_id, checked_at, etag) VALUES ($1, $2, $3, '') ON CONFLICT DO NOTHING`,
+			issueID, t.project, toMillis(time.Now()))
+	})
+}
+
+// Groups lists the clusters that hold several of a repository's issues, the one
+// with the oldest issue first. With pending, one of the later issues must be open.
+func (t Tracker) Groups(ctx context.Context, repo string, pending bool, offset, limit int) ([]int64, error) {
+	return queryAll(ctx, t.s, scanValue[int64], `
+		SELECT l.cluster_id FROM issues i JOIN links l ON l.issue_id = i.id JOIN clusters c ON c.id = l.cluster_id
+		WHERE i.repo_key = $2 AND NOT i.pull AND l.kind IN ('manual', 'body') AND c.project_id = $1 AND c.merged_into IS NULL
+		GROUP BY l.cluster_id
+		HAVING count(*) > 1 AND (NOT $3 OR max(CASE WHEN i.state <> 'closed' THEN i.number ELSE 0 END) >
+			min(CASE WHEN i.state_reason <> 'duplicate' THEN i.number END))
+		ORDER BY min(i.number), l.cluster_id LIMIT $4 OFFSET $5`, t.project, strings.ToLower(repo), pending, limit, offset)
+}
+
+// Sightings maps the ids of a cluster's issues to the crashes that put them there.
+func (t Tracker) Sightings(ctx context.Context, clusterID int64) (map[int64]tracker.Sighting, error) {
+	found := map[int64]tracker.Sighting{}
+	_, err := queryAll(ctx, t.s, func(rows *sql.Rows) (issueID int64, err error) {
+		var s tracker.Sighting
+		err = rows.Scan(&issueID, &s.Report, &s.Index, &s.Signature, &s.Version)
+		found[issueID] = s // the last row wins
+		return issueID, err
+	}, `SELECT l.issue_id, c.report_id, c.position, c.signature, c.version
+		FROM links l CROSS JOIN reports r CROSS JOIN crashes c
+		WHERE l.cluster_id = $1 AND r.issue_id = l.issue_id AND c.report_id = r.id AND c.cluster_id + 0 = $1
+		ORDER BY r.mention DESC, r.created_at DESC, c.position DESC`, clusterID)
+	return found, err
+}
