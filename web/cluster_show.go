@@ -26,6 +26,7 @@ type clusterView struct {
 	reports  []*store.Report
 	days     []store.Day
 	events   []*store.Event
+	filing   *filing
 }
 
 func (p *Pages) showCluster(w http.ResponseWriter, r *http.Request) error {
@@ -57,6 +58,11 @@ func (p *Pages) renderCluster(w http.ResponseWriter, r *http.Request, scope app.
 	view.days = days[c.ID]
 	if view.evidence, err = p.bestEvidence(ctx, scope.Project, view.reports, view.Signatures); err != nil {
 		return err
+	}
+	if c.Status == store.StatusOpen || c.Flag != "" {
+		if view.filing, err = p.filing(r, scope, c, view.evidence); err != nil {
+			return err
+		}
 	}
 	pg := p.page(r, c.Title, scope).refusing(r, refusal)
 	pg.tab = "Clusters"

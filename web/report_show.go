@@ -28,7 +28,8 @@ type result struct {
 	drift    []cluster.Row
 	upstream []app.Elsewhere
 	// kept is the paste, when it was not stored.
-	kept *pasteForm
+	kept   *pasteForm
+	filing *filing
 }
 
 // routeCrash finds the crash that a report's address names.
@@ -54,9 +55,14 @@ func (p *Pages) showReport(w http.ResponseWriter, r *http.Request) error {
 	return p.showResult(w, r, scope, found)
 }
 
-func (p *Pages) showResult(w http.ResponseWriter, r *http.Request, scope app.Scope, found result) error {
+func (p *Pages) showResult(w http.ResponseWriter, r *http.Request, scope app.Scope, found result) (err error) {
 	if err := p.explain(r.Context(), &found); err != nil {
 		return err
+	}
+	if found.crash.Verdict != store.VerdictFixed {
+		if found.filing, err = p.filing(r, scope, found.cluster, found.evidence); err != nil {
+			return err
+		}
 	}
 	pg := p.page(r, "Report", scope)
 	pg.tab = "Reports"

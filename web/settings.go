@@ -19,6 +19,7 @@ type settingsView struct {
 	// newToken is the value of one that was just made.
 	newToken string
 	alert    store.Alert
+	github   gitHubView
 }
 
 func (p *Pages) showSettings(w http.ResponseWriter, r *http.Request) error {
@@ -37,6 +38,9 @@ func (p *Pages) renderSettings(w http.ResponseWriter, r *http.Request, scope app
 	if hook, err := p.app.Store.Alert(r.Context(), scope.ID); err == nil {
 		view.alert = *hook
 	} else if !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if view.github, err = p.gitHubView(r, scope.Project); err != nil {
 		return err
 	}
 	pg := p.page(r, "Settings of "+scope.Name, scope).refusing(r, refusal)

@@ -60,6 +60,10 @@ func (p *Pages) Routes() http.Handler {
 	post(project+"/tokens", p.createToken)
 	post(project+"/tokens/{id}/revoke", p.revokeToken)
 	post(project+"/alert", p.saveAlert)
+	get(project+"/duplicates", p.showDuplicates)
+	get(project+"/import", p.showImport)
+	post(project+"/import", p.startImport)
+	post(project+"/github", p.saveWriting)
 	post(project+"/delete", p.deleteProject)
 
 	get("/clusters/{id}", p.showCluster)
@@ -71,6 +75,8 @@ func (p *Pages) Routes() http.Handler {
 	post("/clusters/{id}/merge", p.triage(p.merge))
 	post("/clusters/{id}/unmerge", p.triage(p.unmerge))
 	post("/clusters/{id}/split", p.triage(p.split))
+	post("/clusters/{id}/comment", p.postDuplicateComment)
+	post("/clusters/{id}/file", p.triage(p.fileIssue))
 	get("/compare", p.showComparison)
 	post("/compare", p.decideComparison)
 

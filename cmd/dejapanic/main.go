@@ -18,6 +18,8 @@ type commands struct {
 
 	Group groupCommand `cmd:"" help:"Group the crashes in logs or pastes by bug."`
 
+	Dupes dupesCommand `cmd:"" help:"Find the issues of a GitHub repository that are one crash."`
+
 	Regroup regroupCommand `cmd:"" help:"Group the stored crashes again, under the current rules."`
 	Export  exportCommand  `cmd:"" help:"Write the whole database to a file."`
 	Restore restoreCommand `cmd:"" help:"Load an export into an empty database."`

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -39,11 +40,16 @@ type serveCommand struct {
 	LogFormat      string     `env:"DEJAPANIC_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
 	Demo           bool       `env:"DEJAPANIC_DEMO" help:"Serve a throwaway database of sample crashes, and leave --db alone."`
 
-	GitHubURL          string   `name:"github-url" group:"GitHub" env:"DEJAPANIC_GITHUB_URL" default:"https://github.com" help:"Your Enterprise server, if any."`
-	GitHubToken        string   `name:"github-token" group:"GitHub" env:"DEJAPANIC_GITHUB_TOKEN,GITHUB_TOKEN" placeholder:"TOKEN" help:"A token for reading, and if you opt in writing, issues."`
-	GitHubClientID     string   `name:"github-client-id" group:"GitHub" env:"DEJAPANIC_GITHUB_CLIENT_ID" and:"client" placeholder:"ID" help:"Turns on signing in with GitHub."`
-	GitHubClientSecret string   `name:"github-client-secret" group:"GitHub" env:"DEJAPANIC_GITHUB_CLIENT_SECRET" and:"client" placeholder:"SECRET" help:"That client's secret."`
-	GitHubScopes       []string `name:"github-scopes" group:"GitHub" env:"DEJAPANIC_GITHUB_SCOPES" placeholder:"SCOPE" help:"Scopes to ask for at sign-in. An OAuth App needs repo to see private repositories."`
+	GitHubURL           string        `name:"github-url" group:"GitHub" env:"DEJAPANIC_GITHUB_URL" default:"https://github.com" help:"Your Enterprise server, if any."`
+	GitHubToken         string        `name:"github-token" group:"GitHub" env:"DEJAPANIC_GITHUB_TOKEN,GITHUB_TOKEN" placeholder:"TOKEN" help:"A token for reading, and if you opt in writing, issues."`
+	GitHubAppID         int64         `name:"github-app-id" group:"GitHub" env:"DEJAPANIC_GITHUB_APP_ID" and:"app" placeholder:"ID" help:"Act as this GitHub App where it is installed."`
+	GitHubAppKey        string        `name:"github-app-key" group:"GitHub" env:"DEJAPANIC_GITHUB_APP_KEY" and:"app" placeholder:"FILE" help:"The file with that App's private key."`
+	GitHubWebhookSecret string        `name:"github-webhook-secret" group:"GitHub" env:"DEJAPANIC_GITHUB_WEBHOOK_SECRET" placeholder:"SECRET" help:"Turns on the webhook at /webhooks/github."`
+	GitHubPoll          time.Duration `name:"github-poll" group:"GitHub" env:"DEJAPANIC_GITHUB_POLL" default:"5m" help:"How often to ask GitHub what has changed."`
+	GitHubWriteLimit    uint16        `name:"github-write-limit" group:"GitHub" env:"DEJAPANIC_GITHUB_WRITE_LIMIT" default:"20" help:"Writes an hour for a project that has opted in."`
+	GitHubClientID      string        `name:"github-client-id" group:"GitHub" env:"DEJAPANIC_GITHUB_CLIENT_ID" and:"client" placeholder:"ID" help:"Turns on signing in with GitHub."`
+	GitHubClientSecret  string        `name:"github-client-secret" group:"GitHub" env:"DEJAPANIC_GITHUB_CLIENT_SECRET" and:"client" placeholder:"SECRET" help:"That client's secret."`
+	GitHubScopes        []string      `name:"github-scopes" group:"GitHub" env:"DEJAPANIC_GITHUB_SCOPES" placeholder:"SCOPE" help:"Scopes to ask for at sign-in. An OAuth App needs repo to see private repositories."`
 }
 
 func (*serveCommand) Help() string {
@@ -114,7 +120,6 @@ func (c *serveCommand) config() (config server.Config, err error) {
 	config = server.Config{
 		Database: c.DB, BaseURL: strings.TrimRight(c.BaseURL, "/"), AdminToken: strings.TrimSpace(c.AdminToken),
 		PasteRate: int(c.RateLimit), Retention: time.Duration(c.RetentionDays) * 24 * time.Hour, Version: buildVersion(), Demo: c.Demo,
-		GitHub: github.Config{Token: c.GitHubToken},
 		SignIn: auth.GitHubConfig{ClientID: c.GitHubClientID, ClientSecret: c.GitHubClientSecret, Scopes: c.GitHubScopes},
 	}
 	if u, err := url.Parse(config.BaseURL); c.BaseURL != "" && (err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.Path != "") {
@@ -131,7 +136,27 @@ func (c *serveCommand) config() (config server.Config, err error) {
 		}
 		config.TrustedProxies = append(config.TrustedProxies, prefix)
 	}
-	config.GitHub.Site, err = github.ParseSite(c.GitHubURL)
+	config.GitHub, err = c.gitHubConfig()
+	return config, err
+}
+
+func (c *serveCommand) gitHubConfig() (config github.Config, err error) {
+	config = github.Config{
+		Token: strings.TrimSpace(c.GitHubToken), WebhookSecret: strings.TrimSpace(c.GitHubWebhookSecret),
+		Poll: c.GitHubPoll, WritesPerHour: int(c.GitHubWriteLimit),
+	}
+	if c.GitHubPoll < time.Second || c.GitHubWriteLimit == 0 {
+		return config, errors.New("--github-poll must be at least 1s, and --github-write-limit at least 1")
+	}
+	if config.Site, err = github.ParseSite(c.GitHubURL); err != nil || c.GitHubAppKey == "" {
+		return config, err
+	}
+	key, err := os.ReadFile(c.GitHubAppKey)
+	if err != nil {
+		// Not the path, which may be the key itself by mistake.
+		return config, fmt.Errorf("--github-app-key must name a file: %w", errors.Unwrap(err))
+	}
+	config.App, err = github.NewApp(config.Site, c.GitHubAppID, key)
 	return config, err
 }
 

@@ -50,6 +50,8 @@ func Routes(shared *app.App) http.Handler {
 	route("POST", project+"/match", a.matchReport)
 	route("GET", project+"/clusters", a.listClusters)
 	route("GET", project+"/duplicates", a.listDuplicates)
+	route("GET", project+"/import", a.showImport)
+	route("POST", project+"/import", a.startImport)
 	route("GET", project+"/tokens", a.listTokens)
 	route("POST", project+"/tokens", a.createToken)
 	route("DELETE", project+"/tokens/{id}", a.revokeToken)

@@ -15,6 +15,12 @@ import (
 	"github.com/dejapanic/dejapanic/store"
 )
 
+const (
+	// GitHub itself gives up on a request after 10 seconds.
+	requestTimeout = 20 * time.Second
+	maxRedirects   = 5
+)
+
 // Site is github.com or an Enterprise server.
 type Site struct {
 	Web, API *url.URL
@@ -35,9 +41,24 @@ func ParseSite(address string) (Site, error) {
 
 // Client returns an API client that sends token, if any, and calls no other host.
 func (s Site) Client(token string) *gh.Client {
-	client := gh.NewClient(&http.Client{Transport: apiOnly{s.API, token}, Timeout: 30 * time.Second})
+	client := gh.NewClient(&http.Client{Transport: apiOnly{s.API, token}, Timeout: requestTimeout, CheckRedirect: keepMethod})
 	client.BaseURL = s.API
 	return client
+}
+
+// keepMethod refuses the redirect that would turn a write into a read, and so lose it unnoticed.
+func keepMethod(next *http.Request, via []*http.Request) error {
+	if next.Method != via[0].Method || len(via) > maxRedirects || next.URL.Host != via[0].URL.Host {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// servesFiles reports whether an address is on a host where this GitHub keeps gists and attachments.
+func (s Site) servesFiles(u *url.URL) bool {
+	host := strings.ToLower(u.Host)
+	return u.Scheme == s.Web.Scheme && u.User == nil && (host == s.Web.Host || strings.HasSuffix(host, "."+s.Web.Host) ||
+		s.Web.Host == "github.com" && strings.HasSuffix(host, ".githubusercontent.com"))
 }
 
 type apiOnly struct {

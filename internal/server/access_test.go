@@ -30,10 +30,11 @@ const (
 
 // access lists every route. In a public project, anyone counts as a reader.
 var access = map[string]string{
-	"GET /healthz":  anyone,
-	"GET /readyz":   anyone,
-	"GET /assets/*": anyone,
-	"GET /metrics":  adminOnly,
+	"GET /healthz":          anyone,
+	"GET /readyz":           anyone,
+	"GET /assets/*":         anyone,
+	"POST /webhooks/github": anyone,
+	"GET /metrics":          adminOnly,
 
 	"GET /api/v1/projects":                anyone,
 	"GET /api/v1/P":                       readers,
@@ -43,6 +44,8 @@ var access = map[string]string{
 	"POST /api/v1/P/match":                submitters,
 	"GET /api/v1/P/clusters":              readers,
 	"GET /api/v1/P/duplicates":            readers,
+	"GET /api/v1/P/import":                maintainers,
+	"POST /api/v1/P/import":               maintainers,
 	"GET /api/v1/P/tokens":                maintainers,
 	"POST /api/v1/P/tokens":               maintainers,
 	"DELETE /api/v1/P/tokens/{id}":        maintainers,
@@ -72,6 +75,10 @@ var access = map[string]string{
 	"POST /P/tokens":               maintainers,
 	"POST /P/tokens/{id}/revoke":   maintainers,
 	"POST /P/alert":                adminOnly,
+	"GET /P/duplicates":            readers,
+	"GET /P/import":                maintainers,
+	"POST /P/import":               maintainers,
+	"POST /P/github":               maintainers,
 	"POST /P/delete":               maintainers,
 	"GET /clusters/{id}":           readers,
 	"GET /clusters/{id}/reports":   readers,
@@ -82,6 +89,8 @@ var access = map[string]string{
 	"POST /clusters/{id}/merge":    maintainers,
 	"POST /clusters/{id}/unmerge":  maintainers,
 	"POST /clusters/{id}/split":    maintainers,
+	"POST /clusters/{id}/comment":  maintainers,
+	"POST /clusters/{id}/file":     maintainers,
 	"GET /compare":                 readers,
 	"POST /compare":                maintainers,
 	"GET /reports/{id}":            readers,
@@ -179,8 +188,8 @@ func TestEveryRouteAsEveryRole(t *testing.T) {
 					status := s.Do(at.tokens[role], method, at.path(pattern), "").Status
 					refused := status == 401 || status == 403 || status == 404
 					may := strings.Contains(allowed, role)
-					// These two refuse everybody who brings no credential of their own kind.
-					locked := slices.Contains([]string{"POST /signin", "GET /signin/link"}, route)
+					// These refuse everybody who brings no credential of their own kind.
+					locked := slices.Contains([]string{"POST /signin", "GET /signin/link", "POST /webhooks/github"}, route)
 					if status >= 500 || refused == may && !locked {
 						s.t.Errorf("%s as %s, public %t: status %d", route, role, public, status)
 					}

@@ -34,6 +34,7 @@ func (s *Server) newJobs(config Config, baseURL string) (*river.Client[*sql.Tx],
 		Logger:                      slog.New(warningsOnly{slog.Default().Handler()}),
 	}
 	alert.Register(jobs, s.Store, baseURL, cmp.Or(config.AlertPeriod, 30*time.Second))
+	s.GitHub.Register(jobs)
 	river.AddWorker(jobs.Workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[retentionArgs]) error {
 		if config.Retention == 0 {
 			return nil // queued by a replica, or an earlier start, with another setting

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/internal/api"
 	"github.com/dejapanic/dejapanic/internal/auth"
+	"github.com/dejapanic/dejapanic/internal/github"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/web"
 )
@@ -33,6 +34,7 @@ func (s *Server) routes(config Config) (chi.Router, error) {
 	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	r.Get("/readyz", s.ready)
 	r.Get("/assets/*", pages.ServeAsset)
+	r.Post(github.WebhookPath, s.GitHub.ServeWebhook) // its signature admits it, and GitHub must not be rate-limited
 	r.Group(func(r chi.Router) {
 		r.Use(s.admit(origins, problem.Write))
 		r.Get("/metrics", s.serveMetrics)

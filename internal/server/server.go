@@ -63,7 +63,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.SignIn.Site = config.GitHub.Site
+	config.SignIn.Site, config.GitHub.BaseURL = config.GitHub.Site, config.BaseURL
 	s := &Server{metrics: newMetrics(), App: &app.App{
 		Store:   db,
 		GitHub:  github.New(db, config.GitHub),
@@ -76,13 +76,17 @@ func New(ctx context.Context, config Config) (*Server, error) {
 			AdminToken: config.AdminToken, Secure: strings.HasPrefix(config.BaseURL, "https:"), GitHub: config.SignIn,
 		}),
 	}}
-	s.Ingest = ingest.New(db, ingest.Options{Stored: s.metrics.countReport})
+	s.Ingest = ingest.New(db, ingest.Options{Ancestry: s.GitHub.Ancestry, Stored: func(report *store.Report) {
+		s.metrics.countReport(report)
+		s.GitHub.Stored(report)
+	}})
 	if s.Router, err = s.routes(config); err == nil {
 		s.jobs, err = s.newJobs(config, cmp.Or(config.BaseURL, config.ListenURL))
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
+	s.GitHub.Ingest, s.GitHub.Jobs = s.Ingest, s.jobs
 	return s, nil
 }
 

@@ -152,3 +152,25 @@ type Alert struct {
 	Secret    Nullable `json:"secret"`
 	LastError Nullable `json:"last_error"`
 }
+
+// Import is how a project's import from GitHub stands: running, waiting, done
+// or failed, or none before the first.
+type Import struct {
+	State string   `json:"state"`
+	Phase Nullable `json:"phase"`
+	// Detail is why it waits or has failed, and Until when the wait ends.
+	Detail     Nullable     `json:"detail"`
+	Until      *time.Time   `json:"until"`
+	Issues     int          `json:"issues"`
+	Comments   int          `json:"comments"`
+	StartedAt  *time.Time   `json:"started_at"`
+	FinishedAt *time.Time   `json:"finished_at"`
+	Unreadable []Unreadable `json:"unreadable"`
+}
+
+// Unreadable is a gist or attachment that an import could not read.
+type Unreadable struct {
+	URL    string `json:"url"`
+	Issue  int    `json:"issue"`
+	Reason string `json:"reason"`
+}

@@ -1,0 +1,60 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/version"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+// A comparison asks whether the build at a commit or tag has a fixing commit.
+type comparison struct {
+	projectID        int64
+	repo, fix, build string
+}
+
+var tagName = regexp.MustCompile(`^\w[\w+-]*(?:[./][\w+-]+)*$`)
+
+// Ancestry is [ingest.Options.Ancestry]. It takes no branch for a build, since a branch moves.
+func (s *Service) Ancestry(ctx context.Context, p *store.Project, fix, build string) (has, known bool) {
+	if commitHash.MatchString(build) {
+		if build = strings.ToLower(build); strings.HasPrefix(fix, build) || strings.HasPrefix(build, fix) {
+			return true, true
+		}
+	} else if !version.Valid(build) || !tagName.MatchString(build) {
+		return false, false
+	}
+	q := comparison{p.ID, p.Name, fix, build}
+	if _, failed := s.unanswered.Get(q); failed {
+		return false, false
+	}
+	c, err := s.client(ctx, p.Name)
+	if err == nil {
+		has, err = s.hasFix(ctx, c, q)
+	}
+	if err != nil {
+		s.unanswered.Add(q, struct{}{})
+	}
+	return has, err == nil
+}
+
+func (s *Service) hasFix(ctx context.Context, c client, q comparison) (bool, error) {
+	t := s.store.Tracker(q.projectID)
+	if has, err := t.Ancestry(ctx, q.fix, q.build); !errors.Is(err, store.ErrNotFound) {
+		return has, err
+	}
+	var compared struct{ Status string }
+	if _, err := c.get(ctx, "repos/"+q.repo+"/compare/"+q.fix+"..."+url.PathEscape(q.build)+"?per_page=1", "", &compared); err != nil {
+		return false, err
+	}
+	has, known := map[string]bool{"ahead": true, "identical": true, "behind": false, "diverged": false}[compared.Status]
+	if !known {
+		return false, &Error{Status: http.StatusOK, reason: "GitHub did not say how the commits are related"}
+	}
+	return has, t.SaveAncestry(ctx, q.fix, q.build, has)
+}

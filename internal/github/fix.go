@@ -1,0 +1,227 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	gh "github.com/google/go-github/v60/github"
+
+	"github.com/dejapanic/dejapanic/internal/tracker"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+const (
+	maxTimelinePages = 30
+	maxReleasePages  = 10
+	// maxReleasesTried allows for patch releases of older lines between a fix and the release that has it.
+	maxReleasesTried = 6
+	// closeDelay is how long GitHub may take to close an issue after its pull request is merged.
+	closeDelay = time.Minute
+)
+
+var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+
+// An examiner finds out which closes were fixes, and in which version.
+type examiner struct {
+	*run
+	// releases are the published ones, oldest first; nil until they are needed.
+	releases []*gh.RepositoryRelease
+}
+
+func (r *run) examineCloses(ctx context.Context) error {
+	if err := r.tracker.UndoCloses(ctx, actor); err != nil {
+		return err
+	}
+	closes, err := r.tracker.Closes(ctx, r.project.Name)
+	if err == nil && r.survey != nil {
+		closes, err = r.survey.choose(ctx, r, closes)
+	}
+	if err != nil {
+		return err
+	}
+	e := examiner{run: r}
+	for _, x := range closes {
+		if r.survey != nil && !r.survey.affords(x) {
+			continue
+		}
+		if x.ExaminedAt.IsZero() {
+			if err := e.examine(ctx, x); err != nil {
+				return err
+			}
+		}
+		looked := x.ExaminedAt.IsZero()
+		if x.Fixed {
+			searched, err := e.findVersion(ctx, x)
+			if err != nil {
+				return err
+			}
+			looked = looked || searched
+		}
+		if !looked {
+			continue
+		}
+		if err := r.tracker.SaveClose(ctx, x, actor); err != nil {
+			return err
+		}
+		r.Retries = 0
+	}
+	return nil
+}
+
+func mayBeFix(x *tracker.Close) bool {
+	return x.StateReason != "not_planned" && x.StateReason != "duplicate"
+}
+
+type timelineEvent struct {
+	Event     string    `json:"event"`
+	CreatedAt time.Time `json:"created_at"`
+	CommitID  string    `json:"commit_id"`
+	CommitURL string    `json:"commit_url"`
+	Source    struct {
+		Issue issue `json:"issue"`
+	} `json:"source"`
+}
+
+// examine sets Fixed and Commit. People and bots close unfixed issues "as completed", so only a commit counts.
+func (e *examiner) examine(ctx context.Context, x *tracker.Close) error {
+	if x.Pull {
+		return e.takeMerge(ctx, x, x.Number)
+	}
+	if !mayBeFix(x) {
+		return nil
+	}
+	path := issueAPI(e.project.Name, x.Number)
+	events, err := getAll[timelineEvent](ctx, e.github, path+"/timeline", maxTimelinePages)
+	if absent(err) {
+		events, err = getAll[timelineEvent](ctx, e.github, path+"/events", maxTimelinePages)
+	}
+	if err != nil && !absent(err) {
+		return err
+	}
+	var closed timelineEvent
+	var reopened time.Time
+	connected := false
+	for _, event := range events {
+		switch event.Event {
+		case "closed":
+			closed = event
+		case "reopened":
+			reopened = event.CreatedAt
+		case "connected", "disconnected":
+			connected = event.Event == "connected"
+		}
+	}
+	if closed.CommitID != "" {
+		m := repoInAPI.FindStringSubmatch(closed.CommitURL)
+		if commitHash.MatchString(closed.CommitID) && (m == nil || strings.EqualFold(m[1], e.project.Name)) {
+			x.Fixed, x.Commit = true, closed.CommitID
+		}
+		return nil
+	}
+	for _, event := range slices.Backward(events) {
+		if pull := &event.Source.Issue; e.closedBy(x, pull, reopened, connected) {
+			x.Fixed = true
+			return e.takeMerge(ctx, x, pull.Number)
+		}
+	}
+	return nil
+}
+
+var closingWords = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+/[\w.-]+)?#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
+
+// closedBy reports whether a pull request that refers to an issue is what closed it. A mention proves nothing.
+func (e *examiner) closedBy(x *tracker.Close, pull *issue, reopened time.Time, connected bool) bool {
+	if pull.Pull == nil || !strings.EqualFold(pull.repo(e.project.Name), e.project.Name) {
+		return false
+	}
+	merged := pull.Pull.MergedAt
+	if !merged.After(reopened) || merged.After(x.At.Add(closeDelay)) {
+		return false
+	}
+	for _, m := range closingWords.FindAllStringSubmatch(pull.Title+"\n"+pull.Body, -1) {
+		if repo := m[1] + m[2]; m[3] == strconv.Itoa(x.Number) && (repo == "" || strings.EqualFold(repo, e.project.Name)) {
+			return true
+		}
+	}
+	// One that was linked by hand closes the issue as it is merged, and the timeline does not name it.
+	return (connected || pull.Body == "") && x.At.Sub(merged) < closeDelay
+}
+
+func (e *examiner) takeMerge(ctx context.Context, x *tracker.Close, number int) error {
+	var pull gh.PullRequest
+	if _, err := e.github.get(ctx, fmt.Sprintf("repos/%s/pulls/%d", e.project.Name, number), "", &pull); err != nil && !absent(err) {
+		return err
+	}
+	if !pull.GetMerged() && pull.MergedAt == nil {
+		return nil
+	}
+	if x.Fixed = true; commitHash.MatchString(pull.GetMergeCommitSHA()) {
+		x.Commit = pull.GetMergeCommitSHA()
+	}
+	if pull.GetMilestone().GetState() != "open" {
+		x.Version = versionIn(pull.GetMilestone().GetTitle())
+	}
+	return nil
+}
+
+// findVersion sets Version from a milestone, or else from the first release that
+// has the commit. It reports whether there was anything new to look at.
+func (e *examiner) findVersion(ctx context.Context, x *tracker.Close) (looked bool, err error) {
+	listing, err := e.tracker.Listing(ctx, x.Number)
+	if err == nil && listing.Milestone != "" {
+		x.Version = listing.Milestone
+	} else if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return false, err
+	}
+	if x.Version != "" || x.Commit == "" {
+		return x.Version != "", nil
+	}
+	if err := e.loadReleases(ctx); err != nil {
+		return false, err
+	}
+	tried := 0
+	for _, release := range e.releases {
+		if at := release.GetPublishedAt(); !at.IsZero() && at.Before(x.At.Add(-closeDelay)) {
+			continue
+		}
+		if tried++; tried > maxReleasesTried {
+			break
+		}
+		has, err := e.hasFix(ctx, e.github, comparison{e.project.ID, e.project.Name, strings.ToLower(x.Commit), release.GetTagName()})
+		if absent(err) {
+			break
+		}
+		if err != nil {
+			return false, err
+		}
+		if has {
+			x.Version = versionIn(release.GetTagName())
+			return true, nil
+		}
+	}
+	return false, nil
+}
+
+func (e *examiner) loadReleases(ctx context.Context) error {
+	if e.releases != nil {
+		return nil
+	}
+	all, err := getAll[*gh.RepositoryRelease](ctx, e.github, "repos/"+e.project.Name+"/releases", maxReleasePages)
+	if err != nil && !absent(err) {
+		return err
+	}
+	e.releases = []*gh.RepositoryRelease{}
+	for _, release := range slices.Backward(all) {
+		if !release.GetDraft() && !release.GetPrerelease() && versionIn(release.GetTagName()) != "" {
+			e.releases = append(e.releases, release)
+		}
+	}
+	slices.SortStableFunc(e.releases, func(a, b *gh.RepositoryRelease) int { return a.GetPublishedAt().Compare(b.GetPublishedAt().Time) })
+	return nil
+}

@@ -1,0 +1,143 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/internal/phrase"
+	"github.com/dejapanic/dejapanic/internal/version"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+// Group is the issues of a project that are one crash.
+type Group struct {
+	*store.Cluster
+	// Members are its issues, oldest first.
+	Members []Member
+	// Original is the member that the others duplicate, and Comment tells them so.
+	Original Member
+	Comment  string
+}
+
+// Member is an issue in a group.
+type Member struct {
+	*store.Issue
+	// Crash is zero for an issue that was linked by hand.
+	Crash   store.CrashID
+	Version string
+	// Reason says why it is the same crash as the original. That has none.
+	Reason string
+	// Fixed says that it is open although its crash was fixed, and Regressed that its version has that fix.
+	Fixed, Regressed bool
+	// ReportedAgain says that it is closed, and that its crash was reported later.
+	ReportedAgain bool
+	// Told says that the comment has been posted on it.
+	Told bool
+}
+
+// Note says in a sentence what stands out about a member, if anything does.
+func (g Group) Note(m Member) string {
+	switch {
+	case m.Fixed && m.Version != "":
+		return fmt.Sprintf("Open, but already %s. It was reported from %s.", phrase.Fix(g.Cluster), m.Version)
+	case m.Fixed:
+		return fmt.Sprintf("Open, but already %s.", phrase.Fix(g.Cluster))
+	case m.Regressed:
+		return fmt.Sprintf("A regression: it was %s, and %s has that fix.", phrase.Fix(g.Cluster), m.Version)
+	case m.ReportedAgain:
+		return fmt.Sprintf("Closed on %s, but reported again as late as %s.", m.ClosedAt.Format(time.DateOnly), g.LastSeen.Format(time.DateOnly))
+	}
+	return ""
+}
+
+// Groups lists a project's groups, the one with the oldest issue first. With
+// pending, it has only those in which a later issue is open.
+func (s *Service) Groups(ctx context.Context, p *store.Project, pending bool, offset, limit int) ([]Group, error) {
+	ids, err := s.store.Tracker(p.ID).Groups(ctx, p.Name, pending, offset, limit)
+	if err != nil {
+		return nil, err
+	}
+	clusters, err := s.store.ClustersByID(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	var groups []Group
+	for _, id := range ids {
+		if c := clusters[id]; c != nil && len(c.OwnIssues(p.Name)) > 1 {
+			g, err := s.group(ctx, p, c)
+			if err != nil {
+				return nil, err
+			}
+			groups = append(groups, g)
+		}
+	}
+	return groups, nil
+}
+
+func (s *Service) group(ctx context.Context, p *store.Project, c *store.Cluster) (Group, error) {
+	t, issues := s.store.Tracker(p.ID), c.OwnIssues(p.Name)
+	first := original(issues)
+	g := Group{Cluster: c, Comment: s.duplicateComment(p, c, first)}
+	sightings, err := t.Sightings(ctx, c.ID)
+	if err != nil {
+		return g, err
+	}
+	base := sightings[first.ID].Signature
+	reasons := map[string]string{base: "The same failure, reached by the same calls.", "": "A maintainer linked it."}
+	for _, issue := range issues {
+		seen := sightings[issue.ID]
+		m := Member{Issue: issue, Crash: store.CrashID{Report: seen.Report, Index: seen.Index}, Version: seen.Version}
+		if issue.State == "closed" {
+			m.ReportedAgain = issue.StateReason != "duplicate" && c.LastSeen.After(issue.ClosedAt)
+		} else {
+			m.Regressed, _ = version.HasFix(seen.Version, c.FixedIn)
+			m.Fixed = c.Status == store.StatusResolved && !m.Regressed
+			told, err := t.Write(ctx, issue.ID, WriteComment)
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return g, err
+			}
+			m.Told = err == nil && !told.At.IsZero()
+		}
+		if _, ok := reasons[seen.Signature]; !ok {
+			if reasons[seen.Signature], err = s.reason(ctx, p, base, seen.Signature); err != nil {
+				return g, err
+			}
+		}
+		if issue == first {
+			g.Original = m
+		} else {
+			m.Reason = reasons[seen.Signature]
+		}
+		g.Members = append(g.Members, m)
+	}
+	return g, nil
+}
+
+// reason says why the crash with one signature is in the cluster of that with another.
+func (s *Service) reason(ctx context.Context, p *store.Project, base, signature string) (string, error) {
+	const byHand = "A maintainer put it here."
+	own, err := s.store.Signature(ctx, p.ID, signature)
+	if errors.Is(err, store.ErrNotFound) {
+		return byHand, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	if first, err := s.store.Signature(ctx, p.ID, base); err == nil {
+		if compared := cluster.Compare(first.Fingerprint, own.Fingerprint, p.Grouping(own.Frames)); compared.Same {
+			return compared.Reason, nil
+		}
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return "", err
+	}
+	switch {
+	case base == "":
+		return "Its crash is in the cluster that a maintainer linked the original to.", nil
+	case own.Pinned:
+		return byHand, nil
+	}
+	return "It matches another crash of this cluster.", nil
+}

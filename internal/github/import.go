@@ -1,0 +1,232 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/tracker"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+const (
+	// An import saves this often, and whenever this many reports are waiting.
+	savePeriod = time.Second
+	maxPending = 100
+)
+
+// An importer reads issues and comments, and saves what it finds in batches.
+// Reports go first, under keys, and then the finds with the run's position: so
+// after a kill between the two, the pages are read again and nothing doubles.
+type importer struct {
+	*run
+	// known has the numbers of the issues that are stored.
+	known map[int]bool
+	// retry says to fetch again the files that could not be read.
+	retry bool
+
+	listings    map[int]*tracker.Listing
+	threads     map[int]*thread
+	submissions []ingest.Submission
+	submitted   []*tracker.Find
+	savedAt     time.Time
+}
+
+// A thread is an issue with all that has been found in it.
+type thread struct {
+	*tracker.Listing
+	finds   []*tracker.Find
+	changed bool
+}
+
+func (r *run) newImporter(ctx context.Context) (*importer, error) {
+	im := &importer{run: r, known: map[int]bool{}, listings: map[int]*tracker.Listing{}, threads: map[int]*thread{}, savedAt: time.Now()}
+	numbers, err := r.tracker.Numbers(ctx, r.Repo.Name)
+	for _, number := range numbers {
+		im.known[number] = true
+	}
+	return im, err
+}
+
+func (r *run) readIssues(ctx context.Context) error {
+	if !r.importing() {
+		return nil
+	}
+	return readList(ctx, r, issueList(r.Repo.Name), &r.Issues, (*importer).readIssue)
+}
+
+func (r *run) readComments(ctx context.Context) error {
+	if !r.importing() {
+		return nil
+	}
+	err := readList(ctx, r, commentList(r.Repo.Name), &r.Comments, (*importer).readComment)
+	r.Imported = r.Imported || err == nil
+	return err
+}
+
+func readList[T any](ctx context.Context, r *run, l list[T], position *tracker.Walk, read func(*importer, context.Context, *T) error) error {
+	im, err := r.newImporter(ctx)
+	if err != nil {
+		return err
+	}
+	fetching, stop := context.WithCancel(ctx)
+	defer stop()
+	for p := range l.walk(fetching, r.github, *position) {
+		if p.err != nil {
+			return errors.Join(p.err, im.save(ctx))
+		}
+		for i := range p.items {
+			if err := read(im, ctx, &p.items[i]); err != nil {
+				return err
+			}
+		}
+		if *position, r.Retries = p.walk, 0; position.Next == "" {
+			return im.save(ctx)
+		}
+		if len(im.submissions) >= maxPending || time.Since(im.savedAt) > savePeriod {
+			if err := im.save(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// readIssue skips a pull request's text: a dump there is a copy of an issue's, or from code that is not merged.
+func (im *importer) readIssue(ctx context.Context, i *issue) error {
+	l := im.listing(im.Repo.Name, i)
+	im.listings[l.Number] = l
+	if !im.Imported {
+		im.Baseline = max(im.Baseline, l.Number)
+	}
+	t := im.threads[l.Number]
+	if t == nil && !im.known[l.Number] && !promising(i.Body) {
+		return nil
+	}
+	t, err := im.thread(ctx, l.Number)
+	if err != nil {
+		return err
+	}
+	if t.Listing = l; l.Pull {
+		return nil
+	}
+	return im.readPost(ctx, t, &i.post, 0)
+}
+
+func (im *importer) readComment(ctx context.Context, c *comment) error {
+	number := c.number()
+	if number == 0 || !promising(c.Body) && (!im.known[number] || c.UpdatedAt.Equal(c.CreatedAt)) {
+		return nil
+	}
+	t, err := im.thread(ctx, number)
+	if hasStatus(err, http.StatusNotFound, http.StatusGone) {
+		return nil // its issue has just been deleted
+	}
+	if err != nil || t.Pull {
+		return err
+	}
+	return im.readPost(ctx, t, &c.post, c.ID)
+}
+
+func (im *importer) thread(ctx context.Context, number int) (t *thread, err error) {
+	if t := im.threads[number]; t != nil {
+		return t, nil
+	}
+	t = &thread{Listing: im.listings[number]}
+	if t.Listing == nil {
+		t.Listing, err = im.tracker.Listing(ctx, number)
+	}
+	if errors.Is(err, store.ErrNotFound) { // it was opened after the issues were listed
+		var found issue
+		if _, err = im.github.get(ctx, issueAPI(im.Repo.Name, number), "", &found); err == nil {
+			if err := im.readIssue(ctx, &found); err != nil || im.threads[number] != nil {
+				return im.threads[number], err
+			}
+			t.Listing = im.listing(im.Repo.Name, &found)
+		}
+	}
+	if err == nil && im.known[number] {
+		t.finds, err = im.tracker.Finds(ctx, im.Repo.Name, number)
+	}
+	if err != nil {
+		return nil, err
+	}
+	im.threads[number] = t
+	return t, nil
+}
+
+func (t *thread) find(commentID int64, file string) *tracker.Find {
+	at := slices.IndexFunc(t.finds, func(f *tracker.Find) bool { return f.CommentID == commentID && f.File == file })
+	if at < 0 {
+		return nil
+	}
+	return t.finds[at]
+}
+
+func (t *thread) drop(gone func(*tracker.Find) bool) {
+	before := len(t.finds)
+	t.finds = slices.DeleteFunc(t.finds, gone)
+	t.changed = t.changed || len(t.finds) < before
+}
+
+func (t *thread) put(found *tracker.Find) {
+	t.drop(func(f *tracker.Find) bool { return f.CommentID == found.CommentID && f.File == found.File })
+	t.finds, t.changed = append(t.finds, found), true
+}
+
+func (im *importer) save(ctx context.Context) error {
+	var submissions []ingest.Submission
+	var finds []*tracker.Find
+	for i, f := range im.submitted {
+		if slices.Contains(im.threads[f.Number].finds, f) { // else it was edited again within this batch
+			submissions, finds = append(submissions, im.submissions[i]), append(finds, f)
+		}
+	}
+	if len(submissions) > 0 {
+		reports, err := im.Ingest.SubmitAll(ctx, im.project, submissions)
+		if err != nil {
+			return err
+		}
+		for i, report := range reports {
+			finds[i].ReportID = report.ID
+		}
+	}
+	err := im.store.Update(ctx, im.project.ID, func(tx *store.Store, p *store.Project) error {
+		im.project = p
+		if err := im.saveThreads(ctx, tx); err != nil {
+			return err
+		}
+		if err := tx.Tracker(p.ID).SaveListings(ctx, im.listings); err != nil {
+			return err
+		}
+		retries := im.Retries
+		defer func() { im.Retries = retries }() // saving is no sign that GitHub is well
+		return im.advance(ctx, tx.Tracker(p.ID))
+	})
+	clear(im.listings)
+	clear(im.threads)
+	im.submissions, im.submitted, im.savedAt = nil, nil, time.Now()
+	return err
+}
+
+func (im *importer) saveThreads(ctx context.Context, tx *store.Store) error {
+	for number, t := range im.threads {
+		if !t.changed && (!im.known[number] || im.listings[number] == nil) {
+			continue
+		}
+		issue := stored(im.Repo, t.Listing)
+		if err := tx.SaveIssue(ctx, issue); err != nil {
+			return err
+		}
+		if im.known[number] = true; !t.changed {
+			continue
+		}
+		if err := tx.Tracker(im.project.ID).SaveFinds(ctx, issue.ID, t.finds); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package web
+
+import (
+	"net/http"
+	"strconv"
+
+	"github.com/dejapanic/dejapanic/internal/app"
+	"github.com/dejapanic/dejapanic/internal/auth"
+	"github.com/dejapanic/dejapanic/internal/github"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+const (
+	shownGroups  = 15
+	shownMembers = 12
+)
+
+type duplicatesView struct {
+	groups []github.Group
+	// all says that groups with nothing left to do are shown too.
+	all     bool
+	next    string
+	status  github.Status
+	canPost bool
+}
+
+func (p *Pages) showDuplicates(w http.ResponseWriter, r *http.Request) error {
+	scope, err := p.app.Project(r.Context(), app.ProjectName(r), auth.Read)
+	if err != nil {
+		return err
+	}
+	ctx, view := r.Context(), duplicatesView{all: r.URL.Query().Get("show") == "all"}
+	offset, _ := strconv.ParseUint(r.URL.Query().Get("cursor"), 10, 24) // anything else is the first page
+	if view.groups, err = p.app.GitHub.Groups(ctx, scope.Project, !view.all, int(offset), shownGroups+1); err != nil {
+		return err
+	}
+	if len(view.groups) > shownGroups {
+		view.groups, view.next = view.groups[:shownGroups], strconv.FormatUint(offset+shownGroups, 10)
+	}
+	if view.status, err = p.app.GitHub.Status(ctx, scope.Project); err != nil {
+		return err
+	}
+	if view.canPost, err = p.canWrite(r, scope); err != nil {
+		return err
+	}
+	pg := p.page(r, "Duplicates in "+scope.Name, scope)
+	pg.tab = "Duplicates"
+	return render(w, r, pg, duplicatesPage(pg, view))
+}
+
+func (p *Pages) postDuplicateComment(w http.ResponseWriter, r *http.Request) error {
+	c, scope, err := p.app.RouteCluster(r, auth.Maintain)
+	if err != nil {
+		return err
+	}
+	number, err := formID(r, "issue")
+	if err == nil {
+		err = p.app.GitHub.PostDuplicate(r.Context(), scope.Project, c, int(number))
+	}
+	if err != nil {
+		return p.renderCluster(w, r, scope, c, err)
+	}
+	back := page{url: new(*r.URL)}
+	back.url.Path = projectPath(scope.Project) + "/duplicates"
+	return redirect(w, r, back.with("cursor", r.URL.Query().Get("cursor"))+"#"+groupID(c))
+}
+
+func groupID(c *store.Cluster) string { return "group-" + strconv.FormatInt(c.ID, 10) }
+
+// shown keeps a long group's original and its open issues before the rest.
+func shown(g github.Group) (members []github.Member) {
+	spare := shownMembers
+	for _, m := range g.Members {
+		if m.State != "closed" || m.ID == g.Original.ID {
+			spare--
+		}
+	}
+	for _, m := range g.Members {
+		if m.State == "closed" && m.ID != g.Original.ID {
+			if spare--; spare < 0 {
+				continue
+			}
+		}
+		members = append(members, m)
+	}
+	return members[:min(len(members), shownMembers)]
+}
+
+// awaits reports whether a member is an open duplicate.
+func awaits(g github.Group, m github.Member) bool {
+	return m.State != "closed" && m.Number > g.Original.Number
+}
