@@ -85,7 +85,7 @@ func (c *dupesCommand) Run() error {
 	return nil
 }
 
-var repoPath = regexp.MustCompile(`^/?(\w[\w.-]*/[\w.-]*\w[\w.-]*?)(?:\.git|/|/issues/?)?$`)
+var repoPath = regexp.MustCompile(`^/?(\w[\w.-]*/[\w.-]*\w[\w.-]*)(?:/|/issues/?)?$`)
 
 func repoName(text string, site github.Site) (string, error) {
 	name := strings.TrimPrefix(text, site.Web.Host)
@@ -94,7 +94,7 @@ func repoName(text string, site github.Site) (string, error) {
 			return "", fmt.Errorf("%q is not on %s: name its GitHub with --github-url", text, site.Web.Host)
 		}
 	}
-	m := repoPath.FindStringSubmatch(name)
+	m := repoPath.FindStringSubmatch(strings.TrimSuffix(name, ".git"))
 	if m == nil {
 		return "", fmt.Errorf("%q is not a repository: write it as owner/repo", text)
 	}

@@ -94,6 +94,7 @@ func (im *importer) record(t *thread, p *post, found *tracker.Find, reading *ing
 	if old := t.find(found.CommentID, found.File); old != nil && old.Digest == found.Digest {
 		return
 	}
+	found.Mention = found.Mention || im.Imported && t.addedAfterClose(p, found, dumps)
 	if im.Imported {
 		found.FoundAt = time.Now()
 	}
@@ -140,6 +141,19 @@ func (t *thread) ownCrash(p *post, found *tracker.Find) bool {
 	}
 	return !slices.ContainsFunc(t.finds, func(f *tracker.Find) bool {
 		return !f.Mention && f.CommentID != found.CommentID && slices.ContainsFunc(f.Dumps, func(d tracker.Dump) bool { return d.Signature != "" })
+	})
+}
+
+// addedAfterClose reports whether a stranger has put another crash into an issue
+// that was closed already. As a link, it would let them resolve any cluster by that issue's fix.
+func (t *thread) addedAfterClose(p *post, found *tracker.Find, dumps []tracker.Dump) bool {
+	if p.trusted() || t.State != "closed" || found.CommentID == 0 && !t.wasClosed || found.CommentID != 0 && !p.UpdatedAt.After(t.ClosedAt) {
+		return false
+	}
+	return slices.ContainsFunc(dumps, func(d tracker.Dump) bool {
+		return !slices.ContainsFunc(t.finds, func(f *tracker.Find) bool {
+			return !f.Mention && slices.ContainsFunc(f.Dumps, func(had tracker.Dump) bool { return had.Signature == d.Signature })
+		})
 	})
 }
 

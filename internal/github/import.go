@@ -40,6 +40,8 @@ type thread struct {
 	*tracker.Listing
 	finds   []*tracker.Find
 	changed bool
+	// wasClosed says that an earlier run saw it closed.
+	wasClosed bool
 }
 
 func (r *run) newImporter(ctx context.Context) (*importer, error) {
@@ -112,6 +114,13 @@ func (im *importer) readIssue(ctx context.Context, i *issue) error {
 	}
 	if t.Listing = l; l.Pull {
 		return nil
+	}
+	if im.Imported && l.State == "closed" {
+		earlier, err := im.tracker.Listing(ctx, l.Number)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+		t.wasClosed = err == nil && earlier.State == "closed"
 	}
 	return im.readPost(ctx, t, &i.post, 0)
 }

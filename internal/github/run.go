@@ -137,6 +137,9 @@ func (r *run) stumble(ctx context.Context, cause error) (more bool, wait time.Du
 		r.WaitUntil = time.Now().Add(firstRetry << r.Retries)
 		r.Retries++
 	default:
+		if hasStatus(cause, http.StatusBadRequest, http.StatusUnprocessableEntity) { // perhaps a cursor has expired
+			r.Issues.Next, r.Comments.Next = "", ""
+		}
 		r.Phase, r.WaitUntil, r.FinishedAt = "", time.Time{}, time.Now()
 		return false, 0, r.tracker.SaveProgress(ctx, &r.Progress, time.Now().Add(r.config.Poll))
 	}

@@ -122,6 +122,20 @@ func TestOnlyTheRepositorysOwnPeopleReopenACluster(t *testing.T) {
 	}
 }
 
+func TestAStrangerResolvesNothingByEditingAFixedIssue(t *testing.T) {
+	tell(t, func(s *story) {
+		edited, commented := s.repo.Issue("A typo", ""), s.repo.Issue("Another typo", "")
+		edited.Fix()
+		commented.Fix()
+		s.repo.Issue("Crash", paste("nil-author", "v1.0.0"))
+		s.sync()
+		edited.Edit(paste("nil-author", "v1.0.0"))
+		commented.CommentBy(githubtest.Reporter, paste("nil-author", "v1.0.0"))
+		s.sync()
+		s.want("the cluster", s.outline()+" "+s.standing(), "3× #3 (#1) (#2) open")
+	})
+}
+
 func TestAGitHubWithoutOptionalEndpoints(t *testing.T) {
 	tell(t, func(s *story) {
 		s.repo.Issue("Crash", paste("nil-author", "v1.0.0")).Fix()
