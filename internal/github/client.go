@@ -1,6 +1,7 @@
 package github
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -9,10 +10,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	gh "github.com/google/go-github/v60/github"
+	"github.com/segmentio/encoding/json"
 )
 
 // A client calls the API with the credentials that one repository needs.
@@ -55,6 +58,8 @@ type answer struct {
 	date       time.Time
 }
 
+var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 var nextLink = regexp.MustCompile(`<([^>]+)>;\s*rel="next"`)
 
 // get reads a path or a Link's address. With an etag that still holds, it leaves into alone.
@@ -69,7 +74,14 @@ func (c client) get(ctx context.Context, address, etag string, into any) (answer
 	if c.requests != nil {
 		c.requests.Add(1)
 	}
-	response, err := c.api.Do(ctx, request, into)
+	body := bodies.Get().(*bytes.Buffer)
+	defer bodies.Put(body)
+	body.Reset()
+	response, err := c.api.Do(ctx, request, body)
+	if err == nil {
+		// encoding/json would take longer over a list than all the rest of an import does.
+		err = json.Unmarshal(body.Bytes(), into)
+	}
 	if response != nil && response.StatusCode == http.StatusNotModified {
 		return answer{etag: etag, unchanged: true}, nil
 	}
