@@ -21,6 +21,15 @@ type groupCommand struct {
 	Files   []string `arg:"" optional:"" name:"file" help:"Logs or pastes of one project. Standard input if none, or for -."`
 }
 
+func (*groupCommand) Help() string {
+	return `The status is 0 if a crash was found, 1 if none was, and 2 on an error.
+
+Examples:
+
+    dejapanic group logs/*.txt
+    dejapanic group --json --module github.com/acme/shelf old.txt new.txt`
+}
+
 // A groupedCrash is a crash with its place among the others.
 type groupedCrash struct {
 	file        string

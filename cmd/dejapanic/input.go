@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"os"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/dejapanic/dejapanic/parse"
 )
@@ -18,19 +21,34 @@ func inputNames(files []string) []string {
 	return files
 }
 
-// readInput reads the crashes in a file, or in standard input for "-".
-func readInput(name string) (*parse.Report, error) {
-	if name == stdinName {
-		return parse.Read(os.Stdin)
+// withInput opens a file, or standard input for "-", plain or gzipped.
+func withInput(name string, read func(*bufio.Reader) error) (err error) {
+	file := os.Stdin
+	if name != stdinName {
+		if file, err = os.Open(name); err != nil {
+			return err
+		}
+		defer file.Close()
 	}
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
+	input := bufio.NewReader(file)
+	if magic, _ := input.Peek(2); string(magic) == "\x1f\x8b" {
+		unzipped, err := gzip.NewReader(input)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		input = bufio.NewReader(unzipped)
 	}
-	defer file.Close()
-	report, err := parse.Read(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+	if err := read(input); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
 	}
-	return report, nil
+	return nil
+}
+
+// readInput reads the crashes in an input.
+func readInput(name string) (report *parse.Report, err error) {
+	err = withInput(name, func(log *bufio.Reader) error {
+		report, err = parse.Read(log)
+		return err
+	})
+	return report, err
 }

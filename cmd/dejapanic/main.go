@@ -8,21 +8,29 @@ import (
 	"os"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 )
 
 // commands lists the subcommands. Each has a file of its own.
 type commands struct {
-	Serve serveCommand `cmd:"" help:"Run the web service."`
+	Parse parseCommand `cmd:"" group:"With no server" help:"Read the crashes in logs or pastes."`
+	Group groupCommand `cmd:"" group:"With no server" help:"Group the crashes in logs or pastes by bug."`
+	Dupes dupesCommand `cmd:"" group:"With no server" help:"Find the issues of a GitHub repository that are one crash."`
 
-	Parse parseCommand `cmd:"" help:"Read the crashes in logs or pastes."`
+	Run      runCommand      `cmd:"" group:"With a server" help:"Run a command, and submit its crashes if it fails."`
+	Submit   submitCommand   `cmd:"" group:"With a server" help:"Submit the crashes in logs."`
+	Match    matchCommand    `cmd:"" group:"With a server" help:"Look up the crashes in logs, and store nothing."`
+	Clusters clustersCommand `cmd:"" group:"With a server" help:"List or search a project's clusters."`
+	Show     showCommand     `cmd:"" group:"With a server" help:"Show one cluster."`
+	Token    tokenCommand    `cmd:"" group:"With a server" help:"Manage a project's tokens for CI."`
 
-	Group groupCommand `cmd:"" help:"Group the crashes in logs or pastes by bug."`
+	Serve   serveCommand   `cmd:"" group:"To operate one" help:"Run the web service."`
+	Regroup regroupCommand `cmd:"" group:"To operate one" help:"Group the stored crashes again, under the current rules."`
+	Export  exportCommand  `cmd:"" group:"To operate one" help:"Write the whole database to a file."`
+	Restore restoreCommand `cmd:"" group:"To operate one" help:"Load an export into an empty database."`
 
-	Dupes dupesCommand `cmd:"" help:"Find the issues of a GitHub repository that are one crash."`
-
-	Regroup regroupCommand `cmd:"" help:"Group the stored crashes again, under the current rules."`
-	Export  exportCommand  `cmd:"" help:"Write the whole database to a file."`
-	Restore restoreCommand `cmd:"" help:"Load an export into an empty database."`
+	Completion completionCommand `cmd:"" help:"Print the line that turns on a shell's completion."`
+	Version    versionCommand    `cmd:"" help:"Print the version, as does --version."`
 }
 
 // exitStatus ends the program with that status and no message.
@@ -36,13 +44,25 @@ const (
 	exitError   exitStatus = 2
 )
 
-func main() {
-	parser := kong.Must(&commands{},
+func newParser() *kong.Kong {
+	return kong.Must(&commands{},
 		kong.Name("dejapanic"),
-		kong.Description("Have we seen this crash before?"),
+		kong.Description("Have we seen this crash before? Set NO_COLOR for plain output."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
-	command, err := parser.Parse(os.Args[1:])
+}
+
+func main() {
+	parser := newParser()
+	kongplete.Complete(parser)
+	args := os.Args[1:]
+	switch {
+	case len(args) == 0:
+		args = []string{"--help"}
+	case args[0] == "--version": // not a flag, since commands have their own --version
+		args = []string{"version"}
+	}
+	command, err := parser.Parse(args)
 	if err == nil {
 		err = command.Run()
 	}
@@ -50,7 +70,7 @@ func main() {
 		os.Exit(int(status))
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "dejapanic:", err)
+		say("%v", err)
 		os.Exit(int(exitError))
 	}
 }

@@ -16,6 +16,15 @@ type parseCommand struct {
 	Files   []string `arg:"" optional:"" name:"file" help:"A log or paste. With none, or with -, standard input is read."`
 }
 
+func (*parseCommand) Help() string {
+	return `The status is 0 if a crash was found, 1 if none was, and 2 on an error.
+
+Examples:
+
+    dejapanic parse crash.txt
+    kubectl logs --previous api-0 | dejapanic parse --json`
+}
+
 // Run goes on past a file that cannot be read, as grep does.
 func (c *parseCommand) Run() error {
 	write := c.writeSummary

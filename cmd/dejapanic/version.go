@@ -1,6 +1,9 @@
 package main
 
-import "runtime/debug"
+import (
+	"fmt"
+	"runtime/debug"
+)
 
 // release is set by make dist. go install records the module's version instead.
 var release string
@@ -10,4 +13,17 @@ func buildVersion() string {
 		return info.Main.Version
 	}
 	return release
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Help() string {
+	return `Examples:
+
+    dejapanic --version`
+}
+
+func (versionCommand) Run() error {
+	_, err := fmt.Println("dejapanic", buildVersion())
+	return err
 }

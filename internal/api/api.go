@@ -42,6 +42,8 @@ func Routes(shared *app.App) http.Handler {
 	route := func(method, pattern string, e endpoint) { r.Method(method, pattern, e) }
 	const project = "/projects/{owner}/{repo}"
 
+	route("GET", "/openapi.json", a.showDescription)
+
 	route("GET", "/projects", a.listProjects)
 	route("GET", project, a.showProject)
 	route("PATCH", project, a.editProject)

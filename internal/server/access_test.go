@@ -36,6 +36,7 @@ var access = map[string]string{
 	"POST /webhooks/github": anyone,
 	"GET /metrics":          adminOnly,
 
+	"GET /api/v1/openapi.json":            anyone,
 	"GET /api/v1/projects":                anyone,
 	"GET /api/v1/P":                       readers,
 	"PATCH /api/v1/P":                     maintainers,

@@ -113,7 +113,9 @@ func (s *Server) Do(token, method, path, body string, headers ...string) Respons
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return Response{response.StatusCode, response.Header, string(text), s.t}
+	answer := Response{response.StatusCode, response.Header, string(text), s.t}
+	s.checkDescribed(request, answer)
+	return answer
 }
 
 // Admin sends a request as the administrator.

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/dejapanic/dejapanic/internal/ci"
+	"github.com/dejapanic/dejapanic/internal/client"
+	"github.com/dejapanic/dejapanic/internal/wire"
+)
+
+type clustersCommand struct {
+	serverFlags
+	Status   string   `group:"Filters" help:"open, resolved or ignored."`
+	Kind     string   `group:"Filters" help:"panic, fatal, signal, race, timeout, deadlock, dump or trace."`
+	View     string   `group:"Filters" help:"regressions, growing, quiet, unlinked, closed-but-happening or duplicates."`
+	Issue    string   `group:"Filters" placeholder:"NUMBER" help:"Linked to this issue."`
+	Function string   `group:"Filters" help:"With this in a function's name."`
+	File     string   `group:"Filters" help:"With this in a file's path."`
+	Test     string   `group:"Filters" help:"With this in a failing test's name."`
+	Version  string   `group:"Filters" help:"Seen in this version."`
+	Sort     string   `help:"last_seen (the default), first_seen or count."`
+	Limit    uint     `default:"100" help:"How many to list; 0 for all."`
+	Words    []string `arg:"" optional:"" name:"word" help:"Words to search for, an issue's number or a signature."`
+}
+
+func (*clustersCommand) Help() string {
+	return `Examples:
+
+    dejapanic clusters --status open --sort count
+    dejapanic clusters --test TestCheckout --json
+    dejapanic clusters nil pointer`
+}
+
+func (c *clustersCommand) Run() error {
+	server, project, err := c.connect()
+	if err != nil {
+		return err
+	}
+	request := client.Request{Project: project, Path: "/clusters", Query: url.Values{
+		"status": {c.Status}, "kind": {c.Kind}, "view": {c.View}, "issue": {c.Issue}, "function": {c.Function}, "file": {c.File},
+		"test": {c.Test}, "version": {c.Version}, "sort": {c.Sort}, "q": {strings.Join(c.Words, " ")},
+	}}
+	table, listed := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0), 0
+	more, err := client.Each(context.Background(), server, request, int(c.Limit), func(found wire.ListedCluster) error {
+		if listed++; c.JSON {
+			return printJSON(found)
+		}
+		if listed == 1 {
+			fmt.Fprintln(table, "ID\tSTATUS\tCOUNT\tLAST SEEN\tISSUES\tTITLE")
+		}
+		var issues []string
+		for _, issue := range found.Issues[:min(len(found.Issues), 3)] {
+			issues = append(issues, fmt.Sprint("#", issue.Number))
+		}
+		_, err := fmt.Fprintf(table, "%d\t%s\t%d\t%s\t%s\t%s\n", found.ID, ci.Line(cmp.Or(string(found.Flag), found.Status)), found.Count,
+			humanize.Time(found.LastSeen), strings.Join(issues, " "), ci.Line(found.Title))
+		return err
+	})
+	if err := cmp.Or(err, table.Flush()); err != nil {
+		return err
+	}
+	if more {
+		say("there are more: use --limit 0 for all")
+	} else if listed == 0 {
+		say("no cluster matches")
+	}
+	return nil
+}

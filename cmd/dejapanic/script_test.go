@@ -1,0 +1,79 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/dejapanic/dejapanic/internal/sample"
+	"github.com/dejapanic/dejapanic/internal/server"
+	"github.com/dejapanic/dejapanic/internal/servertest"
+	"github.com/dejapanic/dejapanic/internal/testdb"
+)
+
+// binFolder holds the built binary, once a test has asked for it.
+var binFolder string
+
+func TestMain(m *testing.M) {
+	code := testdb.Main(m)
+	os.RemoveAll(binFolder)
+	os.Exit(code)
+}
+
+var build = sync.OnceValue(func() (err error) {
+	if binFolder, err = os.MkdirTemp("", "dejapanic-bin-"); err != nil {
+		return err
+	}
+	if out, err := exec.Command("go", "build", "-o", binFolder, ".").CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, out)
+	}
+	return nil
+})
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// clientEnv finds the built binary, and points it at a server.
+func clientEnv(t testing.TB, s *servertest.Server) []string {
+	check(t, build())
+	cache, err := exec.Command("go", "env", "GOCACHE").Output()
+	check(t, err)
+	return []string{
+		"PATH=" + binFolder + string(os.PathListSeparator) + os.Getenv("PATH"), "GOCACHE=" + strings.TrimSpace(string(cache)),
+		"DEJAPANIC_SERVER=" + s.URL, "DEJAPANIC_PROJECT=" + sample.Project, "DEJAPANIC_TOKEN=" + servertest.AdminToken,
+	}
+}
+
+// TestScripts gives each script a server of its own, and crash.txt.
+func TestScripts(t *testing.T) {
+	flaky, err := filepath.Abs("testdata/flaky")
+	check(t, err)
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			s := servertest.Start(t, server.Config{Database: testdb.New(t, "sqlite")})
+			s.Admin("PATCH", servertest.Project, `{}`).Want(200)
+			env.Vars = append(env.Vars, clientEnv(t, s)...)
+			env.Setenv("FLAKY", flaky)
+			env.Setenv("GOFLAGS", "-buildvcs=false")
+			env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(flaky))
+			env.Setenv("DOWN", s.GitHub.Site.Web.String()) // it answers 502 to everything
+			return os.WriteFile(filepath.Join(env.WorkDir, "crash.txt"), []byte(sample.Text("nil-author", "v1.1.0")), 0o600)
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"setenv-stdout": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Setenv(args[0], strings.TrimSpace(ts.ReadFile("stdout")))
+			},
+		},
+	})
+}

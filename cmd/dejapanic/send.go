@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/ci"
+	"github.com/dejapanic/dejapanic/internal/client"
+	"github.com/dejapanic/dejapanic/internal/redact"
+	"github.com/dejapanic/dejapanic/internal/wire"
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+// reportFlags are shared by run, submit and match.
+type reportFlags struct {
+	serverFlags
+	Version string `env:"DEJAPANIC_VERSION" placeholder:"VERSION" help:"The version that crashed. By default the CI job's tag, the log's own, or git describe."`
+	Commit  string `env:"DEJAPANIC_COMMIT" placeholder:"HASH" help:"By default, the CI job's or git's."`
+	Branch  string `env:"DEJAPANIC_BRANCH" placeholder:"NAME" help:"By default, the CI job's or git's."`
+	URL     string `placeholder:"URL" help:"A link to the job. By default, the CI system's."`
+}
+
+// An outgoing report is a log's crashes, already redacted.
+type outgoing struct {
+	reading *ingest.Reading
+	// saved says that an earlier attempt wrote it, with these labels and key.
+	saved bool
+	job   ci.Job
+	key   string
+	// builtHere says that it came from the code in the working directory.
+	builtHere bool
+}
+
+var gitJob = sync.OnceValue(ci.FromGit)
+
+func (f *reportFlags) label(o *outgoing) {
+	given := ci.Job{Project: f.Project, Version: f.Version, Commit: f.Commit, Branch: f.Branch, URL: f.URL}
+	if o.job, o.key = given.Or(o.job), cmp.Or(o.key, rand.Text()); o.saved {
+		return
+	}
+	o.job = o.job.Or(ci.FromEnvironment())
+	git := gitJob()
+	// A log that names its version may be of another build than the one checked out here.
+	if slices.ContainsFunc(o.reading.Crashes, func(c parse.Crash) bool { return c.Version != "" }) || f.Version != "" {
+		if git.Version = ""; !o.builtHere {
+			git = ci.Job{Project: git.Project}
+		}
+	}
+	o.job = o.job.Or(git)
+	o.job.URL = redact.String(o.job.URL)
+}
+
+// send posts each report to a project's path. With save, one that cannot be
+// sent goes to a file. It says what fails, and returns the worst failure.
+func (f *reportFlags) send(path string, reports []outgoing, save bool) (answers []wire.Report, failure error) {
+	var unavailable error
+	for _, o := range reports {
+		f.label(&o)
+		var answer wire.Report
+		err := unavailable // one wait is enough
+		if err == nil {
+			err = f.post(path, o, &answer)
+		}
+		if err == nil {
+			answers = append(answers, answer)
+			continue
+		}
+		prefix := ""
+		if _, passing := errors.AsType[*client.UnavailableError](err); passing && save {
+			unavailable, prefix = err, "warning: "
+		} else {
+			failure = err
+		}
+		if save && !o.saved {
+			err = saveReport(o, err)
+		}
+		say("%s%v", prefix, err)
+	}
+	return answers, cmp.Or(failure, unavailable)
+}
+
+func (f *reportFlags) post(path string, o outgoing, answer *wire.Report) error {
+	server, err := f.client()
+	if err = cmp.Or(err, checkProject(o.job.Project)); err != nil {
+		return err
+	}
+	query := url.Values{"version": {o.job.Version}, "commit": {o.job.Commit}, "branch": {o.job.Branch}, "url": {o.job.URL}}
+	return server.Call(context.Background(),
+		client.Request{Method: http.MethodPost, Project: o.job.Project, Path: path, Query: query, Log: o.reading.Text, Key: o.key}, answer)
+}
+
+// saveReport adds to an error where its report now is.
+func saveReport(o outgoing, cause error) error {
+	path, err := ci.Save(".", o.job, o.key, o.reading.Text)
+	if err != nil {
+		path, err = ci.Save(os.TempDir(), o.job, o.key, o.reading.Text)
+	}
+	if err != nil {
+		return fmt.Errorf("%w; the report could not be saved either: %w", cause, err)
+	}
+	return fmt.Errorf("%w; the report is saved, so send it later with: dejapanic submit %s", cause, path)
+}
+
+// tell gives the verdicts to a person or a program, and to GitHub Actions.
+func (f *reportFlags) tell(out io.Writer, answers []wire.Report) {
+	for _, report := range answers {
+		if !f.JSON {
+			printVerdicts(out, report)
+		} else if err := printJSON(report); err != nil {
+			say("warning: %v", err)
+		}
+	}
+	if f.JSON {
+		out = os.Stderr // the runner reads commands there too
+	}
+	if ci.InGitHubActions() {
+		if err := ci.TellGitHub(out, answers); err != nil {
+			say("warning: %v", err)
+		}
+	}
+}
+
+// printVerdicts starts each line with words of its own, so that a log's text never starts one.
+func printVerdicts(out io.Writer, report wire.Report) {
+	field := func(name, value string) {
+		if value != "" {
+			fmt.Fprintf(out, "  %s %s\n", asideStyle.Sprintf("%-8s", name), ci.Line(value))
+		}
+	}
+	for _, c := range report.Crashes {
+		style := siteStyle
+		if c.Verdict == "new" || c.Verdict == "regression" {
+			style = failureStyle
+		}
+		fmt.Fprintln(out, "dejapanic:", style.Sprint(ci.Line(c.Summary)))
+		field("verdict", c.Verdict)
+		field("failure", c.Kind+": "+c.Message)
+		if c.Site != nil {
+			field("site", c.Site.Name()+" at "+shortPlace(*c.Site))
+		}
+		field("test", c.Test)
+		if c.Cluster != nil {
+			field("cluster", c.Cluster.URL)
+			for _, issue := range c.Cluster.Issues {
+				field("issue", issue.URL)
+			}
+		}
+		if len(c.Similar) > 0 && (c.Verdict == "new" || c.Verdict == "incomplete") {
+			field("similar", c.Similar[0].Cluster.URL+" "+c.Similar[0].Cluster.Title)
+		}
+	}
+	field("report", string(report.URL))
+	for _, warning := range report.Warnings {
+		field("warning", warning)
+	}
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/dejapanic/dejapanic/internal/ci"
+	"github.com/dejapanic/dejapanic/internal/client"
+	"github.com/dejapanic/dejapanic/internal/wire"
+)
+
+type showCommand struct {
+	serverFlags
+	ID int64 `arg:"" help:"The cluster's number."`
+}
+
+func (*showCommand) Help() string {
+	return `Examples:
+
+    dejapanic show 3
+    dejapanic show --json 3`
+}
+
+func (c *showCommand) Run() error {
+	server, err := c.client()
+	if err != nil {
+		return err
+	}
+	var found wire.FullCluster
+	if err := server.Call(context.Background(), client.Request{Method: http.MethodGet, Path: fmt.Sprint("/clusters/", c.ID)}, &found); err != nil {
+		return fmt.Errorf("cluster %d: %w", c.ID, err)
+	}
+	if c.JSON {
+		return printJSON(found)
+	}
+	field := func(name string, words ...string) {
+		if value := strings.TrimSpace(strings.Join(words, " ")); value != "" {
+			fmt.Printf("  %s %s\n", asideStyle.Sprintf("%-9s", name), ci.Line(value))
+		}
+	}
+	fmt.Printf("Cluster %d: %s\n", found.ID, failureStyle.Sprint(ci.Line(found.Title)))
+	field("page", found.URL)
+	field("status", found.Status, string(found.Flag))
+	field("fix", append(found.FixedIn, string(found.FixCommit))...)
+	field("count", fmt.Sprintf("%d, from %s to %s", found.Count, found.FirstSeen.Format(time.DateOnly), found.LastSeen.Format(time.DateOnly)))
+	field("versions", found.Versions...)
+	field("failure", found.Kind+":", found.Message)
+	field("note", found.Notes...)
+	for _, issue := range found.Issues {
+		field("issue", issue.URL, string(issue.State), issue.Title)
+	}
+	for _, frame := range found.Frames {
+		name := "frame"
+		if found.Site != nil && found.Site.Func == frame.Func {
+			name = "site"
+		}
+		field(name, frame.Name(), shortPlace(frame))
+	}
+	for _, similar := range found.Similar {
+		field("similar", similar.Cluster.URL, similar.Reason)
+	}
+	for _, other := range found.Upstream {
+		field("upstream", other.URL, other.Project)
+	}
+	return nil
+}

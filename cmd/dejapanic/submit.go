@@ -1,0 +1,78 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/ci"
+	"github.com/dejapanic/dejapanic/internal/client"
+)
+
+// exitGated is the status for a verdict that --fail-on names.
+const exitGated exitStatus = 1
+
+// logFlags are shared by submit and match.
+type logFlags struct {
+	reportFlags
+	FailOn []string `env:"DEJAPANIC_FAIL_ON" enum:"new,known,fixed,regression,recurred,incomplete," placeholder:"VERDICT" help:"Exit with 1 on these verdicts, such as new,regression."`
+	Files  []string `arg:"" optional:"" name:"file" help:"Logs, plain or gzipped. With none, or with -, standard input is read."`
+}
+
+type submitCommand struct{ logFlags }
+
+func (*submitCommand) Help() string {
+	return `Only the crashes and the version are sent, with secrets taken out. If the server
+is down, the report is saved to a file for later and the status is still 0.
+
+Examples:
+
+    dejapanic submit test.log
+    kubectl logs --previous api-0 | dejapanic submit --project acme/shelf --version v1.2.0
+    dejapanic submit --fail-on new,regression test.log`
+}
+
+func (c *submitCommand) Run() error { return c.sendLogs("/reports", true) }
+
+func (f *logFlags) sendLogs(path string, store bool) error {
+	var reports []outgoing
+	failed := false
+	for _, name := range inputNames(f.Files) {
+		report, err := readOutgoing(name)
+		if none, ok := errors.AsType[*ingest.NoCrashError](err); ok {
+			say("%s: %v", name, none)
+		} else if err != nil {
+			say("%v", err)
+			failed = true
+		} else {
+			reports = append(reports, report)
+		}
+	}
+	answers, err := f.send(path, reports, store)
+	if len(answers) > 0 || err == nil {
+		f.tell(os.Stdout, answers)
+	}
+	if _, passing := errors.AsType[*client.UnavailableError](err); failed || err != nil && (!passing || !store) {
+		return exitError
+	}
+	for _, report := range answers {
+		for _, crash := range report.Crashes {
+			if slices.Contains(f.FailOn, crash.Verdict) {
+				return exitGated
+			}
+		}
+	}
+	return nil
+}
+
+func readOutgoing(name string) (o outgoing, err error) {
+	err = withInput(name, func(log *bufio.Reader) error {
+		o.job, o.key = ci.ReadSaved(log)
+		o.saved = o.key != ""
+		o.reading, err = ingest.Read(log)
+		return err
+	})
+	return o, err
+}

@@ -1,0 +1,470 @@
+openapi: 3.0.3
+info:
+  title: dejapanic
+  version: "1"
+  description: >-
+    Groups Go crashes across versions, and links them to GitHub issues. Later releases add routes and
+    fields, and remove none. A private project, and all in it, answers 404 to strangers.
+  license: {name: Apache-2.0}
+servers:
+  - url: /api/v1
+security:
+  - bearer: []
+  - {}
+
+paths:
+  /openapi.json:
+    get:
+      operationId: showDescription
+      summary: This description
+      responses:
+        "200": {description: The description, content: {application/json: {schema: {type: object}}}}
+        default: &problem {$ref: "#/components/responses/Problem"}
+
+  /projects:
+    get:
+      operationId: listProjects
+      summary: The projects that the caller may read
+      parameters: &paging
+        - &limit {$ref: "#/components/parameters/limit"}
+        - &cursor {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Projects"}}}}
+        default: *problem
+
+  /projects/{owner}/{repo}:
+    parameters: &project
+      - &owner {$ref: "#/components/parameters/owner"}
+      - &repo {$ref: "#/components/parameters/repo"}
+    get:
+      operationId: showProject
+      summary: A project
+      responses: &projectAnswer
+        "200": {description: The project, content: {application/json: {schema: {$ref: "#/components/schemas/Project"}}}}
+        default: *problem
+    patch:
+      operationId: editProject
+      summary: Change a project's settings; the administrator's request creates a missing one
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name: {type: string, description: Only the administrator renames. The old name keeps working.}
+                public: {type: boolean}
+                modules: &strings {type: array, items: {type: string}}
+                helpers: *strings
+                default_branch: {type: string}
+      responses: *projectAnswer
+    delete:
+      operationId: deleteProject
+      summary: Delete a project and all in it, for good
+      responses: &deleted
+        "204": {description: Deleted}
+        default: *problem
+
+  /projects/{owner}/{repo}/reports:
+    parameters: *project
+    post:
+      operationId: submitReport
+      summary: Store the crashes in a log; the administrator's post creates a missing project, private
+      parameters: &labels
+        - {name: version, in: query, schema: {type: string}, description: Overrides the one in the log.}
+        - {name: commit, in: query, schema: {type: string}}
+        - {name: branch, in: query, schema: {type: string}}
+        - {name: url, in: query, schema: {type: string}, description: The CI job.}
+        - {name: Idempotency-Key, in: header, schema: {type: string}, description: A repeat gets the first answer again.}
+      requestBody: &log
+        required: true
+        description: The raw log, whatever the Content-Type, perhaps gzipped. With no crash in it the answer is 422.
+        content: {"*/*": {schema: {type: string, format: binary}}}
+      responses:
+        "201": &report {description: The report, content: {application/json: {schema: {$ref: "#/components/schemas/Report"}}}}
+        default: *problem
+
+  /projects/{owner}/{repo}/match:
+    parameters: *project
+    post:
+      operationId: matchReport
+      summary: Give the same answer, and store nothing
+      parameters: *labels
+      requestBody: *log
+      responses: &reportAnswer
+        "200": *report
+        default: *problem
+
+  /projects/{owner}/{repo}/clusters:
+    parameters: *project
+    get:
+      operationId: listClusters
+      summary: List or search a project's clusters
+      parameters:
+        - {name: q, in: query, schema: {type: string}, description: "Starts of words in the title, message, functions, files or tests; an issue's number; or a signature."}
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
+        - {name: kind, in: query, schema: {$ref: "#/components/schemas/Kind"}}
+        - {name: view, in: query, schema: {type: string, enum: [regressions, growing, quiet, unlinked, closed-but-happening, duplicates]}}
+        - {name: issue, in: query, schema: {type: integer}}
+        - {name: function, in: query, schema: {type: string}, description: Any part of the name.}
+        - {name: file, in: query, schema: {type: string}, description: Any part of the path.}
+        - {name: test, in: query, schema: {type: string}, description: Any part of the name.}
+        - {name: version, in: query, schema: {type: string}}
+        - {name: sort, in: query, schema: {type: string, enum: [last_seen, first_seen, count]}}
+        - *limit
+        - *cursor
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Clusters"}}}}
+        default: *problem
+
+  /projects/{owner}/{repo}/duplicates:
+    parameters: *project
+    get:
+      operationId: listDuplicates
+      summary: The clusters with several of the project's issues
+      parameters: *paging
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Duplicates"}}}}
+        default: *problem
+
+  /projects/{owner}/{repo}/import:
+    parameters: *project
+    get:
+      operationId: showImport
+      summary: How the import of the project's issues stands
+      responses:
+        "200": &import {description: The import, content: {application/json: {schema: {$ref: "#/components/schemas/Import"}}}}
+        default: *problem
+    post:
+      operationId: startImport
+      summary: Import the project's issues, or what has changed in them
+      responses:
+        "202": *import
+        default: *problem
+
+  /projects/{owner}/{repo}/tokens:
+    parameters: *project
+    get:
+      operationId: listTokens
+      summary: A project's submit tokens, without their values
+      parameters: *paging
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Tokens"}}}}
+        default: *problem
+    post:
+      operationId: createToken
+      summary: Make a token that can only submit and match
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, properties: {name: {type: string, default: ci}}}}}
+      responses:
+        "201": {description: "The token, with its value", content: {application/json: {schema: {$ref: "#/components/schemas/Token"}}}}
+        default: *problem
+
+  /projects/{owner}/{repo}/tokens/{id}:
+    parameters: [*owner, *repo, &id {$ref: "#/components/parameters/id"}]
+    delete:
+      operationId: revokeToken
+      summary: Revoke a token
+      responses: *deleted
+
+  /projects/{owner}/{repo}/alert:
+    parameters: *project
+    get:
+      operationId: showAlert
+      summary: The project's outgoing webhook, for the administrator
+      responses: &alertAnswer
+        "200": {description: The webhook, content: {application/json: {schema: {$ref: "#/components/schemas/Alert"}}}}
+        default: *problem
+    put:
+      operationId: setAlert
+      summary: Set it, or with an empty url turn it off
+      requestBody: &url
+        required: true
+        content: {application/json: {schema: {type: object, required: [url], properties: {url: {type: string}}}}}
+      responses: *alertAnswer
+
+  /clusters/{id}:
+    parameters: [*id]
+    get:
+      operationId: showCluster
+      summary: A cluster or, if it was merged, its successor
+      responses: &clusterAnswer
+        "200": &cluster {description: The cluster, content: {application/json: {schema: {$ref: "#/components/schemas/FullCluster"}}}}
+        default: *problem
+    patch:
+      operationId: editCluster
+      summary: Resolve, ignore, reopen or rename a cluster
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                status: {$ref: "#/components/schemas/Status"}
+                fixed_in: {type: array, items: {type: string}, description: One version for each release line.}
+                fix_commit: {type: string}
+                title: {type: string, description: An empty one gives it back its own.}
+      responses: *clusterAnswer
+
+  /clusters/{id}/reports:
+    parameters: [*id]
+    get:
+      operationId: listClusterReports
+      summary: A cluster's crashes, newest first, each as a report that holds it alone
+      parameters: *paging
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Reports"}}}}
+        default: *problem
+
+  /clusters/{id}/issues:
+    parameters: [*id]
+    post:
+      operationId: linkIssue
+      summary: Link an issue or pull request
+      requestBody: *url
+      responses: &clusterCreated
+        "201": *cluster
+        default: *problem
+    delete:
+      operationId: unlinkIssue
+      summary: Unlink one, also for later imports
+      parameters:
+        - {name: url, in: query, required: true, schema: {type: string}}
+      responses: *clusterAnswer
+
+  /clusters/{id}/merge:
+    parameters: [*id]
+    post:
+      operationId: mergeCluster
+      summary: Merge a cluster into another, and return that
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [into], properties: {into: {type: integer, format: int64}}}}}
+      responses: *clusterAnswer
+
+  /clusters/{id}/unmerge:
+    parameters: [*id]
+    post:
+      operationId: unmergeCluster
+      summary: Undo the merge of this cluster into another
+      responses: *clusterAnswer
+
+  /clusters/{id}/split:
+    parameters: [*id]
+    post:
+      operationId: splitCluster
+      summary: Move signatures or single crashes to a new cluster, and return that
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, properties: {signatures: *strings, crashes: *strings}}}}
+      responses: *clusterCreated
+
+  /reports/{id}:
+    parameters:
+      - {name: id, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: showReport
+      summary: A report, as when it was posted
+      responses: *reportAnswer
+    delete:
+      operationId: deleteReport
+      summary: Delete a report for good
+      responses: *deleted
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer, description: "A project's token, a maintainer's GitHub token, or the administrator's."}
+
+  parameters:
+    owner: {name: owner, in: path, required: true, schema: {type: string}}
+    repo: {name: repo, in: path, required: true, schema: {type: string}}
+    id: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 50}}
+    cursor: {name: cursor, in: query, schema: {type: string}, description: The previous page's next.}
+
+  responses:
+    Problem:
+      description: What went wrong. A 429 or 503 has Retry-After.
+      content:
+        application/problem+json:
+          schema:
+            type: object
+            required: [title, status, detail]
+            properties:
+              type: &string {type: string}
+              title: *string
+              status: &integer {type: integer, format: int64}
+              detail: *string
+
+  schemas:
+    Status: {type: string, enum: [open, resolved, ignored]}
+    Kind: {type: string, enum: [panic, fatal, signal, race, timeout, deadlock, dump, trace]}
+
+    Frame:
+      type: object
+      nullable: true
+      description: Null only as a site, when there is none.
+      required: [func, file, line]
+      properties: {func: *string, file: *string, line: *integer}
+
+    Report:
+      type: object
+      required: [id, url, project, created_at, version, commit, branch, source_url, redacted, warnings, crashes]
+      properties:
+        id: &nullable {type: string, nullable: true}
+        url: *nullable
+        project: *string
+        created_at: &time {type: string, format: date-time}
+        version: *string
+        commit: *string
+        branch: *string
+        source_url: *string
+        redacted: {type: array, items: *string, description: The kinds of secret that were taken out.}
+        warnings: {type: array, items: *string, description: Each limit that cut something.}
+        crashes: {type: array, items: {$ref: "#/components/schemas/Crash"}}
+
+    Crash:
+      type: object
+      required: [id, kind, message, site, signature, test, version, truncated, verdict, summary, reason, cluster, similar]
+      properties:
+        id: *nullable
+        kind: {$ref: "#/components/schemas/Kind"}
+        message: *string
+        site: {$ref: "#/components/schemas/Frame"}
+        signature: *string
+        test: *string
+        version: *string
+        truncated: {type: boolean}
+        verdict: {type: string, enum: [new, known, fixed, regression, recurred, incomplete]}
+        summary: {type: string, description: The verdict in a sentence or two.}
+        reason: {type: string, description: Why it was placed there.}
+        cluster: {nullable: true, allOf: [{$ref: "#/components/schemas/Cluster"}]}
+        similar: &similar {type: array, items: {$ref: "#/components/schemas/Similar"}}
+
+    Similar:
+      type: object
+      required: [cluster, score, reason]
+      properties:
+        cluster: {$ref: "#/components/schemas/Cluster"}
+        score: {type: number, minimum: 0, maximum: 1}
+        reason: *string
+
+    Cluster:
+      type: object
+      required: [id, url, title, status, fixed_in, count, versions, issues]
+      properties:
+        id: *integer
+        url: *string
+        title: *string
+        status: {$ref: "#/components/schemas/Status"}
+        fixed_in: *strings
+        count: *integer
+        versions: {type: array, items: *string, description: "The highest hundred, in order."}
+        issues: &issues {type: array, items: {$ref: "#/components/schemas/Issue"}}
+
+    ListedCluster:
+      allOf:
+        - $ref: "#/components/schemas/Cluster"
+        - type: object
+          required: [project, kind, message, site, flag, fix_commit, first_seen, last_seen, mentions]
+          properties:
+            project: *string
+            kind: {$ref: "#/components/schemas/Kind"}
+            message: *string
+            site: {$ref: "#/components/schemas/Frame"}
+            flag: {type: string, nullable: true, enum: [regression, unconfirmed, recurred, null]}
+            fix_commit: *nullable
+            first_seen: *time
+            last_seen: *time
+            mentions: *issues
+
+    FullCluster:
+      allOf:
+        - $ref: "#/components/schemas/ListedCluster"
+        - type: object
+          required: [frames, signatures, similar, upstream, notes]
+          properties:
+            frames: {type: array, items: {$ref: "#/components/schemas/Frame"}}
+            signatures: *strings
+            similar: *similar
+            upstream: &clusters {type: array, items: {$ref: "#/components/schemas/ListedCluster"}}
+            notes: *strings
+
+    Issue:
+      type: object
+      required: [url, repo, number, state, state_reason]
+      properties:
+        url: *string
+        repo: *string
+        number: *integer
+        title: *string
+        state: {type: string, nullable: true, description: Null until GitHub has been reached.}
+        state_reason: *nullable
+
+    Project:
+      type: object
+      required: [name, url, public, modules, modules_guessed, helpers, default_branch]
+      properties:
+        name: *string
+        url: *string
+        public: {type: boolean}
+        modules: *strings
+        modules_guessed: {type: boolean}
+        helpers: *strings
+        default_branch: *nullable
+
+    Token:
+      type: object
+      required: [id, name, created_at]
+      properties: {id: *integer, name: *string, created_at: *time, token: *string}
+
+    Alert:
+      type: object
+      required: [url, secret, last_error]
+      properties: {url: *nullable, secret: *nullable, last_error: *nullable}
+
+    Import:
+      type: object
+      required: [state, phase, detail, until, issues, comments, started_at, finished_at, unreadable]
+      properties:
+        state: {type: string, enum: [running, waiting, done, failed, none], description: It is none before the first import.}
+        phase: *nullable
+        detail: *nullable
+        until: &maybeTime {type: string, format: date-time, nullable: true}
+        issues: *integer
+        comments: *integer
+        started_at: *maybeTime
+        finished_at: *maybeTime
+        unreadable:
+          type: array
+          items: {type: object, required: [url, issue, reason], properties: {url: *string, issue: *integer, reason: *string}}
+
+    Projects:
+      type: object
+      required: [items, next]
+      properties: {items: {type: array, items: {$ref: "#/components/schemas/Project"}}, next: *nullable}
+    Clusters:
+      type: object
+      required: [items, next]
+      properties: {items: *clusters, next: *nullable}
+    Reports:
+      type: object
+      required: [items, next]
+      properties: {items: {type: array, items: {$ref: "#/components/schemas/Report"}}, next: *nullable}
+    Tokens:
+      type: object
+      required: [items, next]
+      properties: {items: {type: array, items: {$ref: "#/components/schemas/Token"}}, next: *nullable}
+    Duplicates:
+      type: object
+      required: [items, next]
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required: [cluster, issues]
+            properties: {cluster: {$ref: "#/components/schemas/ListedCluster"}, issues: *issues}
+        next: *nullable

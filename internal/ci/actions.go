@@ -1,0 +1,137 @@
+package ci
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/redact"
+	"github.com/dejapanic/dejapanic/internal/wire"
+)
+
+// The runner keeps ten annotations of a level, cuts each at 4,096 characters,
+// and drops a whole summary that is over 1 MiB.
+const (
+	maxSummarised = 50
+	maxText       = 1000
+)
+
+// Verdicts lists them from the gravest down.
+var Verdicts = []string{"regression", "new", "recurred", "incomplete", "known", "fixed"}
+
+// InGitHubActions reports whether this is a step of a workflow.
+func InGitHubActions() bool { return os.Getenv("GITHUB_ACTIONS") == "true" }
+
+// TellGitHub writes annotations to log, and adds to the step's summary and outputs.
+func TellGitHub(log io.Writer, reports []wire.Report) error {
+	type found struct {
+		wire.Crash
+		reportURL string
+	}
+	var crashes []found
+	for _, r := range reports {
+		for _, c := range r.Crashes {
+			crashes = append(crashes, found{c, string(r.URL)})
+		}
+	}
+	slices.SortStableFunc(crashes, func(a, b found) int {
+		return cmp.Compare(slices.Index(Verdicts, a.Verdict), slices.Index(Verdicts, b.Verdict))
+	})
+	var summary strings.Builder
+	for _, c := range crashes[:min(len(crashes), maxSummarised)] {
+		fmt.Fprintln(log, annotation(c.Crash))
+		summary.WriteString(summarise(c.Crash, c.reportURL))
+	}
+	if rest := len(crashes) - maxSummarised; rest > 0 {
+		fmt.Fprintf(&summary, "\nAnd %d more, in the step's log.\n", rest)
+	}
+	gravest := found{Crash: wire.Crash{Verdict: "none"}}
+	if len(crashes) > 0 {
+		gravest = crashes[0]
+	}
+	var clusterURL, issueURL string
+	if c := gravest.Cluster; c != nil {
+		if clusterURL = c.URL; len(c.Issues) > 0 {
+			issueURL = c.Issues[0].URL
+		}
+	}
+	outputs := fmt.Sprintf("verdict=%s\ncrashes=%d\nreport-url=%s\ncluster-url=%s\nissue-url=%s\n",
+		Line(gravest.Verdict), len(crashes), Line(gravest.reportURL), Line(clusterURL), Line(issueURL))
+	return errors.Join(appendTo("GITHUB_STEP_SUMMARY", summary.String()), appendTo("GITHUB_OUTPUT", outputs))
+}
+
+func appendTo(variable, text string) error {
+	if os.Getenv(variable) == "" || text == "" {
+		return nil
+	}
+	file, err := os.OpenFile(os.Getenv(variable), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}
+
+var (
+	messageEscaper  = strings.NewReplacer("%", "%25", "\n", "%0A")
+	propertyEscaper = strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+)
+
+func annotation(c wire.Crash) string {
+	level := "error"
+	if c.Verdict == "known" || c.Verdict == "fixed" {
+		level = "warning"
+	}
+	properties := "title=" + propertyEscaper.Replace(Line("dejapanic: "+c.Verdict))
+	if c.Site != nil {
+		if file := repositoryPath(c.Site.File, cmp.Or(os.Getenv("GITHUB_WORKSPACE"), ".")); file != "" {
+			properties = fmt.Sprintf("file=%s,line=%d,%s", propertyEscaper.Replace(Line(file)), c.Site.Line, properties)
+		}
+	}
+	lines := []string{Line(c.Summary), Line(clip(c.Message, maxText))}
+	if c.Cluster != nil {
+		if lines = append(lines, Line(c.Cluster.URL)); len(c.Cluster.Issues) > 0 {
+			lines = append(lines, Line(c.Cluster.Issues[0].URL))
+		}
+	}
+	return "::" + level + " " + properties + "::" + messageEscaper.Replace(strings.Join(lines, "\n"))
+}
+
+// repositoryPath finds a site's file in the checkout, also if it was built elsewhere or with -trimpath.
+func repositoryPath(file, workspace string) string {
+	if rest, ok := strings.CutPrefix(file, redact.String(filepath.ToSlash(workspace)+"/")); ok {
+		return strings.TrimPrefix(rest, "./")
+	}
+	for rest, more := file, !strings.Contains(file, "@v"); more; _, rest, more = strings.Cut(rest, "/") {
+		if info, err := os.Stat(filepath.Join(workspace, rest)); err == nil && filepath.IsLocal(rest) && !info.IsDir() {
+			return rest
+		}
+	}
+	return ""
+}
+
+func summarise(c wire.Crash, reportURL string) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "\n### %s\n\n- Failure: %s\n", markdown(clip(c.Summary, maxText)), markdown(clip(cmp.Or(c.Message, c.Kind), maxText)))
+	if c.Site != nil {
+		fmt.Fprintf(&out, "- Site: %s, %s line %d\n", markdown(clip(c.Site.Name(), maxText)), markdown(clip(filepath.Base(c.Site.File), maxText)), c.Site.Line)
+	}
+	if c.Test != "" {
+		fmt.Fprintf(&out, "- Test: %s\n", markdown(c.Test))
+	}
+	if c.Cluster != nil {
+		fmt.Fprintf(&out, "- Cluster: %s\n", markdownLink(c.Cluster.Title, c.Cluster.URL))
+		for _, i := range c.Cluster.Issues[:min(len(c.Cluster.Issues), 5)] {
+			fmt.Fprintf(&out, "- Issue: %s\n", markdownLink(fmt.Sprintf("%s %d", i.Repo, i.Number), i.URL))
+		}
+	}
+	if reportURL != "" {
+		fmt.Fprintf(&out, "- %s\n", markdownLink("The report", reportURL))
+	}
+	return out.String()
+}

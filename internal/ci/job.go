@@ -1,0 +1,87 @@
+// Package ci learns what a job is building, and reports verdicts to its CI system.
+package ci
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Job is where a report comes from. What is not known is empty.
+type Job struct {
+	Project, Version, Commit, Branch, URL string
+}
+
+// Or fills in what j lacks from other.
+func (j Job) Or(other Job) Job {
+	return Job{
+		cmp.Or(j.Project, other.Project), cmp.Or(j.Version, other.Version), cmp.Or(j.Commit, other.Commit),
+		cmp.Or(j.Branch, other.Branch), cmp.Or(j.URL, other.URL),
+	}
+}
+
+// FromEnvironment reads GitHub Actions' or GitLab CI's variables.
+func FromEnvironment() Job {
+	switch env := os.Getenv; {
+	case InGitHubActions():
+		j := Job{Project: env("GITHUB_REPOSITORY"), Commit: env("GITHUB_SHA")}
+		ref := cmp.Or(env("GITHUB_REF_NAME"), strings.TrimPrefix(strings.TrimPrefix(env("GITHUB_REF"), "refs/heads/"), "refs/tags/"))
+		if env("GITHUB_REF_TYPE") == "tag" || strings.HasPrefix(env("GITHUB_REF"), "refs/tags/") {
+			j.Version = ref
+		} else {
+			j.Branch = cmp.Or(proposed(env("GITHUB_HEAD_REF"), env("GITHUB_BASE_REF")), ref)
+		}
+		if run := env("GITHUB_RUN_ID"); run != "" {
+			j.URL = cmp.Or(env("GITHUB_SERVER_URL"), "https://github.com") + "/" + j.Project + "/actions/runs/" + run
+		}
+		return j
+	case env("GITLAB_CI") == "true":
+		j := Job{Project: ownerAndRepo(env("CI_PROJECT_PATH")), Version: env("CI_COMMIT_TAG"), Commit: env("CI_COMMIT_SHA"), URL: env("CI_JOB_URL")}
+		if j.Version == "" {
+			j.Branch = cmp.Or(proposed(env("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"), env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")),
+				env("CI_COMMIT_BRANCH"), env("CI_COMMIT_REF_NAME"))
+		}
+		return j
+	}
+	return Job{}
+}
+
+// proposed names a pull request's branch. A fork's "main" must not pass for the project's.
+func proposed(head, base string) string {
+	if head != "" && slices.Contains([]string{base, "main", "master", "trunk"}, head) {
+		return "fork/" + head
+	}
+	return head
+}
+
+// FromGit asks the repository around the working directory, if there is one.
+func FromGit() Job {
+	git := func(args ...string) string {
+		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+		defer cancel()
+		out, err := exec.CommandContext(ctx, "git", args...).Output()
+		if err != nil {
+			return ""
+		}
+		return strings.TrimSpace(string(out))
+	}
+	return Job{
+		Project: ownerAndRepo(cmp.Or(git("remote", "get-url", "upstream"), git("remote", "get-url", "origin"))),
+		Version: git("describe", "--tags", "--dirty"),
+		Commit:  git("rev-parse", "--verify", "HEAD"),
+		Branch:  git("symbolic-ref", "--short", "HEAD"),
+	}
+}
+
+// ownerAndRepo takes the end of a remote's address or of a GitLab path.
+func ownerAndRepo(remote string) string {
+	parts := strings.FieldsFunc(strings.TrimSuffix(strings.TrimRight(remote, "/"), ".git"), func(r rune) bool { return r == '/' || r == ':' })
+	if len(parts) < 2 || strings.Contains(parts[len(parts)-2], "@") {
+		return ""
+	}
+	return strings.Join(parts[len(parts)-2:], "/")
+}

@@ -1,0 +1,197 @@
+// Package client calls a dejapanic server. Each of its errors is one line that
+// names the cause and the cure.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/dejapanic/dejapanic/internal/wire"
+)
+
+const (
+	maxTries       = 5
+	maxAnswerBytes = 64 << 20
+)
+
+// UnavailableError is a failure that may pass: the server is down, slow or busy.
+type UnavailableError struct{ cause string }
+
+func (e *UnavailableError) Error() string { return e.cause }
+
+// Client is one server and a token for it.
+type Client struct {
+	server *url.URL
+	token  string
+	// patience bounds a call, with all its retries.
+	patience time.Duration
+}
+
+// New checks the server's address. It makes no request.
+func New(server, token string, patience time.Duration) (*Client, error) {
+	if server == "" {
+		return nil, errors.New("no server is named: set --server or DEJAPANIC_SERVER to its address")
+	}
+	u, err := url.Parse(strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(server), "/"), "/api/v1"))
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("--server is not a URL: write it like https://crashes.example.com")
+	}
+	if token = strings.TrimSpace(token); strings.ContainsAny(token, "\r\n") {
+		return nil, errors.New("the token has several lines: set --token or DEJAPANIC_TOKEN to the token alone")
+	}
+	return &Client{server: u, token: token, patience: patience}, nil
+}
+
+// Request is a call to the API.
+type Request struct {
+	Method string
+	// Project, if any, comes before Path.
+	Project, Path string
+	Query         url.Values
+	// The body is JSON, or else Log.
+	JSON any
+	Log  string
+	// Key makes a post safe to send again.
+	Key string
+}
+
+// Call sends a request, and reads its answer into answer unless that is nil.
+func (c *Client) Call(ctx context.Context, r Request, answer any) error {
+	body, header, err := r.encode()
+	if err != nil {
+		return err
+	}
+	tries := uint(1)
+	if r.Method == http.MethodGet || r.Key != "" {
+		tries = maxTries
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.patience)
+	defer cancel()
+	var last error
+	_, _ = backoff.Retry(ctx, func() (none struct{}, _ error) { // last keeps the cause, which a wait's own error would hide
+		var wait int
+		wait, last = c.attempt(ctx, r, body, header, answer)
+		if _, passing := errors.AsType[*UnavailableError](last); !passing {
+			return none, nil
+		}
+		if wait > 0 {
+			return none, backoff.RetryAfter(wait)
+		}
+		return none, last
+	}, backoff.WithMaxTries(tries), backoff.WithMaxElapsedTime(c.patience))
+	return last
+}
+
+func (r Request) encode() (body []byte, header http.Header, err error) {
+	header = http.Header{"User-Agent": {"dejapanic"}}
+	if r.Key != "" {
+		header.Set("Idempotency-Key", r.Key)
+	}
+	switch {
+	case r.JSON != nil:
+		header.Set("Content-Type", "application/json")
+		body, err = json.Marshal(r.JSON)
+	case r.Log != "":
+		header.Set("Content-Type", "text/plain; charset=utf-8")
+		header.Set("Content-Encoding", "gzip")
+		var packed bytes.Buffer
+		z := gzip.NewWriter(&packed)
+		_, err = io.WriteString(z, r.Log)
+		err = errors.Join(err, z.Close())
+		body = packed.Bytes()
+	}
+	return body, header, err
+}
+
+// A redirect would turn a post into a GET.
+var direct = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// attempt also returns the seconds that the server asks it to wait.
+func (c *Client) attempt(ctx context.Context, r Request, body []byte, header http.Header, answer any) (wait int, err error) {
+	// Half the time, so that a lost request leaves room for another.
+	ctx, cancel := context.WithTimeout(ctx, c.patience/2)
+	defer cancel()
+	address := *c.server
+	if address.Path += "/api/v1"; r.Project != "" {
+		address.Path += "/projects/" + r.Project
+	}
+	address.Path, address.RawQuery = address.Path+r.Path, r.Query.Encode()
+	request, err := http.NewRequestWithContext(ctx, r.Method, address.String(), bytes.NewReader(body))
+	if err != nil {
+		return 0, err
+	}
+	if request.Header = header.Clone(); c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	response, err := direct.Do(request)
+	if err != nil {
+		return 0, c.unreachable(errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes))
+	switch {
+	case err != nil:
+		return 0, c.unreachable(err)
+	case response.StatusCode >= 300:
+		return retryAfter(response.Header.Get("Retry-After")), c.refusal(r, response, text)
+	case answer != nil && (!strings.Contains(response.Header.Get("Content-Type"), "json") || json.Unmarshal(text, answer) != nil):
+		return 0, c.notDejapanic(response)
+	}
+	return 0, nil
+}
+
+func retryAfter(header string) int {
+	if at, err := http.ParseTime(header); err == nil {
+		return int(time.Until(at).Seconds()) + 1
+	}
+	seconds, _ := strconv.Atoi(header)
+	return min(seconds, 1<<20)
+}
+
+func (c *Client) unreachable(err error) error {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return &UnavailableError{fmt.Sprintf("the server at %s did not answer in time: check that it is up, or raise --timeout", c.server.Redacted())}
+	}
+	return &UnavailableError{fmt.Sprintf("cannot reach the server at %s (%v): check --server, and that it is running", c.server.Redacted(), err)}
+}
+
+func (c *Client) notDejapanic(response *http.Response) error {
+	return fmt.Errorf("%s is not a dejapanic server (it answered %d, but not as the API does): set --server to the address of its front page",
+		c.server.Redacted(), response.StatusCode)
+}
+
+func (c *Client) refusal(r Request, response *http.Response, text []byte) error {
+	var p wire.Problem
+	ours := json.Unmarshal(text, &p) == nil && p.Detail != ""
+	switch status := response.StatusCode; {
+	case status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout:
+		if !ours {
+			p.Detail = "try again later"
+		}
+		return &UnavailableError{fmt.Sprintf("the server at %s answered %d: %s", c.server.Redacted(), status, p.Detail)}
+	case status < 400:
+		target, _, _ := strings.Cut(response.Header.Get("Location"), "/api/v1")
+		return fmt.Errorf("%s redirects to %.200s: set --server to the server's own address", c.server.Redacted(), target)
+	case !ours:
+		return c.notDejapanic(response)
+	case status == http.StatusUnauthorized && c.token == "":
+		return errors.New("this needs a maintainer: set --token or DEJAPANIC_TOKEN to their GitHub token, or the administrator's")
+	case status == http.StatusNotFound && r.Project != "" && c.token == "":
+		return fmt.Errorf("the server has no public project %s: check --project, and for a private one set --token or DEJAPANIC_TOKEN", r.Project)
+	case status == http.StatusNotFound && r.Project != "" && r.Method != http.MethodDelete:
+		return fmt.Errorf("the server has no project %s that this token may use: check --project, and that --token is that project's", r.Project)
+	}
+	return errors.New(p.Detail)
+}
