@@ -36,7 +36,7 @@ func (*dupesCommand) Help() string {
 
 Examples:
 
-    GITHUB_TOKEN=$(gh auth token) dejapanic dupes helm/helm
+    GITHUB_TOKEN=$(gh auth token) dejapanic dupes acme/shelf
     dejapanic dupes acme/shelf --json | jq -c .issues
     dejapanic dupes acme/shelf --github-url https://github.example.com`
 }

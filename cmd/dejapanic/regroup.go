@@ -30,7 +30,7 @@ The server can stay up.
 Examples:
 
     dejapanic regroup --dry-run
-    dejapanic regroup --db postgres://db.example.com/crashes --project acme/shelf`
+    dejapanic regroup --db dejapanic.db --project acme/shelf`
 }
 
 // openExisting keeps a mistyped path from becoming a new, empty database.

@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
+	"github.com/dejapanic/dejapanic/internal/github/githubtest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/internal/server"
 	"github.com/dejapanic/dejapanic/internal/servertest"
@@ -56,6 +57,38 @@ func TestStrangerWithoutJavaScriptLearnsOfTheFix(t *testing.T) {
 	b.sees("Known: issue 4753, fixed in v1.2.0. You run v1.1.0: upgrade.", "Anyone: the project is public")
 	b.follow("nil pointer dereference")
 	b.sees("2 crashes", "fixed in v1.2.0")
+}
+
+func TestMaintainerImportsMergesLinksAndResolves(t *testing.T) {
+	github := githubtest.New(t)
+	repo := github.Repo(sample.Project)
+	repo.Issue("Crash on a book", sample.Text("nil-author", "v1.0.0"))
+	repo.Issue("Still crashes", "```\n"+sample.Text("nil-author", "v1.2.0")+"```")
+	repo.Issue("No cover", sample.Text("nil-cover", "v1.0.0"))
+	repo.Issue("Books may lack parts", "An issue without a dump.")
+	s := servertest.Start(t, server.Config{Database: testdb.New(t, "sqlite"), GitHub: github.Config()})
+	b := newBrowser(t, s)
+	b.signIn()
+	b.open("/projects")
+	b.fill("name", sample.Project)
+	b.follow("Add a project")
+	b.follow("Import the issues")
+	servertest.Eventually(t, "the import", func() bool {
+		return strings.Contains(s.Admin("GET", servertest.Project+"/import", "").Body, `"state":"done"`)
+	})
+
+	b.open("/projects/" + sample.Project + "/duplicates")
+	b.sees("Crash on a book", "Still crashes")
+	b.open("/projects/" + sample.Project)
+	b.follow("coverURL")
+	b.follow("Compare")
+	b.follow("Same bug")
+	b.sees("3 crashes", "No cover")
+	b.fill("url", "#4")
+	b.follow("Link")
+	b.fill("fixed_in", "v2.0.0")
+	b.follow("Resolve")
+	b.sees("Books may lack parts", "fixed in v2.0.0", "administrator resolved it")
 }
 
 func TestLaterVersionShowsAsARegression(t *testing.T) {
