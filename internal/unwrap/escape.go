@@ -2,6 +2,7 @@ package unwrap
 
 import (
 	"html"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,6 +117,9 @@ func stripMarkup(lines []string, text string) (changed bool) {
 			changed = changed || lines[i] != s
 		}
 	}
+	if strings.Contains(text, "](http") || strings.Contains(text, "<http") {
+		apply(stripLinks)
+	}
 	if strings.Contains(text, "<") {
 		apply(stripTags)
 	}
@@ -129,6 +133,19 @@ func stripMarkup(lines []string, text string) (changed bool) {
 		apply(stripCodeMarks)
 	}
 	return changed
+}
+
+// autoLink matches an import path that an editor or a chat took for an address, in Markdown's form or Slack's.
+var autoLink = regexp.MustCompile(`\[([^\[\]\s]+)\]\(https?://([^\s)]+)\)|<https?://([^\s|>]+)\|([^\s>]+)>`)
+
+func stripLinks(s string) string {
+	return autoLink.ReplaceAllStringFunc(s, func(link string) string {
+		m := autoLink.FindStringSubmatch(link)
+		if label, target := m[1]+m[4], m[2]+m[3]; strings.TrimSuffix(target, "/") == strings.TrimSuffix(label, "/") {
+			return label
+		}
+		return link
+	})
 }
 
 // decodeEntities leaves alone a line whose ampersands are a URL's, as in "?a=1&copy=2".

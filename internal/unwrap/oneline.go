@@ -82,6 +82,12 @@ func isRunOn(s string) bool {
 			return true
 		}
 	}
+	// A mail or chat program joins an indented line to the one above.
+	if end := strings.LastIndexByte(before, ' '); end > 0 && !hasLocation(s[:end]) && traceline.Read(s[end+1:]).Kind == traceline.Location {
+		if call := traceline.Trim(s[:end]); traceline.Read(call).Kind == traceline.Call || strings.HasPrefix(call, "created by ") {
+			return true
+		}
+	}
 	// Frames with no offsets, as zap prints them, show as a name between two locations.
 	_, rest, _ := strings.Cut(before, ".go:")
 	if _, rest, _ = traceline.Number(rest); !strings.HasPrefix(rest, " ") || strings.Count(before, ".go:") < 2 {
