@@ -12,7 +12,7 @@ import (
 // A batch places some drafts of one project. It reads what known signatures
 // need once for all of them, and keeps that current as they are added.
 type batch struct {
-	store      *store.Store
+	store      store.Internal
 	project    *store.Project
 	signatures map[string]int64 // to cluster
 	clusters   map[int64]*store.Cluster
@@ -22,7 +22,7 @@ type batch struct {
 	changed map[int64]*store.Cluster
 }
 
-func newBatch(ctx context.Context, s *store.Store, p *store.Project, drafts []*draft) (b *batch, err error) {
+func newBatch(ctx context.Context, s store.Internal, p *store.Project, drafts []*draft) (b *batch, err error) {
 	b = &batch{store: s, project: p, clusters: map[int64]*store.Cluster{}, changed: map[int64]*store.Cluster{}}
 	var values []string
 	for _, d := range drafts {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -20,7 +21,7 @@ type Options struct {
 
 // Ingester writes reports to a store. It is safe for concurrent use.
 type Ingester struct {
-	store *store.Store
+	store store.Internal
 	opts  Options
 
 	mu sync.Mutex
@@ -30,7 +31,7 @@ type Ingester struct {
 
 // New returns an Ingester that writes to s.
 func New(s *store.Store, opts Options) *Ingester {
-	return &Ingester{store: s, opts: opts, waiting: map[int64][]*ticket{}}
+	return &Ingester{store: s.Internal(private.Key{}), opts: opts, waiting: map[int64][]*ticket{}}
 }
 
 // Submit stores a report, and returns it once it is on disk. A repeated key

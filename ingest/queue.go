@@ -90,7 +90,7 @@ func (in *Ingester) commit(ctx context.Context, projectID int64, drafts []*draft
 		}
 	}()
 	var b *batch
-	err = in.store.Update(ctx, projectID, func(tx *store.Store, p *store.Project) (err error) {
+	err = in.store.Update(ctx, projectID, func(tx store.Internal, p *store.Project) (err error) {
 		if b, err = newBatch(ctx, tx, p, drafts); err != nil {
 			return err
 		}

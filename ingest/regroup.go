@@ -38,7 +38,7 @@ func (in *Ingester) Regroup(ctx context.Context, project *store.Project, opts Re
 	if !opts.DryRun {
 		return result, result.run(ctx, in.store, project.ID, opts)
 	}
-	err := in.store.Update(ctx, project.ID, func(tx *store.Store, _ *store.Project) error {
+	err := in.store.Update(ctx, project.ID, func(tx store.Internal, _ *store.Project) error {
 		if err := result.run(ctx, tx, project.ID, opts); err != nil {
 			return err
 		}
@@ -50,8 +50,8 @@ func (in *Ingester) Regroup(ctx context.Context, project *store.Project, opts Re
 	return result, err
 }
 
-func (r *Regrouping) run(ctx context.Context, s *store.Store, projectID int64, opts RegroupOptions) error {
-	err := inSteps(ctx, s, projectID, func(tx *store.Store, p *store.Project, after string) (last string, err error) {
+func (r *Regrouping) run(ctx context.Context, s store.Internal, projectID int64, opts RegroupOptions) error {
+	err := inSteps(ctx, s, projectID, func(tx store.Internal, p *store.Project, after string) (last string, err error) {
 		reports, err := tx.ReportsAfter(ctx, p.ID, after, regroupStep)
 		if err != nil {
 			return "", err
@@ -70,13 +70,13 @@ func (r *Regrouping) run(ctx context.Context, s *store.Store, projectID int64, o
 	if err != nil {
 		return err
 	}
-	err = inSteps(ctx, s, projectID, func(tx *store.Store, p *store.Project, after int64) (int64, error) {
+	err = inSteps(ctx, s, projectID, func(tx store.Internal, p *store.Project, after int64) (int64, error) {
 		return tx.Refresh(ctx, p, after, regroupStep)
 	})
 	if err != nil {
 		return err
 	}
-	return inSteps(ctx, s, projectID, func(tx *store.Store, p *store.Project, after int64) (int64, error) {
+	return inSteps(ctx, s, projectID, func(tx store.Internal, p *store.Project, after int64) (int64, error) {
 		last, moves, err := tx.Resettle(ctx, p, after, regroupStep)
 		r.Moves = append(r.Moves, moves...)
 		return last, err
@@ -84,10 +84,10 @@ func (r *Regrouping) run(ctx context.Context, s *store.Store, projectID int64, o
 }
 
 // inSteps runs step, a transaction each time, until it returns the zero cursor.
-func inSteps[C comparable](ctx context.Context, s *store.Store, projectID int64, step func(*store.Store, *store.Project, C) (C, error)) error {
+func inSteps[C comparable](ctx context.Context, s store.Internal, projectID int64, step func(store.Internal, *store.Project, C) (C, error)) error {
 	var cursor, end C
 	for {
-		err := s.Update(ctx, projectID, func(tx *store.Store, p *store.Project) (err error) {
+		err := s.Update(ctx, projectID, func(tx store.Internal, p *store.Project) (err error) {
 			cursor, err = step(tx, p, cursor)
 			return err
 		})
@@ -97,7 +97,7 @@ func inSteps[C comparable](ctx context.Context, s *store.Store, projectID int64,
 	}
 }
 
-func (r *Regrouping) reread(ctx context.Context, tx *store.Store, p *store.Project, report *store.Report) error {
+func (r *Regrouping) reread(ctx context.Context, tx store.Internal, p *store.Project, report *store.Report) error {
 	text, err := tx.ReportText(ctx, report.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		r.Unread += len(report.Crashes)

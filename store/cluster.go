@@ -66,7 +66,7 @@ type Cluster struct {
 	mergedInto int64
 }
 
-// Add counts a crash, in memory. [Store.AddReports] saves the result.
+// Add counts a crash, in memory. AddReports saves the result.
 func (c *Cluster) Add(crash *Crash) {
 	if c.Count == 0 {
 		c.FirstSeen, c.OnlyBranch = crash.CreatedAt, crash.SideBranch
@@ -106,7 +106,7 @@ func scanCluster(rows *sql.Rows) (*Cluster, error) {
 }
 
 // Cluster finds a cluster or, if it was merged, its successor.
-func (s *Store) Cluster(ctx context.Context, id int64) (*Cluster, error) {
+func (s *database) Cluster(ctx context.Context, id int64) (*Cluster, error) {
 	for {
 		c, err := s.clusterRow(ctx, id)
 		if err != nil {
@@ -119,12 +119,12 @@ func (s *Store) Cluster(ctx context.Context, id int64) (*Cluster, error) {
 	}
 }
 
-func (s *Store) clusterRow(ctx context.Context, id int64) (*Cluster, error) {
+func (s *database) clusterRow(ctx context.Context, id int64) (*Cluster, error) {
 	return queryOne(ctx, s, scanCluster, selectCluster+` WHERE c.id = $1`, id)
 }
 
 // ClustersByID finds those of the clusters that exist and were not merged away.
-func (s *Store) ClustersByID(ctx context.Context, ids []int64) (map[int64]*Cluster, error) {
+func (s *database) ClustersByID(ctx context.Context, ids []int64) (map[int64]*Cluster, error) {
 	clusters, err := queryIn(ctx, s, scanCluster, selectCluster+` WHERE c.id IN (...) AND c.merged_into IS NULL`, distinct(ids))
 	if err != nil {
 		return nil, err
@@ -149,16 +149,16 @@ func distinct[T int64 | string](values []T) []T {
 }
 
 // HasFixCommits reports whether any of a project's clusters is resolved by a known commit.
-func (s *Store) HasFixCommits(ctx context.Context, projectID int64) (bool, error) {
+func (s *database) HasFixCommits(ctx context.Context, projectID int64) (bool, error) {
 	ids, err := queryAll(ctx, s, scanValue[int64],
 		`SELECT id FROM clusters WHERE project_id = $1 AND status = 'resolved' AND fix_commit <> '' LIMIT 1`, projectID)
 	return len(ids) > 0, err
 }
 
 // AddCluster stores a new, open and so far empty cluster, and sets its ID.
-func (s *Store) AddCluster(ctx context.Context, c *Cluster) error {
+func (s *database) AddCluster(ctx context.Context, c *Cluster) error {
 	c.Status, c.Title, c.Message = StatusOpen, clip(c.Title, maxName), clip(c.Message, maxMessage)
-	return s.transact(ctx, func(tx *Store) (err error) {
+	return s.transact(ctx, func(tx *database) (err error) {
 		c.ID, err = queryOne(ctx, tx, scanValue[int64], `
 			INSERT INTO clusters (project_id, title, kind, message, site, status) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`,
 			c.ProjectID, c.Title, c.Kind, c.Message, asJSON{c.Site}, c.Status)
@@ -166,7 +166,7 @@ func (s *Store) AddCluster(ctx context.Context, c *Cluster) error {
 	})
 }
 
-func (s *Store) saveCluster(ctx context.Context, c *Cluster) error {
+func (s *database) saveCluster(ctx context.Context, c *Cluster) error {
 	return s.exec(ctx, `
 		UPDATE clusters SET title = $2, renamed = $3, kind = $4, message = $5, site = $6, status = $7, flag = $8,
 			fixed_in = $9, fix_commit = $10, resolved_at = $11, merged_into = $12, count = $13, first_seen = $14,
@@ -178,12 +178,12 @@ func (s *Store) saveCluster(ctx context.Context, c *Cluster) error {
 }
 
 // updateCluster runs change on a cluster, or its successor, under its project's lock.
-func (s *Store) updateCluster(ctx context.Context, id int64, change func(tx *Store, p *Project, c *Cluster) error) error {
+func (s *database) updateCluster(ctx context.Context, id int64, change func(tx *database, p *Project, c *Cluster) error) error {
 	c, err := s.clusterRow(ctx, id)
 	if err != nil {
 		return err
 	}
-	return s.Update(ctx, c.ProjectID, func(tx *Store, p *Project) error {
+	return s.Update(ctx, c.ProjectID, func(tx *database, p *Project) error {
 		c, err := tx.Cluster(ctx, id)
 		if err != nil {
 			return err

@@ -25,11 +25,11 @@ type ClusterEdit struct {
 }
 
 // EditCluster changes a cluster's status or title, and returns the result.
-func (s *Store) EditCluster(ctx context.Context, id int64, edit ClusterEdit) (edited *Cluster, err error) {
+func (s *database) EditCluster(ctx context.Context, id int64, edit ClusterEdit) (edited *Cluster, err error) {
 	if edit.At.IsZero() {
 		edit.At = time.Now()
 	}
-	err = s.updateCluster(ctx, id, func(tx *Store, p *Project, c *Cluster) error {
+	err = s.updateCluster(ctx, id, func(tx *database, p *Project, c *Cluster) error {
 		edited = c
 		if edit.Status != nil || edit.FixedIn != nil || edit.FixCommit != nil {
 			if err := tx.setStatus(ctx, c, edit); err != nil {
@@ -51,7 +51,7 @@ func (s *Store) EditCluster(ctx context.Context, id int64, edit ClusterEdit) (ed
 
 var commitID = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
 
-func (s *Store) setStatus(ctx context.Context, c *Cluster, edit ClusterEdit) error {
+func (s *database) setStatus(ctx context.Context, c *Cluster, edit ClusterEdit) error {
 	before := *c
 	if edit.Status != nil {
 		c.Status, c.Flag = *edit.Status, ""

@@ -109,14 +109,9 @@ func (c *Crash) row() []any {
 		site.Line, c.Test, c.Version, c.SideBranch, c.Goroutines, c.Truncated, toMillis(c.CreatedAt), string(c.Verdict), asJSON{c.Answer}}
 }
 
-// Crash finds a crash.
-func (s *Store) Crash(ctx context.Context, id CrashID) (*Crash, error) {
-	return queryOne(ctx, s, scanCrash, selectCrash+` WHERE report_id = $1 AND position = $2`, id.Report, id.Index)
-}
-
 // ClusterReports lists a cluster's crashes, newest first, each as a report
 // that holds it alone, and returns the cursor of the next page, or "".
-func (s *Store) ClusterReports(ctx context.Context, clusterID int64, page Page) (reports []*Report, next string, err error) {
+func (s *database) ClusterReports(ctx context.Context, clusterID int64, page Page) (reports []*Report, next string, err error) {
 	at, last := int64(math.MaxInt64), CrashID{}
 	if err := page.position(&at, &last.Report, &last.Index); err != nil {
 		return nil, "", err

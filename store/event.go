@@ -42,7 +42,7 @@ type Event struct {
 	undo *mergeRecord
 }
 
-// Undoable reports whether the event is a merge that [Store.Unmerge] can take back.
+// Undoable reports whether the event is a merge that Unmerge can take back.
 func (e *Event) Undoable() bool { return e.undo != nil }
 
 const selectEvent = `SELECT id, cluster_id, created_at, actor, action, detail, other_id, news, undo FROM events`
@@ -52,9 +52,9 @@ func scanEvent(rows *sql.Rows) (*Event, error) {
 	return &e, rows.Scan(&e.ID, &e.ClusterID, millis{&e.CreatedAt}, &e.Actor, &e.Action, &e.Detail, &e.OtherID, &e.News, asJSON{&e.undo})
 }
 
-// AddEvent adds to a cluster's history. Call it inside [Store.Update], so that
+// AddEvent adds to a cluster's history. Call it inside Update, so that
 // a project's events commit in the order of their ids.
-func (s *Store) AddEvent(ctx context.Context, c *Cluster, e Event) error {
+func (s *database) AddEvent(ctx context.Context, c *Cluster, e Event) error {
 	if e.CreatedAt.IsZero() {
 		e.CreatedAt = time.Now()
 	}
@@ -65,11 +65,11 @@ func (s *Store) AddEvent(ctx context.Context, c *Cluster, e Event) error {
 }
 
 // Events lists a cluster's latest events, newest first.
-func (s *Store) Events(ctx context.Context, clusterID int64, limit int) ([]*Event, error) {
+func (s *database) Events(ctx context.Context, clusterID int64, limit int) ([]*Event, error) {
 	return queryAll(ctx, s, scanEvent, selectEvent+` WHERE cluster_id = $1 ORDER BY id DESC LIMIT $2`, clusterID, limit)
 }
 
 // News lists a project's latest new clusters and regressions with ids above afterID, newest first.
-func (s *Store) News(ctx context.Context, projectID, afterID int64, limit int) ([]*Event, error) {
+func (s *database) News(ctx context.Context, projectID, afterID int64, limit int) ([]*Event, error) {
 	return queryAll(ctx, s, scanEvent, selectEvent+` WHERE project_id = $1 AND news AND id > $2 ORDER BY id DESC LIMIT $3`, projectID, afterID, limit)
 }

@@ -69,7 +69,7 @@ var tables = []table{
 const lastIDs = "last_ids"
 
 // Export writes the whole database as it is at one moment. The server can stay up.
-func (s *Store) Export(ctx context.Context, w io.Writer) error {
+func (s *database) Export(ctx context.Context, w io.Writer) error {
 	schema, err := s.schema()
 	if err != nil {
 		return err
@@ -106,7 +106,7 @@ func (s *Store) Export(ctx context.Context, w io.Writer) error {
 	return out.Encode(exportMark{Rows: new(total + n)})
 }
 
-func (s *Store) exportTable(ctx context.Context, out *json.Encoder, t table) (count int64, err error) {
+func (s *database) exportTable(ctx context.Context, out *json.Encoder, t table) (count int64, err error) {
 	names, row, err := s.columns(ctx, t.name)
 	if err != nil {
 		return 0, err
@@ -124,7 +124,7 @@ func (s *Store) exportTable(ctx context.Context, out *json.Encoder, t table) (co
 	return count, err
 }
 
-func (s *Store) exportLastIDs(ctx context.Context, out *json.Encoder) (count int64, err error) {
+func (s *database) exportLastIDs(ctx context.Context, out *json.Encoder) (count int64, err error) {
 	if err := out.Encode(exportMark{Table: lastIDs, Columns: []string{"table", "id"}}); err != nil {
 		return 0, err
 	}
@@ -147,7 +147,7 @@ func (s *Store) exportLastIDs(ctx context.Context, out *json.Encoder) (count int
 
 // columns returns a table's column names, and for each a pointer that both
 // database/sql and encoding/json can fill and read, NULL included.
-func (s *Store) columns(ctx context.Context, name string) (names []string, row []any, err error) {
+func (s *database) columns(ctx context.Context, name string) (names []string, row []any, err error) {
 	rows, err := s.tx.QueryContext(ctx, `SELECT * FROM `+name+` LIMIT 0`)
 	if err != nil {
 		return nil, nil, err

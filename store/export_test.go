@@ -11,6 +11,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/demo"
+	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/internal/testdb"
 	"github.com/dejapanic/dejapanic/store"
@@ -57,10 +58,10 @@ func submit(t *testing.T, s *store.Store, project, text string) *store.Report {
 func TestExportMovesASiteThereAndBack(t *testing.T) {
 	ctx := t.Context()
 	s := open(t, testdb.New(t, "sqlite"))
-	check(t, demo.Fill(ctx, s, ingest.New(s, ingest.Options{})))
-	must(s.Merge(ctx, 2, 1, "Zoë <&>"))
+	check(t, demo.Fill(ctx, s.Internal(private.Key{}), ingest.New(s, ingest.Options{})))
+	must(s.Internal(private.Key{}).Merge(ctx, 2, 1, "Zoë <&>"))
 	deleted := submit(t, s, "acme/other", sample.Text("page-index", "v1.0.0"))
-	check(t, s.DeleteReport(ctx, deleted.ID))
+	check(t, s.Internal(private.Key{}).DeleteReport(ctx, deleted.ID))
 	want := export(t, s)
 
 	got := want

@@ -13,7 +13,7 @@ import (
 // Closes lists, oldest first, the closes of a repository's linked issues that
 // have not been examined, and those whose fix is in no known version yet.
 // A close that acted on a cluster does not act again on the one that it is merged into.
-func (t Tracker) Closes(ctx context.Context, repo string) ([]*tracker.Close, error) {
+func (t projectTracker) Closes(ctx context.Context, repo string) ([]*tracker.Close, error) {
 	return queryAll(ctx, t.s, func(rows *sql.Rows) (*tracker.Close, error) {
 		var c tracker.Close
 		return &c, rows.Scan(&c.ClusterID, &c.IssueID, &c.Number, &c.Pull, &c.StateReason, millis{&c.At}, millis{&c.ExaminedAt}, &c.Fixed, &c.Commit)
@@ -30,8 +30,8 @@ func (t Tracker) Closes(ctx context.Context, repo string) ([]*tracker.Close, err
 }
 
 // SaveClose records what a close was and, if it was a fix, resolves its cluster.
-func (t Tracker) SaveClose(ctx context.Context, x *tracker.Close, actor string) error {
-	return t.s.updateCluster(ctx, x.ClusterID, func(tx *Store, _ *Project, c *Cluster) error {
+func (t projectTracker) SaveClose(ctx context.Context, x *tracker.Close, actor string) error {
+	return t.s.updateCluster(ctx, x.ClusterID, func(tx *database, _ *Project, c *Cluster) error {
 		resolves, err := tx.resolves(ctx, c, x, actor)
 		if err != nil {
 			return err
@@ -56,7 +56,7 @@ func (t Tracker) SaveClose(ctx context.Context, x *tracker.Close, actor string) 
 }
 
 // resolves reports whether a close tells more than the cluster's status does.
-func (s *Store) resolves(ctx context.Context, c *Cluster, x *tracker.Close, actor string) (bool, error) {
+func (s *database) resolves(ctx context.Context, c *Cluster, x *tracker.Close, actor string) (bool, error) {
 	switch {
 	case !x.Fixed || c.Status == StatusIgnored:
 		return false, nil
@@ -75,7 +75,7 @@ func (s *Store) resolves(ctx context.Context, c *Cluster, x *tracker.Close, acto
 
 // flagLaterCrashes judges the crashes that came after a fix but were stored
 // before it was known, as in an import, the way that ingest would have.
-func (s *Store) flagLaterCrashes(ctx context.Context, c *Cluster) error {
+func (s *database) flagLaterCrashes(ctx context.Context, c *Cluster) error {
 	type build struct {
 		version string
 		trusted bool
@@ -112,7 +112,7 @@ func (s *Store) flagLaterCrashes(ctx context.Context, c *Cluster) error {
 }
 
 // UndoCloses reopens the clusters that were resolved by the close of an issue which has been reopened since.
-func (t Tracker) UndoCloses(ctx context.Context, actor string) error {
+func (t projectTracker) UndoCloses(ctx context.Context, actor string) error {
 	undone, err := queryAll(ctx, t.s, func(rows *sql.Rows) (x tracker.Close, err error) {
 		err = rows.Scan(&x.IssueID, &x.ClusterID, millis{&x.At}, &x.Fixed)
 		return x, err
@@ -123,7 +123,7 @@ func (t Tracker) UndoCloses(ctx context.Context, actor string) error {
 		return err
 	}
 	for _, x := range undone {
-		err := t.s.updateCluster(ctx, x.ClusterID, func(tx *Store, _ *Project, c *Cluster) error {
+		err := t.s.updateCluster(ctx, x.ClusterID, func(tx *database, _ *Project, c *Cluster) error {
 			err := tx.exec(ctx, `UPDATE github_closes SET closed_at = 0, fixed = FALSE WHERE issue_id = $1 AND cluster_id = $2`, x.IssueID, x.ClusterID)
 			if err != nil || !x.Fixed || c.Status != StatusResolved || !c.ResolvedAt.Equal(x.At) {
 				return err

@@ -16,12 +16,12 @@ import (
 const upstreamScope = 0
 
 // Index returns a project's inverted index, for [cluster.Place].
-func (s *Store) Index(projectID int64) cluster.Index {
+func (s *database) Index(projectID int64) cluster.Index {
 	return index{store: s, scope: projectID, before: math.MaxInt64}
 }
 
 type index struct {
-	store *Store
+	store *database
 	scope int64
 	// before hides later signatures, so that regrouping sees what each first saw.
 	before int64
@@ -57,7 +57,7 @@ func (x index) Representatives(ctx context.Context, ids []int64) ([]cluster.Repr
 	}, `SELECT id, cluster_id, fingerprint FROM signatures WHERE id IN (...) ORDER BY id`, ids)
 }
 
-func (s *Store) fileKeys(ctx context.Context, g *Signature) error {
+func (s *database) fileKeys(ctx context.Context, g *Signature) error {
 	if !g.Represents {
 		return nil
 	}
@@ -73,7 +73,7 @@ func (s *Store) fileKeys(ctx context.Context, g *Signature) error {
 
 // UpstreamClusters lists other projects' clusters that fail as f does inside
 // one module. The caller must drop those that its reader may not see.
-func (s *Store) UpstreamClusters(ctx context.Context, projectID int64, f *cluster.Fingerprint) ([]*Cluster, error) {
+func (s *database) UpstreamClusters(ctx context.Context, projectID int64, f *cluster.Fingerprint) ([]*Cluster, error) {
 	const mostPerKey = 200
 	postings, err := s.Index(upstreamScope).Lookup(ctx, f.UpstreamKeys(), mostPerKey)
 	if err != nil {

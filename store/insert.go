@@ -8,7 +8,7 @@ import (
 )
 
 // insert runs, inside a transaction, an INSERT whose "VALUES (...)" stands for the rows.
-func (s *Store) insert(ctx context.Context, query string, rows [][]any) error {
+func (s *database) insert(ctx context.Context, query string, rows [][]any) error {
 	switch {
 	case len(rows) == 0:
 		return nil
@@ -36,7 +36,7 @@ func (s *Store) insert(ctx context.Context, query string, rows [][]any) error {
 
 // insertColumns sends PostgreSQL an array for each column, so that one prepared
 // statement and one round trip serve any number of rows.
-func (s *Store) insertColumns(ctx context.Context, query string, rows [][]any) error {
+func (s *database) insertColumns(ctx context.Context, query string, rows [][]any) error {
 	var arrays params
 	columns := make([]string, len(rows[0]))
 	for i := range columns {

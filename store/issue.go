@@ -53,13 +53,13 @@ func scanIssue(rows *sql.Rows) (*Issue, error) {
 }
 
 // Issue finds an issue that a link or a report names.
-func (s *Store) Issue(ctx context.Context, repo string, number int) (*Issue, error) {
+func (s *database) Issue(ctx context.Context, repo string, number int) (*Issue, error) {
 	return queryOne(ctx, s, scanIssue, `SELECT `+issueColumns+` FROM issues i WHERE repo_key = $1 AND number = $2`, strings.ToLower(repo), number)
 }
 
 // SaveIssue stores an issue and sets its ID. What is stored stays if it is newer, by UpdatedAt.
-func (s *Store) SaveIssue(ctx context.Context, i *Issue) error {
-	return s.transact(ctx, func(tx *Store) (err error) {
+func (s *database) SaveIssue(ctx context.Context, i *Issue) error {
+	return s.transact(ctx, func(tx *database) (err error) {
 		i.ID, err = queryOne(ctx, tx, scanValue[int64], `
 			INSERT INTO issues (repo_key, repo, number, url, title, state, state_reason, pull, locked, private, created_at, updated_at, closed_at)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
@@ -80,8 +80,8 @@ func (s *Store) SaveIssue(ctx context.Context, i *Issue) error {
 }
 
 // Link ties a cluster to an issue, which it stores too.
-func (s *Store) Link(ctx context.Context, clusterID int64, issue *Issue, actor string) error {
-	return s.updateCluster(ctx, clusterID, func(tx *Store, _ *Project, c *Cluster) error {
+func (s *database) Link(ctx context.Context, clusterID int64, issue *Issue, actor string) error {
+	return s.updateCluster(ctx, clusterID, func(tx *database, _ *Project, c *Cluster) error {
 		if err := tx.SaveIssue(ctx, issue); err != nil {
 			return err
 		}
@@ -96,8 +96,8 @@ func (s *Store) Link(ctx context.Context, clusterID int64, issue *Issue, actor s
 }
 
 // Unlink unties a cluster from an issue, also for later imports.
-func (s *Store) Unlink(ctx context.Context, clusterID, issueID int64, actor string) error {
-	return s.updateCluster(ctx, clusterID, func(tx *Store, _ *Project, c *Cluster) error {
+func (s *database) Unlink(ctx context.Context, clusterID, issueID int64, actor string) error {
+	return s.updateCluster(ctx, clusterID, func(tx *database, _ *Project, c *Cluster) error {
 		for _, issue := range slices.Concat(c.Issues, c.Mentions) {
 			if issue.ID != issueID {
 				continue
@@ -111,13 +111,13 @@ func (s *Store) Unlink(ctx context.Context, clusterID, issueID int64, actor stri
 	})
 }
 
-func (s *Store) setLink(ctx context.Context, clusterID, issueID int64, kind string) error {
+func (s *database) setLink(ctx context.Context, clusterID, issueID int64, kind string) error {
 	return s.exec(ctx, `
 		INSERT INTO links (cluster_id, issue_id, kind) VALUES ($1, $2, $3)
 		ON CONFLICT (cluster_id, issue_id) DO UPDATE SET kind = excluded.kind`, clusterID, issueID, kind)
 }
 
-func (s *Store) attachIssues(ctx context.Context, clusters []*Cluster) error {
+func (s *database) attachIssues(ctx context.Context, clusters []*Cluster) error {
 	owners := byID(clusters)
 	_, err := queryIn(ctx, s, func(rows *sql.Rows) (*Issue, error) {
 		var (

@@ -14,8 +14,8 @@ type mergeRecord struct {
 }
 
 // updatePair runs change on two different clusters of one project.
-func (s *Store) updatePair(ctx context.Context, id, otherID int64, change func(tx *Store, p *Project, c, other *Cluster) error) error {
-	return s.updateCluster(ctx, id, func(tx *Store, p *Project, c *Cluster) error {
+func (s *database) updatePair(ctx context.Context, id, otherID int64, change func(tx *database, p *Project, c, other *Cluster) error) error {
+	return s.updateCluster(ctx, id, func(tx *database, p *Project, c *Cluster) error {
 		other, err := tx.Cluster(ctx, otherID)
 		switch {
 		case errors.Is(err, ErrNotFound) || err == nil && other.ProjectID != p.ID:
@@ -31,8 +31,8 @@ func (s *Store) updatePair(ctx context.Context, id, otherID int64, change func(t
 
 // Merge moves all of a cluster into another, whose status and title stay, and
 // returns that one. The first one's id leads there from then on.
-func (s *Store) Merge(ctx context.Context, id, intoID int64, actor string) (*Cluster, error) {
-	err := s.updatePair(ctx, id, intoID, func(tx *Store, p *Project, from, into *Cluster) error {
+func (s *database) Merge(ctx context.Context, id, intoID int64, actor string) (*Cluster, error) {
+	err := s.updatePair(ctx, id, intoID, func(tx *database, p *Project, from, into *Cluster) error {
 		if err := tx.exec(ctx, `UPDATE signatures SET pinned = TRUE WHERE cluster_id IN ($1, $2)`, from.ID, into.ID); err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func (s *Store) Merge(ctx context.Context, id, intoID int64, actor string) (*Clu
 	return s.Cluster(ctx, intoID)
 }
 
-func (s *Store) merge(ctx context.Context, p *Project, from, into *Cluster, actor string) (err error) {
+func (s *database) merge(ctx context.Context, p *Project, from, into *Cluster, actor string) (err error) {
 	var moved mergeRecord
 	moved.Signatures, err = queryAll(ctx, s, scanValue[string],
 		`UPDATE signatures SET cluster_id = $2 WHERE cluster_id = $1 RETURNING signature`, from.ID, into.ID)
@@ -90,8 +90,8 @@ func (s *Store) merge(ctx context.Context, p *Project, from, into *Cluster, acto
 
 // Unmerge takes back the merge of a cluster, and returns it with its old id,
 // status and links. Crashes that have come since go with their signatures.
-func (s *Store) Unmerge(ctx context.Context, id int64, actor string) (*Cluster, error) {
-	err := s.updateCluster(ctx, id, func(tx *Store, p *Project, holder *Cluster) error {
+func (s *database) Unmerge(ctx context.Context, id int64, actor string) (*Cluster, error) {
+	err := s.updateCluster(ctx, id, func(tx *database, p *Project, holder *Cluster) error {
 		revived, err := tx.clusterRow(ctx, id)
 		if err != nil {
 			return err
@@ -130,7 +130,7 @@ func (s *Store) Unmerge(ctx context.Context, id int64, actor string) (*Cluster, 
 	return s.Cluster(ctx, id)
 }
 
-func (s *Store) rebuildEach(ctx context.Context, p *Project, clusters ...*Cluster) error {
+func (s *database) rebuildEach(ctx context.Context, p *Project, clusters ...*Cluster) error {
 	for _, c := range clusters {
 		if err := s.rebuild(ctx, p, c); err != nil {
 			return err

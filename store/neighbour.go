@@ -13,7 +13,7 @@ import (
 const maxNeighbours = 5
 
 // Neighbours maps each cluster to the nearest of those that were found similar to it.
-func (s *Store) Neighbours(ctx context.Context, clusterIDs []int64) (map[int64][]cluster.Match, error) {
+func (s *database) Neighbours(ctx context.Context, clusterIDs []int64) (map[int64][]cluster.Match, error) {
 	found := map[int64][]cluster.Match{}
 	for chunk := range slices.Chunk(distinct(clusterIDs), rowsPerStatement) {
 		p := params{maxNeighbours}
@@ -37,7 +37,7 @@ func (s *Store) Neighbours(ctx context.Context, clusterIDs []int64) (map[int64][
 }
 
 // AddNeighbours records, on both sides, the near misses of a placement.
-func (s *Store) AddNeighbours(ctx context.Context, clusterID int64, similar []cluster.Match) error {
+func (s *database) AddNeighbours(ctx context.Context, clusterID int64, similar []cluster.Match) error {
 	var rows [][]any
 	for _, m := range similar {
 		if m.Cluster != clusterID {
@@ -45,7 +45,7 @@ func (s *Store) AddNeighbours(ctx context.Context, clusterID int64, similar []cl
 			rows = append(rows, []any{clusterID, m.Cluster, score, reason, false}, []any{m.Cluster, clusterID, score, reason, false})
 		}
 	}
-	return s.transact(ctx, func(tx *Store) error {
+	return s.transact(ctx, func(tx *database) error {
 		return tx.insert(ctx, `
 			INSERT INTO neighbours (cluster_id, other_id, score, reason, different) VALUES (...)
 			ON CONFLICT (cluster_id, other_id) DO UPDATE SET score = excluded.score, reason = excluded.reason
@@ -55,8 +55,8 @@ func (s *Store) AddNeighbours(ctx context.Context, clusterID int64, similar []cl
 
 // Distinguish records that two clusters are different bugs: they are no longer
 // shown as similar, and regrouping keeps them apart.
-func (s *Store) Distinguish(ctx context.Context, id, otherID int64, actor string) error {
-	return s.updatePair(ctx, id, otherID, func(tx *Store, _ *Project, c, other *Cluster) error {
+func (s *database) Distinguish(ctx context.Context, id, otherID int64, actor string) error {
+	return s.updatePair(ctx, id, otherID, func(tx *database, _ *Project, c, other *Cluster) error {
 		if err := tx.keepApart(ctx, c.ID, other.ID); err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func (s *Store) Distinguish(ctx context.Context, id, otherID int64, actor string
 	})
 }
 
-func (s *Store) keepApart(ctx context.Context, a, b int64) error {
+func (s *database) keepApart(ctx context.Context, a, b int64) error {
 	return s.execEach(ctx, []string{
 		`UPDATE signatures SET pinned = TRUE WHERE cluster_id IN ($1, $2)`,
 		`INSERT INTO neighbours (cluster_id, other_id, score, reason, different) VALUES ($1, $2, 0, '', TRUE), ($2, $1, 0, '', TRUE)

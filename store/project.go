@@ -85,25 +85,25 @@ func scanProject(rows *sql.Rows) (*Project, error) {
 }
 
 // Project finds a project by any name that it has had, in any letter case.
-func (s *Store) Project(ctx context.Context, name string) (*Project, error) {
+func (s *database) Project(ctx context.Context, name string) (*Project, error) {
 	return s.projects.find(ctx, s, scanProject,
 		selectProject+` WHERE id = (SELECT project_id FROM project_names WHERE name = $1)`, strings.ToLower(clip(name, maxName)))
 }
 
 // ProjectByID finds a project.
-func (s *Store) ProjectByID(ctx context.Context, id int64) (*Project, error) {
+func (s *database) ProjectByID(ctx context.Context, id int64) (*Project, error) {
 	return queryOne(ctx, s, scanProject, selectProject+` WHERE id = $1`, id)
 }
 
 // Projects lists every project, by name.
-func (s *Store) Projects(ctx context.Context) ([]*Project, error) {
+func (s *database) Projects(ctx context.Context) ([]*Project, error) {
 	return queryAll(ctx, s, scanProject, selectProject+` ORDER BY lower(name)`)
 }
 
 var errNameTaken = InvalidError("another project has, or had, that name")
 
 // EnsureProject returns the named project, which it creates, private, if it is missing.
-func (s *Store) EnsureProject(ctx context.Context, name string) (*Project, error) {
+func (s *database) EnsureProject(ctx context.Context, name string) (*Project, error) {
 	if p, err := s.Project(ctx, name); !errors.Is(err, ErrNotFound) {
 		return p, err
 	}
@@ -111,7 +111,7 @@ func (s *Store) EnsureProject(ctx context.Context, name string) (*Project, error
 	if err := p.validate(); err != nil {
 		return nil, err
 	}
-	err := s.transact(ctx, func(tx *Store) (err error) {
+	err := s.transact(ctx, func(tx *database) (err error) {
 		p.ID, err = queryOne(ctx, tx, scanValue[int64],
 			`INSERT INTO projects (name, public, created_at) VALUES ($1, FALSE, $2) RETURNING id`, name, toMillis(p.CreatedAt))
 		if err != nil {
@@ -125,7 +125,7 @@ func (s *Store) EnsureProject(ctx context.Context, name string) (*Project, error
 	return p, err
 }
 
-func (s *Store) claimName(ctx context.Context, p *Project) error {
+func (s *database) claimName(ctx context.Context, p *Project) error {
 	owner, err := queryOne(ctx, s, scanValue[int64], `
 		INSERT INTO project_names (name, project_id) VALUES ($1, $2)
 		ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING project_id`, strings.ToLower(p.Name), p.ID)
@@ -136,8 +136,8 @@ func (s *Store) claimName(ctx context.Context, p *Project) error {
 }
 
 // EditProject changes a project's name or settings, and returns the result.
-func (s *Store) EditProject(ctx context.Context, id int64, edit func(*Project)) (edited *Project, err error) {
-	err = s.Update(ctx, id, func(tx *Store, p *Project) error {
+func (s *database) EditProject(ctx context.Context, id int64, edit func(*Project)) (edited *Project, err error) {
+	err = s.Update(ctx, id, func(tx *database, p *Project) error {
 		edit(p)
 		if err := p.validate(); err != nil {
 			return err
@@ -157,8 +157,8 @@ func (s *Store) EditProject(ctx context.Context, id int64, edit func(*Project)) 
 }
 
 // DeleteProject deletes a project and all in it, for good.
-func (s *Store) DeleteProject(ctx context.Context, id int64) error {
-	return s.Update(ctx, id, func(tx *Store, _ *Project) error {
+func (s *database) DeleteProject(ctx context.Context, id int64) error {
+	return s.Update(ctx, id, func(tx *database, _ *Project) error {
 		issues, err := queryAll(ctx, tx, scanValue[int64], `
 			SELECT issue_id FROM links JOIN clusters ON clusters.id = cluster_id WHERE project_id = $1
 			UNION SELECT issue_id FROM reports WHERE project_id = $1 AND issue_id IS NOT NULL`, id)

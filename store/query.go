@@ -24,7 +24,7 @@ func scanValue[T any](rows *sql.Rows) (value T, err error) {
 
 // queryAll reads from the transaction if there is one. A statement that writes
 // and returns rows must be inside one.
-func queryAll[T any](ctx context.Context, s *Store, scan scanner[T], query string, args ...any) ([]T, error) {
+func queryAll[T any](ctx context.Context, s *database, scan scanner[T], query string, args ...any) ([]T, error) {
 	run := s.readers.QueryContext
 	if s.tx != nil {
 		run = s.tx.QueryContext
@@ -45,7 +45,7 @@ func queryAll[T any](ctx context.Context, s *Store, scan scanner[T], query strin
 	return all, classify(rows.Err())
 }
 
-func queryOne[T any](ctx context.Context, s *Store, scan scanner[T], query string, args ...any) (one T, err error) {
+func queryOne[T any](ctx context.Context, s *database, scan scanner[T], query string, args ...any) (one T, err error) {
 	all, err := queryAll(ctx, s, scan, query, args...)
 	if err != nil {
 		return one, err
@@ -57,7 +57,7 @@ func queryOne[T any](ctx context.Context, s *Store, scan scanner[T], query strin
 }
 
 // queryIn runs a query whose "(...)" stands for a list of any length. args are $1 and up.
-func queryIn[T, V any](ctx context.Context, s *Store, scan scanner[T], query string, list []V, args ...any) ([]T, error) {
+func queryIn[T, V any](ctx context.Context, s *database, scan scanner[T], query string, list []V, args ...any) ([]T, error) {
 	var all []T
 	for chunk := range slices.Chunk(list, rowsPerStatement) {
 		p := params(slices.Clone(args))
@@ -70,7 +70,7 @@ func queryIn[T, V any](ctx context.Context, s *Store, scan scanner[T], query str
 	return all, nil
 }
 
-func (s *Store) exec(ctx context.Context, query string, args ...any) error {
+func (s *database) exec(ctx context.Context, query string, args ...any) error {
 	run := s.writers.ExecContext
 	if s.tx != nil {
 		run = s.tx.ExecContext
@@ -80,7 +80,7 @@ func (s *Store) exec(ctx context.Context, query string, args ...any) error {
 }
 
 // execEach runs several statements that take the same arguments.
-func (s *Store) execEach(ctx context.Context, queries []string, args ...any) error {
+func (s *database) execEach(ctx context.Context, queries []string, args ...any) error {
 	for _, query := range queries {
 		if err := s.exec(ctx, query, args...); err != nil {
 			return err

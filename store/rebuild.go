@@ -14,7 +14,7 @@ const maxIndexedSignatures = 500
 
 // rebuild works out again all that a cluster derives from its crashes, after
 // some have come or gone, and saves it.
-func (s *Store) rebuild(ctx context.Context, p *Project, c *Cluster) error {
+func (s *database) rebuild(ctx context.Context, p *Project, c *Cluster) error {
 	err := s.execEach(ctx, []string{
 		`DELETE FROM cluster_days WHERE cluster_id = $1`,
 		`DELETE FROM cluster_tallies WHERE cluster_id = $1`,
@@ -47,7 +47,7 @@ func (s *Store) rebuild(ctx context.Context, p *Project, c *Cluster) error {
 	return s.saveCluster(ctx, c)
 }
 
-func (s *Store) recount(ctx context.Context, c *Cluster) error {
+func (s *database) recount(ctx context.Context, c *Cluster) error {
 	c.FirstSeen, c.LastSeen = time.Time{}, time.Time{}
 	_, err := queryOne(ctx, s, func(rows *sql.Rows) (*Cluster, error) {
 		return c, rows.Scan(&c.Count, millis{&c.FirstSeen}, millis{&c.LastSeen}, &c.OnlyBranch)
@@ -64,7 +64,7 @@ func (s *Store) recount(ctx context.Context, c *Cluster) error {
 
 // describe names a cluster and makes it searchable. It keeps the name of its
 // present site if a crash still has it, so that a merge does not rename it.
-func (s *Store) describe(ctx context.Context, p *Project, c *Cluster) error {
+func (s *database) describe(ctx context.Context, p *Project, c *Cluster) error {
 	site := ""
 	if c.Site != nil {
 		site = c.Site.Func
@@ -107,7 +107,7 @@ func (s *Store) describe(ctx context.Context, p *Project, c *Cluster) error {
 }
 
 // ensureRepresentative keeps a cluster matchable after its representative has left.
-func (s *Store) ensureRepresentative(ctx context.Context, c *Cluster) error {
+func (s *database) ensureRepresentative(ctx context.Context, c *Cluster) error {
 	signatures, err := s.Signatures(ctx, c.ID, maxIndexedSignatures)
 	if err != nil || len(signatures) == 0 || slices.ContainsFunc(signatures, func(g *Signature) bool { return g.Represents }) {
 		return err

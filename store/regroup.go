@@ -15,7 +15,7 @@ import (
 const regrouper = "regroup"
 
 // ReportsAfter lists a project's reports in the order of their arrival.
-func (s *Store) ReportsAfter(ctx context.Context, projectID int64, afterID string, limit int) ([]*Report, error) {
+func (s *database) ReportsAfter(ctx context.Context, projectID int64, afterID string, limit int) ([]*Report, error) {
 	reports, err := queryAll(ctx, s, scanReport, selectReport+` WHERE project_id = $1 AND id > $2 ORDER BY id LIMIT $3`, projectID, afterID, limit)
 	if err != nil {
 		return nil, err
@@ -24,14 +24,14 @@ func (s *Store) ReportsAfter(ctx context.Context, projectID int64, afterID strin
 }
 
 // CountReports counts a project's reports.
-func (s *Store) CountReports(ctx context.Context, projectID int64) (int64, error) {
+func (s *database) CountReports(ctx context.Context, projectID int64) (int64, error) {
 	return queryOne(ctx, s, scanValue[int64], `SELECT count(*) FROM reports WHERE project_id = $1`, projectID)
 }
 
 // Resign saves a new reading of a crash, whose Signature is still the old one.
 // fresh has the new value, fingerprint and frames. An unseen signature joins
-// the crash's cluster; [Store.Resettle] decides whether it stays there.
-func (s *Store) Resign(ctx context.Context, p *Project, crash *Crash, fresh *Signature) error {
+// the crash's cluster; Resettle decides whether it stays there.
+func (s *database) Resign(ctx context.Context, p *Project, crash *Crash, fresh *Signature) error {
 	old, err := s.Signature(ctx, p.ID, crash.Signature)
 	if errors.Is(err, ErrNotFound) {
 		old, err = &Signature{ClusterID: crash.ClusterID, Pinned: crash.Pinned}, nil // it was incomplete
@@ -68,7 +68,7 @@ func (s *Store) Resign(ctx context.Context, p *Project, crash *Crash, fresh *Sig
 }
 
 // succeed makes fresh the successor of a crash's old signature.
-func (s *Store) succeed(ctx context.Context, p *Project, crash *Crash, old, fresh *Signature) error {
+func (s *database) succeed(ctx context.Context, p *Project, crash *Crash, old, fresh *Signature) error {
 	existing, err := s.Signature(ctx, p.ID, fresh.Value)
 	switch {
 	case err == nil:
@@ -109,7 +109,7 @@ func (s *Store) succeed(ctx context.Context, p *Project, crash *Crash, old, fres
 // Resettle places again the first signatures past afterID, each among those
 // older than itself. It returns the last one's id, or 0 when none is left, and
 // a line for each that moved.
-func (s *Store) Resettle(ctx context.Context, p *Project, afterID int64, limit int) (lastID int64, moves []string, err error) {
+func (s *database) Resettle(ctx context.Context, p *Project, afterID int64, limit int) (lastID int64, moves []string, err error) {
 	ids, err := queryAll(ctx, s, scanValue[int64], `SELECT id FROM signatures WHERE project_id = $1 AND id > $2 ORDER BY id LIMIT $3`, p.ID, afterID, limit)
 	if err != nil {
 		return 0, nil, err
@@ -130,7 +130,7 @@ func (s *Store) Resettle(ctx context.Context, p *Project, afterID int64, limit i
 	return lastID, moves, nil
 }
 
-func (s *Store) resettle(ctx context.Context, p *Project, g *Signature) error {
+func (s *database) resettle(ctx context.Context, p *Project, g *Signature) error {
 	from, err := s.clusterRow(ctx, g.ClusterID)
 	if err != nil || g.Pinned || g.Retired || from.Status != StatusOpen {
 		return err
@@ -174,7 +174,7 @@ func (s *Store) resettle(ctx context.Context, p *Project, g *Signature) error {
 
 // Refresh brings the first clusters past afterID in line with their re-read
 // crashes. It returns the last one's id, or 0 when none is left.
-func (s *Store) Refresh(ctx context.Context, p *Project, afterID int64, limit int) (lastID int64, err error) {
+func (s *database) Refresh(ctx context.Context, p *Project, afterID int64, limit int) (lastID int64, err error) {
 	ids, err := queryAll(ctx, s, scanValue[int64],
 		`SELECT id FROM clusters WHERE project_id = $1 AND id > $2 AND merged_into IS NULL ORDER BY id LIMIT $3`, p.ID, afterID, limit)
 	if err != nil {
@@ -188,7 +188,7 @@ func (s *Store) Refresh(ctx context.Context, p *Project, afterID int64, limit in
 	return lastID, nil
 }
 
-func (s *Store) refresh(ctx context.Context, p *Project, id int64) error {
+func (s *database) refresh(ctx context.Context, p *Project, id int64) error {
 	c, err := s.clusterRow(ctx, id)
 	if err != nil {
 		return err

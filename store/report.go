@@ -59,7 +59,7 @@ func (r *Report) SetText(text string) {
 }
 
 // ReportText returns a report's stored text, or [ErrNotFound] once retention has dropped it.
-func (s *Store) ReportText(ctx context.Context, id string) ([]byte, error) {
+func (s *database) ReportText(ctx context.Context, id string) ([]byte, error) {
 	packed, err := queryOne(ctx, s, scanValue[[]byte], `SELECT text FROM reports WHERE id = $1 AND text IS NOT NULL`, id)
 	if err != nil {
 		return nil, err
@@ -79,7 +79,7 @@ func scanReport(rows *sql.Rows) (*Report, error) {
 }
 
 // Report finds a report with its crashes.
-func (s *Store) Report(ctx context.Context, id string) (*Report, error) {
+func (s *database) Report(ctx context.Context, id string) (*Report, error) {
 	r, err := queryOne(ctx, s, scanReport, selectReport+` WHERE id = $1`, clip(id, maxName))
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (s *Store) Report(ctx context.Context, id string) (*Report, error) {
 }
 
 // ReportsByKey finds a project's reports that were stored under any of the keys.
-func (s *Store) ReportsByKey(ctx context.Context, projectID int64, keys []string) ([]*Report, error) {
+func (s *database) ReportsByKey(ctx context.Context, projectID int64, keys []string) ([]*Report, error) {
 	reports, err := queryIn(ctx, s, scanReport, selectReport+` WHERE project_id = $1 AND idempotency_key IN (...)`, distinct(keys), projectID)
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (s *Store) ReportsByKey(ctx context.Context, projectID int64, keys []string
 
 // Reports lists a project's reports, the latest to arrive first, and returns
 // the cursor of the next page, or "".
-func (s *Store) Reports(ctx context.Context, projectID int64, page Page) (reports []*Report, next string, err error) {
+func (s *database) Reports(ctx context.Context, projectID int64, page Page) (reports []*Report, next string, err error) {
 	before := "~" // past every id
 	if err := page.position(&before); err != nil {
 		return nil, "", err
@@ -112,7 +112,7 @@ func (s *Store) Reports(ctx context.Context, projectID int64, page Page) (report
 	return reports, next, s.attachCrashes(ctx, reports)
 }
 
-func (s *Store) attachCrashes(ctx context.Context, reports []*Report) error {
+func (s *database) attachCrashes(ctx context.Context, reports []*Report) error {
 	owners := map[string]*Report{}
 	var ids []string
 	for _, r := range reports {

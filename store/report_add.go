@@ -4,8 +4,8 @@ import "context"
 
 // AddReports stores placed reports, and saves the clusters that their crashes
 // were added to. It takes many, since one commit for all is what makes a storm
-// of posts cheap. Call it inside [Store.Update].
-func (s *Store) AddReports(ctx context.Context, reports []*Report, clusters []*Cluster) error {
+// of posts cheap. Call it inside Update.
+func (s *database) AddReports(ctx context.Context, reports []*Report, clusters []*Cluster) error {
 	var reportRows, crashRows [][]any
 	var crashes []*Crash
 	for _, r := range reports {
@@ -49,7 +49,7 @@ func (s *Store) AddReports(ctx context.Context, reports []*Report, clusters []*C
 }
 
 // linkSources ties clusters to the issues that their reports were found in.
-func (s *Store) linkSources(ctx context.Context, reports []*Report) error {
+func (s *database) linkSources(ctx context.Context, reports []*Report) error {
 	for _, r := range reports {
 		kind := linkBody
 		if r.Mention {

@@ -8,12 +8,12 @@ import (
 
 // DeleteReport deletes a report for good, and with it any signature or cluster
 // that is left without a crash.
-func (s *Store) DeleteReport(ctx context.Context, id string) error {
+func (s *database) DeleteReport(ctx context.Context, id string) error {
 	r, err := s.Report(ctx, id)
 	if err != nil {
 		return err
 	}
-	return s.Update(ctx, r.ProjectID, func(tx *Store, p *Project) error {
+	return s.Update(ctx, r.ProjectID, func(tx *database, p *Project) error {
 		touched, err := queryAll(ctx, tx, scanValue[int64], `SELECT cluster_id FROM crashes WHERE report_id = $1 AND cluster_id IS NOT NULL`, id)
 		if err != nil {
 			return err
@@ -41,7 +41,7 @@ func (s *Store) DeleteReport(ctx context.Context, id string) error {
 }
 
 // resample gives a signature another sample, or deletes it if it has no crash left.
-func (s *Store) resample(ctx context.Context, g *Signature) error {
+func (s *database) resample(ctx context.Context, g *Signature) error {
 	c, err := queryOne(ctx, s, scanCrash, selectCrash+`
 		WHERE signature = $2 AND cluster_id IN (
 			SELECT cluster_id FROM cluster_tallies JOIN clusters ON id = cluster_id WHERE project_id = $1 AND signature = $2)
@@ -56,7 +56,7 @@ func (s *Store) resample(ctx context.Context, g *Signature) error {
 	return s.saveSignature(ctx, g)
 }
 
-func (s *Store) rebuildOrDelete(ctx context.Context, p *Project, clusterID int64) error {
+func (s *database) rebuildOrDelete(ctx context.Context, p *Project, clusterID int64) error {
 	c, err := s.clusterRow(ctx, clusterID)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (s *Store) rebuildOrDelete(ctx context.Context, p *Project, clusterID int64
 
 // DropOldText drops the text of reports written before a time, except each
 // signature's sample, and returns how many it dropped. Counts stay as they are.
-func (s *Store) DropOldText(ctx context.Context, before time.Time) (dropped int, err error) {
+func (s *database) DropOldText(ctx context.Context, before time.Time) (dropped int, err error) {
 	// Short transactions, so that posts get their turn in between.
 	for after := ""; ; {
 		ids, err := queryAll(ctx, s, scanValue[string],
@@ -83,7 +83,7 @@ func (s *Store) DropOldText(ctx context.Context, before time.Time) (dropped int,
 			return dropped, err
 		}
 		after = ids[len(ids)-1]
-		err = s.transact(ctx, func(tx *Store) error {
+		err = s.transact(ctx, func(tx *database) error {
 			done, err := queryIn(ctx, tx, scanValue[string], `
 				UPDATE reports SET text = NULL
 				WHERE id IN (...) AND NOT EXISTS (SELECT 1 FROM signatures WHERE sample_report = reports.id) RETURNING id`, ids)

@@ -38,7 +38,7 @@ const (
 )
 
 // Clusters lists a project's clusters, and returns the cursor of the next page, or "".
-func (s *Store) Clusters(ctx context.Context, project *Project, q ClusterQuery) (clusters []*Cluster, next string, err error) {
+func (s *database) Clusters(ctx context.Context, project *Project, q ClusterQuery) (clusters []*Cluster, next string, err error) {
 	sortKey, ok := map[string]func(*Cluster) int64{
 		"":           func(c *Cluster) int64 { return toMillis(c.LastSeen) },
 		"last_seen":  func(c *Cluster) int64 { return toMillis(c.LastSeen) },
@@ -80,7 +80,7 @@ func (s *Store) Clusters(ctx context.Context, project *Project, q ClusterQuery) 
 
 // A filter is the WHERE clause of a search.
 type filter struct {
-	store   *Store
+	store   *database
 	project *Project
 	params
 	conditions []string

@@ -45,7 +45,7 @@ func frameFacts(frames []parse.Frame) (facts []fact) {
 	return facts
 }
 
-func (s *Store) addFacts(ctx context.Context, c *Cluster, facts []fact) error {
+func (s *database) addFacts(ctx context.Context, c *Cluster, facts []fact) error {
 	var factRows, wordRows [][]any
 	seen := map[fact]bool{}
 	var found []string

@@ -23,7 +23,7 @@ func scanSession(rows *sql.Rows) (*Session, error) {
 }
 
 // AddSession stores a session, and forgets those that have expired.
-func (s *Store) AddSession(ctx context.Context, hash string, session *Session) error {
+func (s *database) AddSession(ctx context.Context, hash string, session *Session) error {
 	if err := s.exec(ctx, `DELETE FROM sessions WHERE expires_at <= $1`, toMillis(time.Now())); err != nil {
 		return err
 	}
@@ -32,14 +32,14 @@ func (s *Store) AddSession(ctx context.Context, hash string, session *Session) e
 }
 
 // Session finds a session that has not expired.
-func (s *Store) Session(ctx context.Context, hash string) (*Session, error) {
+func (s *database) Session(ctx context.Context, hash string) (*Session, error) {
 	return queryOne(ctx, s, scanSession,
 		`SELECT `+sessionColumns+` FROM sessions WHERE hash = $1 AND expires_at > $2`, hash, toMillis(time.Now()))
 }
 
 // EndSession deletes a session. Of simultaneous callers, all but one get [ErrNotFound].
-func (s *Store) EndSession(ctx context.Context, hash string) error {
-	return s.transact(ctx, func(tx *Store) error {
+func (s *database) EndSession(ctx context.Context, hash string) error {
+	return s.transact(ctx, func(tx *database) error {
 		_, err := queryOne(ctx, tx, scanValue[string],
 			`DELETE FROM sessions WHERE hash = $1 AND expires_at > $2 RETURNING hash`, hash, toMillis(time.Now()))
 		return err

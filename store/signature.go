@@ -42,17 +42,17 @@ func scanSignature(rows *sql.Rows) (*Signature, error) {
 }
 
 // Signature finds one of a project's signatures.
-func (s *Store) Signature(ctx context.Context, projectID int64, value string) (*Signature, error) {
+func (s *database) Signature(ctx context.Context, projectID int64, value string) (*Signature, error) {
 	return queryOne(ctx, s, scanSignature, selectSignature+` WHERE project_id = $1 AND signature = $2`, projectID, clip(value, maxName))
 }
 
 // Signatures lists a cluster's first signatures, oldest first.
-func (s *Store) Signatures(ctx context.Context, clusterID int64, limit int) ([]*Signature, error) {
+func (s *database) Signatures(ctx context.Context, clusterID int64, limit int) ([]*Signature, error) {
 	return queryAll(ctx, s, scanSignature, selectSignature+` WHERE cluster_id = $1 AND NOT retired ORDER BY id LIMIT $2`, clusterID, limit)
 }
 
 // SignatureClusters maps those of the signatures that a project has seen to their clusters.
-func (s *Store) SignatureClusters(ctx context.Context, projectID int64, values []string) (map[string]int64, error) {
+func (s *database) SignatureClusters(ctx context.Context, projectID int64, values []string) (map[string]int64, error) {
 	found := map[string]int64{}
 	_, err := queryIn(ctx, s, func(rows *sql.Rows) (id int64, err error) {
 		var value string
@@ -64,10 +64,10 @@ func (s *Store) SignatureClusters(ctx context.Context, projectID int64, values [
 }
 
 // AddSignature stores a signature, sets its ID, and makes its cluster findable by its frames.
-func (s *Store) AddSignature(ctx context.Context, g *Signature, c *Cluster) error {
+func (s *database) AddSignature(ctx context.Context, g *Signature, c *Cluster) error {
 	g.ProjectID, g.ClusterID = c.ProjectID, c.ID
 	g.Frames = g.Frames[:min(len(g.Frames), maxSignatureFrames)]
-	return s.transact(ctx, func(tx *Store) (err error) {
+	return s.transact(ctx, func(tx *database) (err error) {
 		g.ID, err = queryOne(ctx, tx, scanValue[int64], `
 			INSERT INTO signatures (project_id, signature, cluster_id, represents, pinned, retired, reason, sample_report, sample_index, fingerprint, frames)
 			VALUES ($1, $2, $3, $4, $5, FALSE, $6, $7, $8, $9, $10) RETURNING id`,
@@ -84,7 +84,7 @@ func (s *Store) AddSignature(ctx context.Context, g *Signature, c *Cluster) erro
 }
 
 // saveSignature also brings the index in line with it.
-func (s *Store) saveSignature(ctx context.Context, g *Signature) error {
+func (s *database) saveSignature(ctx context.Context, g *Signature) error {
 	err := s.exec(ctx, `
 		UPDATE signatures SET cluster_id = $2, represents = $3, pinned = $4, retired = $5, reason = $6,
 			sample_report = $7, sample_index = $8, fingerprint = $9, frames = $10

@@ -14,12 +14,12 @@ type Selection struct {
 }
 
 // Split moves part of a cluster to a new, open one, and returns that.
-func (s *Store) Split(ctx context.Context, id int64, part Selection, actor string) (*Cluster, error) {
+func (s *database) Split(ctx context.Context, id int64, part Selection, actor string) (*Cluster, error) {
 	if len(part.Signatures)+len(part.Crashes) == 0 {
 		return nil, invalid("choose the signatures or the crashes to split off")
 	}
 	fresh := &Cluster{}
-	err := s.updateCluster(ctx, id, func(tx *Store, p *Project, from *Cluster) error {
+	err := s.updateCluster(ctx, id, func(tx *database, p *Project, from *Cluster) error {
 		fresh.ProjectID = p.ID
 		if err := tx.AddCluster(ctx, fresh); err != nil {
 			return err
@@ -48,7 +48,7 @@ func (s *Store) Split(ctx context.Context, id int64, part Selection, actor strin
 	return s.Cluster(ctx, fresh.ID)
 }
 
-func (s *Store) recordSplit(ctx context.Context, from, to *Cluster, actor string) error {
+func (s *database) recordSplit(ctx context.Context, from, to *Cluster, actor string) error {
 	if err := s.AddEvent(ctx, from, Event{Actor: actor, Action: ActionSplit, OtherID: to.ID}); err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (s *Store) recordSplit(ctx context.Context, from, to *Cluster, actor string
 }
 
 // move returns the names in part that the first cluster does not hold.
-func (s *Store) move(ctx context.Context, fromID, toID int64, part Selection) (missing []string, err error) {
+func (s *database) move(ctx context.Context, fromID, toID int64, part Selection) (missing []string, err error) {
 	var signatures []string
 	for _, value := range part.Signatures {
 		signatures = append(signatures, clip(value, maxName))
@@ -90,8 +90,8 @@ func (s *Store) move(ctx context.Context, fromID, toID int64, part Selection) (m
 }
 
 // PinCrash puts one crash, such as an incomplete one, into a cluster of its project.
-func (s *Store) PinCrash(ctx context.Context, id CrashID, clusterID int64, actor string) error {
-	return s.updateCluster(ctx, clusterID, func(tx *Store, p *Project, into *Cluster) error {
+func (s *database) PinCrash(ctx context.Context, id CrashID, clusterID int64, actor string) error {
+	return s.updateCluster(ctx, clusterID, func(tx *database, p *Project, into *Cluster) error {
 		r, err := tx.Report(ctx, id.Report)
 		if err != nil {
 			return err

@@ -1,133 +1,70 @@
 // Package store holds every SQL statement, for SQLite and PostgreSQL alike.
-// Reports are written through package ingest, which places them first.
+//
+// Another program can open a server's database with it, also while the server
+// runs, and read it. Reports are written through package ingest, and clusters
+// are triaged through the HTTP API.
 package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"path/filepath"
-	"strings"
-	"time"
+	"io"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // the "pgx" driver
-	_ "modernc.org/sqlite"             // the "sqlite" driver
+	"github.com/dejapanic/dejapanic/internal/private"
 )
 
-const (
-	postgresConnections = 16
-	sqliteReaders       = 4
-	// A writer waits this long for a locked SQLite file before it gives up.
-	sqliteBusyMillis = "3000"
-)
-
-// Store is an open database, or inside [Store.Update] one transaction on it.
-type Store struct {
-	// SQLite has one writer at a time, so its writes queue for one connection.
-	// On PostgreSQL both are the same pool.
-	readers, writers *sql.DB
-	postgres         bool
-	tx               *sql.Tx
-
-	projects *sharedLookups[Project]
-	tokens   *sharedLookups[Token]
-}
+// Store is an open database. It is safe for concurrent use.
+type Store struct{ db *database }
 
 // Open opens a postgres:// URL or a SQLite file, which it creates if need be,
 // and brings its schema up to date.
 func Open(ctx context.Context, source string) (*Store, error) {
-	s, err := connect(source)
+	db, err := connect(source)
 	if err != nil {
 		return nil, fmt.Errorf("open database: %w", err)
 	}
-	if err := s.migrate(ctx); err != nil {
-		s.Close()
-		return nil, fmt.Errorf("open database: %w", err)
+	if err := db.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open database: %w", err), db.Close())
 	}
-	return s, nil
-}
-
-func connect(source string) (*Store, error) {
-	s := &Store{projects: new(sharedLookups[Project]), tokens: new(sharedLookups[Token])}
-	if strings.HasPrefix(source, "postgres://") || strings.HasPrefix(source, "postgresql://") {
-		db, err := sql.Open("pgx", source)
-		if err != nil {
-			return nil, err
-		}
-		db.SetMaxOpenConns(postgresConnections)
-		db.SetMaxIdleConns(postgresConnections)
-		db.SetConnMaxIdleTime(5 * time.Minute)
-		s.readers, s.writers, s.postgres = db, db, true
-		return s, nil
-	}
-	if source == "" || strings.Contains(source, "://") {
-		return nil, errors.New("give a file's path or a postgres:// URL")
-	}
-	path, err := filepath.Abs(source)
-	if err != nil {
-		return nil, err
-	}
-	file := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(" + sqliteBusyMillis + ")"
-	writers, err := sql.Open("sqlite", file+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
-		"&_pragma=foreign_keys(ON)&_pragma=secure_delete(ON)&_pragma=cache_size(-8000)")
-	if err != nil {
-		return nil, err
-	}
-	writers.SetMaxOpenConns(1)
-	readers, err := sql.Open("sqlite", file+"&_pragma=query_only(ON)")
-	if err != nil {
-		return nil, errors.Join(err, writers.Close())
-	}
-	readers.SetMaxOpenConns(sqliteReaders)
-	readers.SetMaxIdleConns(sqliteReaders)
-	s.readers, s.writers = readers, writers
-	return s, nil
+	return &Store{db}, nil
 }
 
 // Close closes the database.
-func (s *Store) Close() error {
-	return errors.Join(s.readers.Close(), s.writers.Close())
+func (s *Store) Close() error { return s.db.Close() }
+
+// Projects lists every project, by name.
+func (s *Store) Projects(ctx context.Context) ([]*Project, error) { return s.db.Projects(ctx) }
+
+// Project finds a project by any name that it has had, in any letter case.
+func (s *Store) Project(ctx context.Context, name string) (*Project, error) {
+	return s.db.Project(ctx, name)
 }
 
-// Ping checks that the database answers.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := queryAll(ctx, s, scanValue[int64], `SELECT id FROM projects LIMIT 1`)
-	return err
+// EnsureProject returns the named project, which it creates, private, if it is missing.
+func (s *Store) EnsureProject(ctx context.Context, name string) (*Project, error) {
+	return s.db.EnsureProject(ctx, name)
 }
 
-// Update runs change in one transaction, with the project locked and freshly
-// read. Every write to a project's clusters goes through here, so that they
-// happen one after another even across replicas. Inside a transaction, it
-// joins that one.
-func (s *Store) Update(ctx context.Context, projectID int64, change func(tx *Store, p *Project) error) error {
-	return s.transact(ctx, func(tx *Store) error {
-		query := selectProject + ` WHERE id = $1`
-		if s.postgres {
-			query += ` FOR NO KEY UPDATE`
-		}
-		p, err := queryOne(ctx, tx, scanProject, query, projectID)
-		if err != nil {
-			return err
-		}
-		return change(tx, p)
-	})
+// Clusters lists a project's clusters, and returns the cursor of the next page, or "".
+func (s *Store) Clusters(ctx context.Context, p *Project, q ClusterQuery) (clusters []*Cluster, next string, err error) {
+	return s.db.Clusters(ctx, p, q)
 }
 
-func (s *Store) transact(ctx context.Context, change func(tx *Store) error) error {
-	if s.tx != nil {
-		return change(s)
-	}
-	tx, err := s.writers.BeginTx(ctx, nil)
-	if err != nil {
-		return classify(err)
-	}
-	defer tx.Rollback() //nolint:errcheck // it does nothing after Commit
-	bound := *s
-	bound.tx = tx
-	if err := change(&bound); err != nil {
-		return err
-	}
-	return classify(tx.Commit())
+// Cluster finds a cluster or, if it was merged, its successor.
+func (s *Store) Cluster(ctx context.Context, id int64) (*Cluster, error) {
+	return s.db.Cluster(ctx, id)
 }
+
+// Report finds a report with its crashes.
+func (s *Store) Report(ctx context.Context, id string) (*Report, error) { return s.db.Report(ctx, id) }
+
+// Export writes the whole database as it is at one moment, for [Restore].
+func (s *Store) Export(ctx context.Context, w io.Writer) error { return s.db.Export(ctx, w) }
+
+// Internal is the rest of the store, which only this module's packages can
+// get. Its methods are no promise: they change with the schema.
+type Internal = *database
+
+// Internal returns the rest of the store.
+func (s *Store) Internal(private.Key) Internal { return s.db }

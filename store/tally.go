@@ -23,7 +23,7 @@ type Day struct {
 }
 
 // Tallies breaks down a cluster's count, largest first.
-func (s *Store) Tallies(ctx context.Context, clusterID int64, limit int) ([]Tally, error) {
+func (s *database) Tallies(ctx context.Context, clusterID int64, limit int) ([]Tally, error) {
 	return queryAll(ctx, s, func(rows *sql.Rows) (t Tally, err error) {
 		err = rows.Scan(&t.Version, &t.Signature, &t.SiteLine, &t.Count)
 		return t, err
@@ -32,7 +32,7 @@ func (s *Store) Tallies(ctx context.Context, clusterID int64, limit int) ([]Tall
 }
 
 // Days maps each cluster to the days since a time on which it was seen, in order.
-func (s *Store) Days(ctx context.Context, clusters []*Cluster, since time.Time) (map[int64][]Day, error) {
+func (s *database) Days(ctx context.Context, clusters []*Cluster, since time.Time) (map[int64][]Day, error) {
 	days := map[int64][]Day{}
 	_, err := queryIn(ctx, s, func(rows *sql.Rows) (d Day, err error) {
 		var id, day int64
@@ -46,7 +46,7 @@ func (s *Store) Days(ctx context.Context, clusters []*Cluster, since time.Time) 
 }
 
 // tally adds new crashes to the summary tables.
-func (s *Store) tally(ctx context.Context, crashes []*Crash) error {
+func (s *database) tally(ctx context.Context, crashes []*Crash) error {
 	type dayKey struct{ cluster, day int64 }
 	type tallyKey struct {
 		cluster            int64

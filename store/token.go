@@ -23,11 +23,11 @@ func scanToken(rows *sql.Rows) (*Token, error) {
 }
 
 // AddToken stores a new token's hash.
-func (s *Store) AddToken(ctx context.Context, projectID int64, name, hash string) (t *Token, err error) {
+func (s *database) AddToken(ctx context.Context, projectID int64, name, hash string) (t *Token, err error) {
 	if name = strings.TrimSpace(name); name == "" || name != clip(name, maxName) {
 		return nil, invalid("a token needs a name of at most %d bytes of text, such as \"ci\"", maxName)
 	}
-	err = s.transact(ctx, func(tx *Store) error {
+	err = s.transact(ctx, func(tx *database) error {
 		t, err = queryOne(ctx, tx, scanToken,
 			`INSERT INTO tokens (project_id, name, hash, created_at) VALUES ($1, $2, $3, $4) RETURNING `+tokenColumns,
 			projectID, name, hash, toMillis(time.Now()))
@@ -37,18 +37,18 @@ func (s *Store) AddToken(ctx context.Context, projectID int64, name, hash string
 }
 
 // Token finds a token by its hash.
-func (s *Store) Token(ctx context.Context, hash string) (*Token, error) {
+func (s *database) Token(ctx context.Context, hash string) (*Token, error) {
 	return s.tokens.find(ctx, s, scanToken, `SELECT `+tokenColumns+` FROM tokens WHERE hash = $1`, hash)
 }
 
 // Tokens lists a project's tokens, oldest first.
-func (s *Store) Tokens(ctx context.Context, projectID int64) ([]*Token, error) {
+func (s *database) Tokens(ctx context.Context, projectID int64) ([]*Token, error) {
 	return queryAll(ctx, s, scanToken, `SELECT `+tokenColumns+` FROM tokens WHERE project_id = $1 ORDER BY id`, projectID)
 }
 
 // DeleteToken revokes a project's token.
-func (s *Store) DeleteToken(ctx context.Context, projectID, id int64) error {
-	return s.transact(ctx, func(tx *Store) error {
+func (s *database) DeleteToken(ctx context.Context, projectID, id int64) error {
+	return s.transact(ctx, func(tx *database) error {
 		_, err := queryOne(ctx, tx, scanValue[int64], `DELETE FROM tokens WHERE project_id = $1 AND id = $2 RETURNING id`, projectID, id)
 		return err
 	})

@@ -66,7 +66,7 @@ func (p *Pages) triageMany(w http.ResponseWriter, r *http.Request) error {
 		ids = append(ids, id)
 	}
 	action, actor := r.PostFormValue("action"), auth.UserOf(ctx).Name
-	err = p.app.Store.Update(ctx, scope.ID, func(tx *store.Store, _ *store.Project) error {
+	err = p.app.Store.Update(ctx, scope.ID, func(tx store.Internal, _ *store.Project) error {
 		chosen, err := tx.ClustersByID(ctx, ids)
 		if err != nil {
 			return err

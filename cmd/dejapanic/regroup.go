@@ -13,6 +13,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/phrase"
+	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -69,7 +70,7 @@ func (c *regroupCommand) Run() error {
 }
 
 func (c *regroupCommand) regroup(ctx context.Context, db *store.Store, p *store.Project) error {
-	total, err := db.CountReports(ctx, p.ID)
+	total, err := db.Internal(private.Key{}).CountReports(ctx, p.ID)
 	if err != nil {
 		return err
 	}

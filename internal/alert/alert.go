@@ -34,7 +34,7 @@ const (
 )
 
 // Set points a project's alerts at an address, or with an empty one turns them off.
-func Set(ctx context.Context, s *store.Store, projectID int64, address string) error {
+func Set(ctx context.Context, s store.Internal, projectID int64, address string) error {
 	address = strings.TrimSpace(address)
 	u, err := url.Parse(address)
 	if address != "" && (err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" || !utf8.ValidString(address)) {
@@ -60,7 +60,7 @@ func (deliverArgs) InsertOpts() river.InsertOpts {
 }
 
 // Register adds the jobs that send alerts, at most one message a project every period.
-func Register(jobs *river.Config, s *store.Store, baseURL string, period time.Duration) {
+func Register(jobs *river.Config, s store.Internal, baseURL string, period time.Duration) {
 	river.AddWorker(jobs.Workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[scanArgs]) error {
 		projects, err := s.ProjectsToAlert(ctx)
 		for _, id := range projects {
@@ -81,7 +81,7 @@ func Register(jobs *river.Config, s *store.Store, baseURL string, period time.Du
 		&river.PeriodicJobOpts{RunOnStart: true}))
 }
 
-func deliver(ctx context.Context, s *store.Store, baseURL string, projectID int64) error {
+func deliver(ctx context.Context, s store.Internal, baseURL string, projectID int64) error {
 	hook, err := s.Alert(ctx, projectID)
 	if err != nil {
 		return err

@@ -38,7 +38,7 @@ type listed struct {
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\n", " ")
 
 // compose takes news newest first, and lists regressions before new clusters.
-func compose(ctx context.Context, s *store.Store, baseURL string, projectID int64, news []*store.Event) (*message, error) {
+func compose(ctx context.Context, s store.Internal, baseURL string, projectID int64, news []*store.Event) (*message, error) {
 	project, err := s.ProjectByID(ctx, projectID)
 	if err != nil {
 		return nil, err

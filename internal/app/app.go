@@ -20,7 +20,7 @@ import (
 
 // App is one server's services.
 type App struct {
-	Store   *store.Store
+	Store   store.Internal
 	Ingest  *ingest.Ingester
 	Auth    *auth.Service
 	GitHub  *github.Service

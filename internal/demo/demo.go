@@ -46,7 +46,7 @@ var issues = []issue{
 }
 
 // Fill writes the demo through ingest, like any other reports.
-func Fill(ctx context.Context, s *store.Store, in *ingest.Ingester) error {
+func Fill(ctx context.Context, s store.Internal, in *ingest.Ingester) error {
 	p, err := s.EnsureProject(ctx, sample.Project)
 	if err != nil {
 		return err

@@ -203,7 +203,7 @@ func (im *importer) save(ctx context.Context) error {
 			finds[i].ReportID = report.ID
 		}
 	}
-	err := im.store.Update(ctx, im.project.ID, func(tx *store.Store, p *store.Project) error {
+	err := im.store.Update(ctx, im.project.ID, func(tx store.Internal, p *store.Project) error {
 		im.project = p
 		if err := im.saveThreads(ctx, tx); err != nil {
 			return err
@@ -221,7 +221,7 @@ func (im *importer) save(ctx context.Context) error {
 	return err
 }
 
-func (im *importer) saveThreads(ctx context.Context, tx *store.Store) error {
+func (im *importer) saveThreads(ctx context.Context, tx store.Internal) error {
 	for number, t := range im.threads {
 		if !t.changed && (!im.known[number] || im.listings[number] == nil) {
 			continue

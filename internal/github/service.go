@@ -48,14 +48,14 @@ type Service struct {
 	Jobs   *river.Client[*sql.Tx]
 
 	config Config
-	store  *store.Store
+	store  store.Internal
 	// unanswered holds the comparisons that GitHub could not make of late.
 	unanswered *expirable.LRU[comparison, struct{}]
 	requests   atomic.Int64
 }
 
 // New returns a Service that keeps what it learns in s.
-func New(s *store.Store, config Config) *Service {
+func New(s store.Internal, config Config) *Service {
 	config.Poll, config.WritesPerHour = cmp.Or(config.Poll, 5*time.Minute), cmp.Or(config.WritesPerHour, 20)
 	return &Service{Site: config.Site, config: config, store: s, unanswered: expirable.NewLRU[comparison, struct{}](1000, nil, time.Minute)}
 }

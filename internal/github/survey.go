@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/internal/tracker"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -40,13 +41,14 @@ type Findings struct {
 
 // Run reads a repository, waiting out any rate limit.
 func (v *Survey) Run(ctx context.Context, repo string) (*Findings, error) {
-	v.service = New(v.Store, v.Config)
+	db := v.Store.Internal(private.Key{})
+	v.service = New(db, v.Config)
 	v.service.Ingest = ingest.New(v.Store, ingest.Options{})
-	p, err := v.Store.EnsureProject(ctx, repo)
+	p, err := db.EnsureProject(ctx, repo)
 	if err != nil {
 		return nil, err
 	}
-	if err := v.Store.Tracker(p.ID).Ask(ctx, true); err != nil {
+	if err := db.Tracker(p.ID).Ask(ctx, true); err != nil {
 		return nil, err
 	}
 	var status Status
@@ -55,7 +57,7 @@ func (v *Survey) Run(ctx context.Context, repo string) (*Findings, error) {
 		if err != nil {
 			return nil, err
 		}
-		if p, err = v.Store.ProjectByID(ctx, p.ID); err != nil {
+		if p, err = db.ProjectByID(ctx, p.ID); err != nil {
 			return nil, err
 		}
 		if status, err = v.service.Status(ctx, p); err != nil {
@@ -79,7 +81,7 @@ func (v *Survey) Run(ctx context.Context, repo string) (*Findings, error) {
 
 func (v *Survey) recurring(ctx context.Context, p *store.Project) (groups []Group, err error) {
 	query := store.ClusterQuery{View: "closed-but-happening", Page: store.Page{Limit: 1000}}
-	clusters, _, err := v.Store.Clusters(ctx, p, query)
+	clusters, _, err := v.service.store.Clusters(ctx, p, query)
 	for _, c := range clusters {
 		if issues := c.OwnIssues(p.Name); len(issues) == 1 {
 			groups = append(groups, Group{Cluster: c, Members: []Member{{Issue: issues[0], ReportedAgain: true}}})
@@ -95,7 +97,7 @@ func (v *Survey) choose(ctx context.Context, r *run, closes []*tracker.Close) ([
 	for i, x := range closes {
 		ids[i] = x.ClusterID
 	}
-	clusters, err := v.Store.ClustersByID(ctx, ids)
+	clusters, err := v.service.store.ClustersByID(ctx, ids)
 	if err != nil {
 		return nil, err
 	}

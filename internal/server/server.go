@@ -21,6 +21,7 @@ import (
 	"github.com/dejapanic/dejapanic/internal/app"
 	"github.com/dejapanic/dejapanic/internal/auth"
 	"github.com/dejapanic/dejapanic/internal/github"
+	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/internal/upload"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -59,10 +60,11 @@ type Server struct {
 
 // New opens the database and builds the service on it. The caller closes it.
 func New(ctx context.Context, config Config) (*Server, error) {
-	db, err := store.Open(ctx, config.Database)
+	opened, err := store.Open(ctx, config.Database)
 	if err != nil {
 		return nil, err
 	}
+	db := opened.Internal(private.Key{})
 	config.SignIn.Site, config.GitHub.BaseURL = config.GitHub.Site, config.BaseURL
 	s := &Server{metrics: newMetrics(), App: &app.App{
 		Store:   db,
@@ -76,7 +78,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 			AdminToken: config.AdminToken, Secure: strings.HasPrefix(config.BaseURL, "https:"), GitHub: config.SignIn,
 		}),
 	}}
-	s.Ingest = ingest.New(db, ingest.Options{Ancestry: s.GitHub.Ancestry, Stored: func(report *store.Report) {
+	s.Ingest = ingest.New(opened, ingest.Options{Ancestry: s.GitHub.Ancestry, Stored: func(report *store.Report) {
 		s.metrics.countReport(report)
 		s.GitHub.Stored(report)
 	}})
