@@ -17,7 +17,7 @@ const (
 	maxLines = 16 << 10
 
 	firstBuffer = 8 << 10
-	block       = 128 << 10
+	block       = 256 << 10
 	maxMention  = 1 << 10
 )
 

@@ -56,15 +56,26 @@ func nextIndented(text []byte, from, end int, tab string) int {
 }
 
 func nextVersion(text []byte, from, end int) int {
-	for {
-		at := nextByte(text, from, end, 'v')
-		if from = at + 1; at == end {
-			return end
+	for from < end {
+		i := bytes.IndexByte(text[from:end], 'v')
+		if i < 0 {
+			break
 		}
-		if number, ok := afterDigits(text[from:]); ok && hasPrefix(number, ".") || hasPrefix(text[from:], "ersion") {
-			return at
+		from += i + 1
+		// Most are in ordinary words, which the next three bytes rule out.
+		switch rest := text[from:]; {
+		case len(rest) < 3:
+		case rest[0] == 'e':
+			if rest[2] == 's' && hasPrefix(rest, "ersion") {
+				return from - 1
+			}
+		case rest[0]-'0' <= 9 && rest[1] != '/':
+			if number, _ := afterDigits(rest); hasPrefix(number, ".") {
+				return from - 1
+			}
 		}
 	}
+	return end
 }
 
 func hasPrefix(text []byte, prefix string) bool {
