@@ -16,8 +16,9 @@ type rule struct {
 }
 
 const (
-	secretName = `(?:password|passwd|passphrase|_pass|secret|token|api[_-]?key|(?:access|secret|private|account)[_-]?key|credentials?|\bsig|signature)`
+	secretName = `(?:password|passwd|passphrase|_pass|;pwd|secret|token|api[_-]?key|(?:access|secret|private|account)[_-]?key|credentials?|\bsig|signature)`
 	quote      = `\\?["']`
+	domain     = `(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}`
 	home       = `(?:/home/|/Users/|\\+Users\\+)`
 )
 
@@ -30,7 +31,9 @@ func newRule(what string, hinted func(string) bool, patterns ...string) rule {
 }
 
 var rules = []rule{
-	newRule("password in a URL", holds("://"), `://[^\s/:@]*:([^\s/]+)@`, `://([\w-]{20,})@`),
+	newRule("password in a URL", holds("://"), `://[^\s/:@]*:([^\s/]+)@`, `://([\w-]{20,})@`,
+		// Generated passwords hold slashes, which a port and a path do too.
+		`://[\w.-]*:(\d*[A-Za-z+%=][^\s/@]*/[^\s@]*)@`),
 	newRule("password in a URL", holds("@tcp(", "@unix("), `\w:([^\s:]+)@(?:tcp|unix)\(`),
 	newRule("token", holds("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox", "k_live_", "k_test_", "npm_", "hvs.", "djp_"),
 		`\b((?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|[sr]k_(?:live|test)_|npm_|hvs\.|djp_)[\w-]{16,})`),
@@ -42,20 +45,26 @@ var rules = []rule{
 		`(?i)authorization(?:`+quote+`)?\s*[:=]\s*(?:\[\]string\{|\[)?(?:`+quote+`)?(?:(?:bearer|basic|token|digest) +)?([\w.~+/=-]{6,})`),
 	newRule("header", named("cookie"), `(?i)cookie(?:`+quote+`)?\s*:\s*\[?(?:`+quote+`)?([\w.-]+=[^"'\]\\\r\n]+)`),
 	newRule("token", holds("bearer "), `(?i)\bbearer ([\w.~+/=-]{16,})`),
-	newRule("password or key", named("password", "passwd", "passphrase", "_pass", "secret", "token", "key", "credential", "credentials", "sig", "signature"),
+	newRule("password or key", named("password", "passwd", "passphrase", "_pass", ";pwd", "secret", "token", "key", "credential", "credentials", "sig", "signature"),
 		`(?i)`+secretName+`(?:`+quote+`)?\s*[:=]\s*`+quote+`([^"'\\\r\n]+)`,
 		`(?i)`+secretName+` ?= ?([^\s"'\\&;,)=][^\s"'\\&;,)]*)`,
 		`(?i)`+secretName+`:\[?([^\s"'\\,;)\[\]{}<:][^\s"'\\,;)\]}]*)`,
 		`(?i)\s--?[\w-]*`+secretName+` +([^\s"'\\-][^\s"'\\]*)`,
 		// After a colon and a space a value must look generated, or stand alone: "invalid token: expired" is prose.
 		`(?i)`+secretName+`: \[?([\w+/!@#$%^*-]*(?:[a-z][\d!@#$%^*]|\d[a-z])[^\s"'\\,;)\]}]*)`,
+		`(?i:`+secretName+`): \[?(\d{12,}|[A-Z]{16,})\b`,
+		`(?i)(?:\bx-[\w-]*|private-)`+secretName+`: \[?([\w.~+/=-]{12,})`,
+		`(?i)[?&]key=([\w.~%-]{16,})`,
 		`(?i)(?:password|passwd|passphrase): ([^\s"'\\]+)\s*$`),
-	newRule("e-mail address", holdsAddress, `(?:^|[^\w./%+-])([\w.%+-]+@(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,})\b`),
+	newRule("e-mail address", holdsAddress, `(?:^|[^\w./%+-])([\w.%+-]+@`+domain+`)\b`,
+		// After a slash, as in a subtest, branch or route, unless it is a module and its version.
+		`[^/]/([\w.%+-]+@(?:[A-Za-uw-z]|v[A-Za-z])[A-Za-z0-9-]*\.(?:[A-Za-z0-9-]+\.)*[A-Za-z]{2,})\b`),
+	newRule("e-mail address", holds("%40"), `[=/]([\w.+-]+%40`+domain+`)\b`),
 	homeRule,
 }
 
 var homeRule = newRule(HomeDirectory, holds("/home/", "/users/", `\users\`),
-	`(?:^|[^\w./-]|\\[tn]|#011|file://|/mnt/[a-z]|/var|/usr|/export)`+home+
+	`(?:^|[^\w./-]|\\[tn]|#011|file://|/mnt/\w+|/var|/usr|/export|/data\d*|/nfs|/cygdrive/[a-z])`+home+
 		`((?:[^\s/\\:"',)]+(?: \pL[\pL.'-]*){1,3}[/\\])|[^\s/\\:"',)]+)`)
 
 // A key that was cut short has no END line, so its body is known by its alphabet.
