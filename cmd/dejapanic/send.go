@@ -57,7 +57,9 @@ func (f *reportFlags) label(o *outgoing) {
 		}
 	}
 	o.job = o.job.Or(git)
-	o.job.URL = redact.String(o.job.URL)
+	for _, label := range []*string{&o.job.Version, &o.job.Commit, &o.job.Branch, &o.job.URL} {
+		*label = redact.String(*label)
+	}
 }
 
 // send posts each report to a project's path. With save, one that cannot be
