@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"
@@ -52,6 +53,18 @@ func newParser() *kong.Kong {
 	)
 }
 
+// parseArgs takes an empty variable as not set: that is how CI systems and Compose
+// pass a setting that was left out. The command that run starts still inherits it.
+func parseArgs(parser *kong.Kong, args []string) (*kong.Context, error) {
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); value == "" && strings.HasPrefix(name, "DEJAPANIC_") {
+			_ = os.Unsetenv(name)     // the name came from the environment, so it is valid
+			defer os.Setenv(name, "") //nolint:errcheck // likewise
+		}
+	}
+	return parser.Parse(args)
+}
+
 func main() {
 	parser := newParser()
 	kongplete.Complete(parser)
@@ -62,7 +75,7 @@ func main() {
 	case args[0] == "--version": // not a flag, since commands have their own --version
 		args = []string{"version"}
 	}
-	command, err := parser.Parse(args)
+	command, err := parseArgs(parser, args)
 	if err == nil {
 		err = command.Run()
 	}
