@@ -94,7 +94,10 @@ func decode(w http.ResponseWriter, r *http.Request, into any) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); err == nil || tooLarge {
 		return err
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mismatch.Field == "" {
+			return problem.New(http.StatusBadRequest, "the body is a JSON %s: send an object", mismatch.Value)
+		}
 		return problem.New(http.StatusBadRequest, "%q cannot be a JSON %s", mismatch.Field, mismatch.Value)
 	}
 	if errors.Is(err, io.EOF) {

@@ -64,8 +64,10 @@ func TestBadEditsAreExplained(t *testing.T) {
 			`{"status":"resolved","fixed_in":["v1.0.1","v1.0.2"]}`:  "one release line",
 			`{"status":"resolved","fixed_in":"v1.0.1"}`:             "fixed_in",
 			`{"status":"resolved","fix_commit":"../../other/repo"}`: "not a commit",
-			`{"state":"resolved"}`:                                  "unknown field",
-			``:                                                      "empty",
+			`["resolved"]`: "a JSON array: send an object",
+			`{"status":"resolved","fixed_in":["v1.0.1+a, v2.0.0"]}`: "cannot be ordered",
+			`{"state":"resolved"}`: "unknown field",
+			``:                     "empty",
 		} {
 			s.Admin("PATCH", clusterPath(id), body).Want(400, want)
 		}

@@ -31,6 +31,9 @@ var (
 func read(s string) (b build, ok bool) {
 	s, b.unreleased = strings.CutSuffix(strings.ToLower(strings.TrimSpace(s)), "-dirty")
 	s, metadata, _ := strings.Cut(s, "+")
+	if strings.ContainsFunc(metadata, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return b, false
+	}
 	if strings.Contains(metadata, "dirty") || strings.Contains(metadata, "unreleased") {
 		b.unreleased = true
 	}

@@ -28,6 +28,7 @@ func TestHasFix(t *testing.T) {
 		"v2.16.1-0.20240102030405-abcdef123456": "unknown",
 		"v0.0.0-20240102030405-abcdef123456":    "unknown",
 		"1234567":                               "unknown",
+		"v2.17.0+a\x00b":                        "unknown",
 		"latest":                                "unknown",
 		"":                                      "unknown",
 	} {
