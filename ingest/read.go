@@ -62,7 +62,7 @@ func redactCrash(c *parse.Crash, paths bool) {
 			return
 		}
 		if _, ok := clean[f.File]; !ok {
-			clean[f.File] = redact.String(f.File)
+			clean[f.File] = redact.Path(f.File)
 		}
 		f.File = clean[f.File]
 	}

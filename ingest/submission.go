@@ -120,9 +120,9 @@ func newDraftCrash(p *store.Project, c *parse.Crash) *draftCrash {
 	dc := &draftCrash{
 		fingerprint:  fingerprint,
 		frames:       c.Frames,
-		modules:      c.Modules(),
+		modules:      fingerprint.Modules,
 		faultAddress: c.FaultAddress,
-		incomplete:   c.Incomplete(),
+		incomplete:   fingerprint.Incomplete,
 		crash: store.Crash{
 			Signature:  fingerprint.Signature(),
 			Kind:       c.Kind,

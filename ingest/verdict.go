@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/dejapanic/dejapanic/internal/version"
@@ -64,11 +63,13 @@ func faultNote(c *store.Cluster, dc *draftCrash, verdict store.Verdict) string {
 // askAncestry learns, before the project is locked, whether the build has the
 // fixing commits of the clusters that its crashes match.
 func (in *Ingester) askAncestry(ctx context.Context, p *store.Project, d *draft) error {
-	named := func(dc *draftCrash) bool { return d.report.Commit != "" || version.Valid(dc.crash.Version) }
-	if in.opts.Ancestry == nil || !slices.ContainsFunc(d.crashes, named) {
-		return nil
+	var signatures []string
+	for _, dc := range d.crashes {
+		if in.opts.Ancestry != nil && d.report.Commit+dc.crash.Version != "" {
+			signatures = append(signatures, dc.crash.Signature)
+		}
 	}
-	if fixes, err := in.store.HasFixCommits(ctx, p.ID); err != nil || !fixes {
+	if may, err := in.store.MayBeFixedByCommit(ctx, p, signatures); err != nil || !may {
 		return err
 	}
 	b, err := newBatch(ctx, in.store, p, []*draft{d})

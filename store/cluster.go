@@ -148,11 +148,17 @@ func distinct[T int64 | string](values []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
-// HasFixCommits reports whether any of a project's clusters is resolved by a known commit.
-func (s *database) HasFixCommits(ctx context.Context, projectID int64) (bool, error) {
-	ids, err := queryAll(ctx, s, scanValue[int64],
-		`SELECT id FROM clusters WHERE project_id = $1 AND status = 'resolved' AND fix_commit <> '' LIMIT 1`, projectID)
-	return len(ids) > 0, err
+// MayBeFixedByCommit reports whether a crash with one of the signatures may belong
+// to a cluster that a known commit resolved. It is quick, since it runs for most posts.
+func (s *database) MayBeFixedByCommit(ctx context.Context, p *Project, signatures []string) (bool, error) {
+	if !p.hasFixCommits {
+		return false, nil
+	}
+	signatures = distinct(signatures)
+	others, err := queryIn(ctx, s, scanValue[int64], `
+		SELECT g.id FROM signatures g JOIN clusters c ON c.id = g.cluster_id
+		WHERE g.project_id = $1 AND g.signature IN (...) AND NOT (c.status = 'resolved' AND c.fix_commit <> '')`, signatures, p.ID)
+	return len(others) < len(signatures), err
 }
 
 // AddCluster stores a new, open and so far empty cluster, and sets its ID.

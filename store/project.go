@@ -26,6 +26,8 @@ type Project struct {
 	// DefaultBranch is empty until it is set or learnt from GitHub.
 	DefaultBranch string
 	CreatedAt     time.Time
+
+	hasFixCommits bool
 }
 
 // OwnModules returns the module prefixes as set, or else as guessed.
@@ -76,12 +78,15 @@ func (p *Project) validate() error {
 	return nil
 }
 
-const selectProject = `SELECT id, name, public, modules, guessed_modules, helpers, default_branch, created_at FROM projects`
+const selectProject = `
+	SELECT id, name, public, modules, guessed_modules, helpers, default_branch, created_at,
+		EXISTS (SELECT 1 FROM clusters WHERE project_id = projects.id AND status = 'resolved' AND fix_commit <> '')
+	FROM projects`
 
 func scanProject(rows *sql.Rows) (*Project, error) {
 	var p Project
 	return &p, rows.Scan(&p.ID, &p.Name, &p.Public, asJSON{&p.Modules}, asJSON{&p.GuessedModules},
-		asJSON{&p.Helpers}, &p.DefaultBranch, millis{&p.CreatedAt})
+		asJSON{&p.Helpers}, &p.DefaultBranch, millis{&p.CreatedAt}, &p.hasFixCommits)
 }
 
 // Project finds a project by any name that it has had, in any letter case.

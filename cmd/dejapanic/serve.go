@@ -62,6 +62,7 @@ func (*serveCommand) Help() string {
 
 func (c *serveCommand) Run() error {
 	c.setUpLog()
+	server.TuneCollector()
 	config, err := c.config()
 	if err != nil {
 		return err

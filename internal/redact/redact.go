@@ -22,6 +22,14 @@ func String(s string) string {
 	return clean
 }
 
+// Path returns a source file's path as [Text] leaves it in a traceback, only sooner.
+func Path(file string) string {
+	if strings.LastIndexAny(file, ":=") > len("C") {
+		return String(file)
+	}
+	return apply([]rule{homeRule}, file, new([]string))
+}
+
 // Text is like [String], and also names the kinds of thing that it took out,
 // here or before the text was sent.
 func Text(s string) (clean string, found []string) {

@@ -10,6 +10,8 @@ import (
 	"net"
 	"net/http"
 	"net/netip"
+	"os"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -90,6 +92,15 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 	s.GitHub.Ingest, s.GitHub.Jobs = s.Ingest, s.jobs
 	return s, nil
+}
+
+// TuneCollector suits the process's garbage collector to a server, unless the
+// environment has: its heap is so small that by default a storm of posts spends a sixth of its time there.
+func TuneCollector() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(300)
+		debug.SetMemoryLimit(320 << 20) // so that large uploads do not get the same slack
+	}
 }
 
 // Close closes the database.

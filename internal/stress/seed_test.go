@@ -13,7 +13,10 @@ import (
 	"github.com/dejapanic/dejapanic/internal/testdb"
 )
 
-func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }
+func TestMain(m *testing.M) {
+	server.TuneCollector() // as serve does; the bare handler gets it too
+	os.Exit(testdb.Main(m))
+}
 
 // hotCrash is a CI log's tail with a panic in it, of cluster 1.
 var hotCrash = sample.Text("nil-author", "v1.1.0")
