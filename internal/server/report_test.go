@@ -115,6 +115,7 @@ func TestBadBodiesStoreNothing(t *testing.T) {
 		s.Admin("POST", "/api/v1/projects/a%20b/c/reports", text).Want(400, "owner/repo")
 		s.equal("half-sent", s.sendRaw(len(text)+100, text), 400)
 		s.equal("declared too large", s.sendRaw(257<<20, text), 413)
+		s.equal("too large, and sent before listening", s.sendRaw(257<<20, strings.Repeat("filler\n", 4<<20)), 413)
 		s.equal("projects", testdb.Count(s.t, s.database, "projects"), 0)
 
 		s.Admin("PATCH", project, `{"public":true}`).Want(200)
@@ -130,8 +131,11 @@ func (s story) sendRaw(declared int, body string) int {
 		s.t.Fatal(err)
 	}
 	defer conn.Close()
-	fmt.Fprintf(conn, "POST %s/reports HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s",
+	_, err = fmt.Fprintf(conn, "POST %s/reports HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s",
 		project, servertest.AdminToken, declared, body)
+	if err != nil {
+		s.t.Fatal(err)
+	}
 	_ = conn.(*net.TCPConn).CloseWrite()
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	if err != nil {

@@ -113,7 +113,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	web := newHTTPServer(s.Router)
 	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
+	go func() { failed <- web.Serve(lingeringListener{listener}) }()
 	var err error
 	select {
 	case err = <-failed:
