@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/parse"
 )
 
 // DeleteReport deletes a report for good, and with it any signature or cluster
@@ -52,7 +55,8 @@ func (s *database) resample(ctx context.Context, g *Signature) error {
 	if err != nil {
 		return err
 	}
-	g.Sample = c.ID
+	// The old sample's message may be why it was deleted, and titles are made from this one.
+	g.Sample, g.Fingerprint.Message = c.ID, cluster.NewFingerprint(&parse.Crash{Kind: c.Kind, Message: c.Message}).Message
 	return s.saveSignature(ctx, g)
 }
 

@@ -175,6 +175,17 @@ func TestUpstreamShowsOnlyWhatTheReaderMaySee(t *testing.T) {
 	})
 }
 
+func TestDeletedReportLeavesItsClustersTitle(t *testing.T) {
+	tell(t, server.Config{}, func(s story) {
+		naming := func(theme string) string { return strings.ReplaceAll(sample.Text("missing-theme", "v1.0.0"), "sepia", theme) }
+		leaked := s.Post(naming("swordfish"), "")
+		s.Post(naming("plain"), "")
+		s.Admin("DELETE", "/api/v1/reports/"+reportID(leaked), "").Want(204)
+		s.equal("title", s.cluster(leaked.Cluster.ID).Title, strings.ReplaceAll(leaked.Cluster.Title, "swordfish", "plain"))
+		s.equal("found by its words", len(s.list("q=swordfish")), 0)
+	})
+}
+
 func TestDeletingAndRetention(t *testing.T) {
 	tell(t, server.Config{}, func(s story) {
 		first, second, third := s.crash("nil-author", "v1.0.0"), s.crash("nil-author", "v1.0.0"), s.crash("nil-author", "v1.0.0")
