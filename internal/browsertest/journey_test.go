@@ -53,7 +53,7 @@ func TestStrangerWithoutJavaScriptLearnsOfTheFix(t *testing.T) {
 	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
 		t.Fatal(err)
 	}
-	b.paste("> "+strings.ReplaceAll(sample.Text("nil-author", "v1.1.0"), "\n", "\n> "))
+	b.paste("> " + strings.ReplaceAll(sample.Text("nil-author", "v1.1.0"), "\n", "\n> "))
 	b.sees("Known: issue 4753, fixed in v1.2.0. You run v1.1.0: upgrade.", "Anyone: the project is public")
 	b.follow("nil pointer dereference")
 	b.sees("2 crashes", "fixed in v1.2.0")
