@@ -24,6 +24,7 @@ type process struct {
 func prepare(cmd *exec.Cmd, needsGroup bool) process {
 	p := process{cmd, needsGroup || !isatty.IsTerminal(os.Stdin.Fd())}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: p.grouped}
+	dieWithUs(cmd.SysProcAttr)
 	return p
 }
 
