@@ -1,6 +1,7 @@
 package api
 
 import (
+	"errors"
 	"net/http"
 
 	"github.com/dejapanic/dejapanic/internal/app"
@@ -66,6 +67,13 @@ func (a api) fullCluster(r *http.Request, status int, scope app.Scope, c *store.
 	}
 	if len(detail.Signatures) > 0 {
 		out.Frames = list(detail.Signatures[0].Frames)
+	} else if len(detail.Tallies) > 0 { // it holds only pinned crashes, whose signatures belong elsewhere
+		g, err := a.Store.Signature(r.Context(), c.ProjectID, detail.Tallies[0].Signature)
+		if err == nil {
+			out.Frames = list(g.Frames)
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return 0, nil, err
+		}
 	}
 	return status, out, nil
 }

@@ -93,7 +93,7 @@ func annotation(c wire.Crash) string {
 			properties = fmt.Sprintf("file=%s,line=%d,%s", propertyEscaper.Replace(Line(file)), c.Site.Line, properties)
 		}
 	}
-	lines := []string{Line(c.Summary), Line(clip(c.Message, maxText))}
+	lines := []string{Line(c.Summary), Line(clip(c.Message))}
 	if c.Cluster != nil {
 		if lines = append(lines, Line(c.Cluster.URL)); len(c.Cluster.Issues) > 0 {
 			lines = append(lines, Line(c.Cluster.Issues[0].URL))
@@ -117,9 +117,9 @@ func repositoryPath(file, workspace string) string {
 
 func summarise(c wire.Crash, reportURL string) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "\n### %s\n\n- Failure: %s\n", markdown(clip(c.Summary, maxText)), markdown(clip(cmp.Or(c.Message, c.Kind), maxText)))
+	fmt.Fprintf(&out, "\n### %s\n\n- Failure: %s\n", markdown(clip(c.Summary)), markdown(clip(cmp.Or(c.Message, c.Kind))))
 	if c.Site != nil {
-		fmt.Fprintf(&out, "- Site: %s, %s line %d\n", markdown(clip(c.Site.Name(), maxText)), markdown(clip(filepath.Base(c.Site.File), maxText)), c.Site.Line)
+		fmt.Fprintf(&out, "- Site: %s, %s line %d\n", markdown(clip(c.Site.Name())), markdown(clip(filepath.Base(c.Site.File))), c.Site.Line)
 	}
 	if c.Test != "" {
 		fmt.Fprintf(&out, "- Test: %s\n", markdown(c.Test))

@@ -46,9 +46,9 @@ func markdownLink(label, address string) string {
 	return "[" + markdown(label) + "](<" + address + ">)"
 }
 
-func clip(text string, maxBytes int) string {
-	if len(text) <= maxBytes {
+func clip(text string) string {
+	if len(text) <= maxText {
 		return text
 	}
-	return strings.ToValidUTF8(text[:maxBytes], "") + "…"
+	return strings.ToValidUTF8(text[:maxText], "") + "…"
 }

@@ -22,6 +22,7 @@ func TestSecretsGo(t *testing.T) {
 		`{"password":"correct horse","user":"a"}`:         `{"password":"REDACTED","user":"a"}`,
 		"AWS_SECRET_ACCESS_KEY=abc/def+ghi next":          "AWS_SECRET_ACCESS_KEY=REDACTED next",
 		"GET /x?access_token=abc&page=2":                  "GET /x?access_token=REDACTED&page=2",
+		"set aws_secret_access_key " + long:               "set aws_secret_access_key REDACTED",
 		"password: swordfish":                             "password: REDACTED",
 		"{User:app Password:swordfish Host:db}":           "{User:app Password:REDACTED Host:db}",
 		"run --password swordfish --fast":                 "run --password REDACTED --fast",

@@ -50,6 +50,7 @@ var rules = []rule{
 		`(?i)`+secretName+` ?= ?([^\s"'\\&;,)=][^\s"'\\&;,)]*)`,
 		`(?i)`+secretName+`:\[?([^\s"'\\,;)\[\]{}<:][^\s"'\\,;)\]}]*)`,
 		`(?i)\s--?[\w-]*`+secretName+` +([^\s"'\\-][^\s"'\\]*)`,
+		`(?i)\w_(?:secret|secret_access_key|secret_key|token|password) +([\w+/=-]{20,})`,
 		// After a colon and a space a value must look generated, or stand alone: "invalid token: expired" is prose.
 		`(?i)`+secretName+`: \[?([\w+/!@#$%^*-]*(?:[a-z][\d!@#$%^*]|\d[a-z])[^\s"'\\,;)\]}]*)`,
 		`(?i:`+secretName+`): \[?(\d{12,}|[A-Z]{16,})\b`,

@@ -75,6 +75,7 @@ func TestSplitsOutliveRegrouping(t *testing.T) {
 		s.equal("the split signature", s.crash("nil-author", "v2.0.0").Cluster.ID, bySignature.ID)
 		s.equal("the pinned crash's signature", s.crash("nil-author", "v1.0.0").Cluster.ID, id)
 		s.equal("the pinned crash", fmt.Sprint(s.cluster(byCrash.ID).Count, s.cluster(byCrash.ID).Site.Line), "1 99")
+		s.equal("its frames", s.cluster(byCrash.ID).Frames[0].Func, old.Site.Func)
 		s.equal("an old signature", s.list("q=0"+old.Signature), []int64{id})
 		s.Admin("GET", fmt.Sprintf("/clusters/%d", byCrash.ID), "").Want(200, "book.go:99")
 	})
@@ -177,7 +178,9 @@ func TestUpstreamShowsOnlyWhatTheReaderMaySee(t *testing.T) {
 
 func TestDeletedReportLeavesItsClustersTitle(t *testing.T) {
 	tell(t, server.Config{}, func(s story) {
-		naming := func(theme string) string { return strings.ReplaceAll(sample.Text("missing-theme", "v1.0.0"), "sepia", theme) }
+		naming := func(theme string) string {
+			return strings.ReplaceAll(sample.Text("missing-theme", "v1.0.0"), "sepia", theme)
+		}
 		leaked := s.Post(naming("swordfish"), "")
 		s.Post(naming("plain"), "")
 		s.Admin("DELETE", "/api/v1/reports/"+reportID(leaked), "").Want(204)
