@@ -62,6 +62,8 @@ func TestEveryPage(t *testing.T) {
 		"reports":            project + "/reports",
 		"duplicates":         project + "/duplicates",
 		"duplicates-empty":   "/projects/acme/empty/duplicates",
+		"import":             project + "/import",
+		"cluster-reports":    fmt.Sprintf("/clusters/%d/reports", race.Cluster.ID),
 		"settings":           project + "/settings",
 		"cluster-race":       fmt.Sprintf("/clusters/%d", race.Cluster.ID),
 		"cluster-hang":       fmt.Sprintf("/clusters/%d", hang.Cluster.ID),
