@@ -38,7 +38,7 @@ func NewGate() *Gate {
 			{2 << 20, make(chan struct{}, large)},
 		}
 	}
-	return &Gate{trusted: tiers(1500, 64, 4), strangers: tiers(1500, 16, 2), patience: 25 * time.Second}
+	return &Gate{trusted: tiers(1500, 64, 4), strangers: tiers(1500, 16, 2), patience: 50 * time.Second}
 }
 
 var errBusy = &problem.Error{
