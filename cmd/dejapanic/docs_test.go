@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -127,5 +128,6 @@ func (r reader) run(shown string) {
 		r.t.Errorf("%s printed %q", shown, first)
 	}
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) // it may have failed and gone
+	_, _ = io.Copy(io.Discard, out)                     // until the server, not only its shell, has ended
 	_ = cmd.Wait()
 }

@@ -74,9 +74,6 @@ func (g *GitHub) newID() int64 {
 	return g.lastID
 }
 
-// CatchUp moves the clock to the present, for a test in which GitHub's times meet the server's.
-func (g *GitHub) CatchUp() { g.change(func() { g.now = time.Now().UTC().Truncate(time.Second) }) }
-
 // Intercept lets hook see each request first. It returns true if it has answered.
 func (g *GitHub) Intercept(hook func(http.ResponseWriter, *http.Request) bool) {
 	g.mu.Lock()
