@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -49,8 +48,6 @@ func (s *database) EditCluster(ctx context.Context, id int64, edit ClusterEdit) 
 	return edited, err
 }
 
-var commitID = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
-
 func (s *database) setStatus(ctx context.Context, c *Cluster, edit ClusterEdit) error {
 	before := *c
 	if edit.Status != nil {
@@ -85,7 +82,7 @@ func (c *Cluster) setFix(edit ClusterEdit) error {
 		return invalid("only a resolved cluster has a fix: set the status to resolved as well")
 	}
 	if edit.FixCommit != nil {
-		if *edit.FixCommit != "" && !commitID.MatchString(*edit.FixCommit) {
+		if *edit.FixCommit != "" && !version.IsCommit(*edit.FixCommit) {
 			return invalid("%q is not a commit: give at least 7 digits of its hash", clip(*edit.FixCommit, maxName))
 		}
 		c.FixCommit = strings.ToLower(*edit.FixCommit)

@@ -11,20 +11,20 @@ type Action string
 
 // The actions.
 const (
-	ActionCreated     Action = "created"
-	ActionRegressed   Action = "regressed"
-	ActionFlagged     Action = "flagged"
-	ActionResolved    Action = "resolved"
-	ActionReopened    Action = "reopened"
-	ActionIgnored     Action = "ignored"
-	ActionRenamed     Action = "renamed"
-	ActionLinked      Action = "linked"
-	ActionUnlinked    Action = "unlinked"
-	ActionMerged      Action = "merged"
-	ActionUnmerged    Action = "unmerged"
-	ActionSplit       Action = "split"
-	ActionReceived    Action = "received"
-	ActionDistinguish Action = "distinguished"
+	ActionCreated       Action = "created"
+	ActionRegressed     Action = "regressed"
+	ActionFlagged       Action = "flagged"
+	ActionResolved      Action = "resolved"
+	ActionReopened      Action = "reopened"
+	ActionIgnored       Action = "ignored"
+	ActionRenamed       Action = "renamed"
+	ActionLinked        Action = "linked"
+	ActionUnlinked      Action = "unlinked"
+	ActionMerged        Action = "merged"
+	ActionUnmerged      Action = "unmerged"
+	ActionSplit         Action = "split"
+	ActionReceived      Action = "received"
+	ActionDistinguished Action = "distinguished"
 )
 
 // Event is a line of a cluster's history.

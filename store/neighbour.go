@@ -60,7 +60,7 @@ func (s *database) Distinguish(ctx context.Context, id, otherID int64, actor str
 		if err := tx.keepApart(ctx, c.ID, other.ID); err != nil {
 			return err
 		}
-		return tx.AddEvent(ctx, c, Event{Actor: actor, Action: ActionDistinguish, OtherID: other.ID})
+		return tx.AddEvent(ctx, c, Event{Actor: actor, Action: ActionDistinguished, OtherID: other.ID})
 	})
 }
 

@@ -1129,7 +1129,7 @@ func eventText(e *store.Event) string {
 			return "added an incomplete crash"
 		}
 		return "moved crashes here from"
-	case store.ActionDistinguish:
+	case store.ActionDistinguished:
 		return "marked it as different from"
 	}
 	return string(e.Action) + " it"

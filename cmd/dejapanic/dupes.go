@@ -17,6 +17,7 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/internal/ci"
 	"github.com/dejapanic/dejapanic/internal/github"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/store"
@@ -70,7 +71,7 @@ func (c *dupesCommand) Run() error {
 		return errors.New("interrupted")
 	}
 	if err != nil {
-		return errors.New(withoutControls(err.Error()))
+		return err
 	}
 	out := bufio.NewWriter(os.Stdout)
 	if !c.JSON {
@@ -129,7 +130,7 @@ func (p *surveyProgress) show(s github.Status) {
 	line := fmt.Sprintf("Reading %s: %s and %s so far", cmp.Or(s.Phase, "done"), phrase.Count(s.Issues, "issue"), phrase.Count(s.Comments, "comment"))
 	waiting := s.State == github.StateWaiting
 	if waiting {
-		line = withoutControls(s.Detail) + "; waiting until " + s.Until.Local().Format(time.TimeOnly)
+		line = ci.Line(s.Detail) + "; waiting until " + s.Until.Local().Format(time.TimeOnly)
 	}
 	switch {
 	case s.State == github.StateDone || line == p.last:

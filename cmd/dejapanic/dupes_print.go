@@ -43,24 +43,23 @@ func writeDupesJSON(out io.Writer, groups []github.Group) error {
 }
 
 func writeDupes(out io.Writer, found *github.Findings) {
-	say := func(format string, args ...any) { fmt.Fprintln(out, withoutControls(fmt.Sprintf(format, args...))) }
 	for _, g := range slices.Concat(found.Groups, found.Recurring) {
-		say("%s", g.Title)
+		printLine(out, "%s", g.Title)
 		for _, m := range g.Members {
-			say("  #%-6d %-6s  %s  %s", m.Number, m.State, m.CreatedAt.Format(time.DateOnly), strings.TrimSpace(m.Version+"  "+m.Title))
+			printLine(out, "  #%-6d %-6s  %s  %s", m.Number, m.State, m.CreatedAt.Format(time.DateOnly), strings.TrimSpace(m.Version+"  "+m.Title))
 			for _, line := range []string{m.Reason, g.Note(m)} {
 				if line != "" {
-					say("          %s", line)
+					printLine(out, "          %s", line)
 				}
 			}
 		}
-		say("")
+		printLine(out, "")
 	}
 }
 
 func writeDupesSummary(out io.Writer, found *github.Findings) {
 	for _, f := range found.Unread {
-		fmt.Fprintln(out, withoutControls(fmt.Sprintf("Could not read %s in #%d: %s", f.File, f.Number, f.Failure)))
+		printLine(out, "Could not read %s in #%d: %s", f.File, f.Number, f.Failure)
 	}
 	if found.Unexamined > 0 {
 		fmt.Fprintf(out, "To spare requests, this run did not look for the fix of %s. Run it again to go on.\n", phrase.Count(found.Unexamined, "closed issue"))

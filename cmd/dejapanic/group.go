@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
-	"unicode"
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/internal/memindex"
@@ -72,15 +70,15 @@ func (c *groupCommand) read() (crashes []groupedCrash, failed bool) {
 	for _, file := range inputNames(c.Files) {
 		report, err := readInput(file)
 		if err != nil {
-			fmt.Fprintln(os.Stderr, "dejapanic:", withoutControls(err.Error()))
+			say("%v", err)
 			failed = true
 			continue
 		}
 		for _, warning := range report.Warnings {
-			fmt.Fprintln(os.Stderr, "dejapanic:", withoutControls(file+": "+warning))
+			say("%s: %s", file, warning)
 		}
 		if len(report.Crashes) == 0 && !c.JSON {
-			fmt.Fprintln(os.Stderr, "dejapanic:", withoutControls(file)+": no Go crash found")
+			say("%s: no Go crash found", file)
 		}
 		for i := range report.Crashes {
 			crash := groupedCrash{file: file, index: i, fingerprint: cluster.NewFingerprint(&report.Crashes[i])}
@@ -140,35 +138,34 @@ func writeClusters(out io.Writer, crashes []groupedCrash, opts cluster.Options) 
 		members[crash.match.Cluster] = append(members[crash.match.Cluster], crash)
 		clusters = max(clusters, crash.match.Cluster)
 	}
-	say := func(format string, args ...any) { fmt.Fprintln(out, withoutControls(fmt.Sprintf(format, args...))) }
-	sayAround := func(crash groupedCrash) {
+	printAround := func(crash groupedCrash) {
 		const maxSimilar = 3
 		for _, hint := range crash.hints {
-			say("  %s", hint)
+			printLine(out, "  %s", hint)
 		}
 		for _, match := range crash.similar[:min(len(crash.similar), maxSimilar)] {
-			say("  Similar to cluster %d (%.2f). %s", match.Cluster, match.Score, match.Reason)
+			printLine(out, "  Similar to cluster %d (%.2f). %s", match.Cluster, match.Score, match.Reason)
 		}
-		say("")
+		printLine(out, "")
 	}
 	for id := int64(1); id <= clusters; id++ {
 		first := members[id][0]
-		say("Cluster %d: %s", id, first.fingerprint.Title(opts))
-		say("  %s", first.label())
+		printLine(out, "Cluster %d: %s", id, first.fingerprint.Title(opts))
+		printLine(out, "  %s", first.label())
 		for _, crash := range members[id][1:] {
-			say("  %s  %s", crash.label(), crash.match.Reason)
+			printLine(out, "  %s  %s", crash.label(), crash.match.Reason)
 			if len(first.hints) == 0 {
 				first.hints = crash.hints
 			}
 		}
-		sayAround(first)
+		printAround(first)
 	}
 	for _, crash := range members[0] {
-		say("Incomplete: %s", crash.fingerprint.Title(opts))
-		say("  %s  %s", crash.label(), crash.match.Reason)
-		sayAround(crash)
+		printLine(out, "Incomplete: %s", crash.fingerprint.Title(opts))
+		printLine(out, "  %s  %s", crash.label(), crash.match.Reason)
+		printAround(crash)
 	}
-	say("Crashes: %d. Clusters: %d. Incomplete: %d.", len(crashes), clusters, len(members[0]))
+	printLine(out, "Crashes: %d. Clusters: %d. Incomplete: %d.", len(crashes), clusters, len(members[0]))
 }
 
 func (c groupedCrash) label() string {
@@ -201,14 +198,4 @@ func diagnosisHints(d cluster.Diagnosis) (hints []string) {
 		hints = append(hints, fmt.Sprintf("Upstream: %s is in the dependency %s.", u.Frame.Name(), module))
 	}
 	return hints
-}
-
-// withoutControls keeps a file's name or a log's text from acting on the terminal.
-func withoutControls(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, text)
 }

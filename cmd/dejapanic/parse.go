@@ -2,7 +2,6 @@ package main
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 
@@ -35,7 +34,7 @@ func (c *parseCommand) Run() error {
 	for _, name := range inputNames(c.Files) {
 		report, err := readInput(name)
 		if err != nil {
-			fmt.Fprintln(os.Stderr, "dejapanic:", err)
+			say("%v", err)
 			failed = true
 			continue
 		}

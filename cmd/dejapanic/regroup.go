@@ -86,7 +86,7 @@ func (c *regroupCommand) regroup(ctx context.Context, db *store.Store, p *store.
 		return err
 	}
 	for _, move := range result.Moves {
-		fmt.Println(withoutControls(move))
+		printLine(os.Stdout, "%s", move)
 	}
 	fmt.Printf("%s: read %s again; %d got another signature; %s moved", p.Name,
 		phrase.Count(result.Crashes, "crash"), result.Resigned, phrase.Count(len(result.Moves), "signature"))

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -44,17 +42,4 @@ func checkProject(name string) error {
 		return fmt.Errorf("%q is not a project's name: set --project to owner/repo", name)
 	}
 	return nil
-}
-
-func printJSON(value any) error {
-	line, err := json.Marshal(value)
-	if err == nil {
-		_, err = fmt.Println(ci.JSONLine(line))
-	}
-	return err
-}
-
-// say prints one line on standard error.
-func say(format string, args ...any) {
-	fmt.Fprintln(os.Stderr, "dejapanic:", ci.Line(fmt.Sprintf(format, args...)))
 }

@@ -22,7 +22,7 @@ var tagName = regexp.MustCompile(`^\w[\w+-]*(?:[./][\w+-]+)*$`)
 
 // Ancestry is [ingest.Options.Ancestry]. It takes no branch for a build, since a branch moves.
 func (s *Service) Ancestry(ctx context.Context, p *store.Project, fix, build string) (has, known bool) {
-	if commitHash.MatchString(build) {
+	if version.IsCommit(build) {
 		if build = strings.ToLower(build); strings.HasPrefix(fix, build) || strings.HasPrefix(build, fix) {
 			return true, true
 		}

@@ -13,6 +13,7 @@ import (
 	gh "github.com/google/go-github/v60/github"
 
 	"github.com/dejapanic/dejapanic/internal/tracker"
+	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -24,8 +25,6 @@ const (
 	// closeDelay is how long GitHub may take to close an issue after its pull request is merged.
 	closeDelay = time.Minute
 )
-
-var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
 
 // An examiner finds out which closes were fixes, and in which version.
 type examiner struct {
@@ -119,7 +118,7 @@ func (e *examiner) examine(ctx context.Context, x *tracker.Close) error {
 	}
 	if closed.CommitID != "" {
 		m := repoInAPI.FindStringSubmatch(closed.CommitURL)
-		if commitHash.MatchString(closed.CommitID) && (m == nil || strings.EqualFold(m[1], e.project.Name)) {
+		if version.IsCommit(closed.CommitID) && (m == nil || strings.EqualFold(m[1], e.project.Name)) {
 			x.Fixed, x.Commit = true, closed.CommitID
 		}
 		return nil
@@ -161,7 +160,7 @@ func (e *examiner) takeMerge(ctx context.Context, x *tracker.Close, number int) 
 	if !pull.GetMerged() && pull.MergedAt == nil {
 		return nil
 	}
-	if x.Fixed = true; commitHash.MatchString(pull.GetMergeCommitSHA()) {
+	if x.Fixed = true; version.IsCommit(pull.GetMergeCommitSHA()) {
 		x.Commit = pull.GetMergeCommitSHA()
 	}
 	if pull.GetMilestone().GetState() != "open" {

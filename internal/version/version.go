@@ -70,6 +70,11 @@ func Commit(v string) string {
 	return b.commit
 }
 
+var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+
+// IsCommit reports whether text is a commit's hash, whole or abbreviated.
+func IsCommit(text string) bool { return commitHash.MatchString(text) }
+
 // Line returns the release line of v, such as "v2.17".
 func Line(v string) string {
 	b, _ := read(v)
