@@ -1,9 +1,9 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
-AXE := internal/testkit/browsertest/node_modules/axe-core/axe.min.js
+AXE := e2e/browser/node_modules/axe-core/axe.min.js
 
 # These have a go.mod of their own, so that users do not inherit what only they need.
-TEST_MODULES := $(dir $(wildcard internal/testkit/*/go.mod))
+TEST_MODULES := $(dir $(wildcard e2e/*/go.mod))
 
 .PHONY: run build test lint generate bench faults dist each-test-module
 
@@ -25,8 +25,8 @@ test: $(AXE)
 each-test-module:
 	@set -e; for module in $(TEST_MODULES); do (cd $$module && $(DO)); done
 
-$(AXE): internal/testkit/browsertest/package.json
-	@(cd internal/testkit/browsertest && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --silent) && touch $@ || \
+$(AXE): e2e/browser/package.json
+	@(cd e2e/browser && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --silent) && touch $@ || \
 		echo "npm did not install axe-core: skipping the accessibility test."
 
 lint:
@@ -35,7 +35,7 @@ lint:
 	@$(MAKE) -s each-test-module DO='go vet ./... && golangci-lint run'
 
 generate:
-	go generate ./web
+	go generate ./web/pages
 
 # One package at a time, so that no benchmark shares the processors.
 bench:
@@ -43,7 +43,7 @@ bench:
 
 # Kills, full disks and floods, against the built binary.
 faults:
-	go test -tags faults -timeout 1h -count 1 -v ./internal/testkit/stress
+	go test -tags faults -timeout 1h -count 1 -v ./e2e/stress
 
 dist:
 	rm -rf dist

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster"
-	"github.com/dejapanic/dejapanic/internal/memindex"
+	"github.com/dejapanic/dejapanic/cluster/memindex"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/parse"
 )

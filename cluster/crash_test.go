@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/dejapanic/dejapanic/cluster"
-	"github.com/dejapanic/dejapanic/internal/memindex"
+	"github.com/dejapanic/dejapanic/cluster/memindex"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/parse"
 )

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dejapanic/dejapanic/internal/statement"
+	"github.com/dejapanic/dejapanic/cluster/statement"
 )
 
 // Representative is a fingerprint that stands for its cluster. New crashes are

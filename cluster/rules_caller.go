@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster/internal/headline"
-	"github.com/dejapanic/dejapanic/internal/statement"
+	"github.com/dejapanic/dejapanic/cluster/statement"
 )
 
 // callerRules decide about two stacks that fail in one function. Called from

@@ -2,7 +2,7 @@ package cluster
 
 import (
 	"github.com/dejapanic/dejapanic/cluster/internal/headline"
-	"github.com/dejapanic/dejapanic/internal/statement"
+	"github.com/dejapanic/dejapanic/cluster/statement"
 )
 
 // crashRules decide whether two crashes are one bug. Their reasons are whole sentences.

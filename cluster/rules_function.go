@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/internal/headline"
-	"github.com/dejapanic/dejapanic/internal/statement"
-	"github.com/dejapanic/dejapanic/internal/symbol"
+	"github.com/dejapanic/dejapanic/cluster/statement"
+	"github.com/dejapanic/dejapanic/cluster/symbol"
 )
 
 // The drift that functionRules may overlook.

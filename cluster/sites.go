@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/internal/headline"
-	"github.com/dejapanic/dejapanic/internal/statement"
+	"github.com/dejapanic/dejapanic/cluster/statement"
 )
 
 // maxWrappers is how many functions may come between a site and its old caller.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dejapanic/dejapanic/internal/symbol"
+	"github.com/dejapanic/dejapanic/cluster/symbol"
 	"github.com/dejapanic/dejapanic/parse"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/internal/headline"
-	"github.com/dejapanic/dejapanic/internal/statement"
+	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/parse"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejapanic/dejapanic/internal/symbol"
+	"github.com/dejapanic/dejapanic/cluster/symbol"
 	"github.com/dejapanic/dejapanic/parse"
 )
 

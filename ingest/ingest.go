@@ -8,8 +8,8 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/internal/private"
-	"github.com/dejapanic/dejapanic/internal/source"
 	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 )
 

@@ -10,12 +10,12 @@ import (
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/private"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/storetest"
 )
 
-func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -35,11 +35,11 @@ type site struct {
 
 func onEach(t *testing.T, opts ingest.Options, test func(site)) {
 	t.Parallel()
-	testdb.Each(t, func(t *testing.T, source string) {
+	storetest.Each(t, func(t *testing.T, source string) {
 		s := must(store.Open(t.Context(), source))
 		defer s.Close()
 		test(site{ingest.New(s, opts), t, source, s.Internal(private.Key{}), must(s.EnsureProject(t.Context(), "acme/shop"))})
-		testdb.CheckConsistent(t, source)
+		storetest.CheckConsistent(t, source)
 	})
 }
 
@@ -59,7 +59,9 @@ func (s site) submit(submission ingest.Submission) *store.Report {
 
 func (s site) text(r *store.Report) string { return string(must(s.db.ReportText(s.t.Context(), r.ID))) }
 
-func (s site) exec(query string, args ...any) { must(testdb.SQL(s.t, s.source).Exec(query, args...)) }
+func (s site) exec(query string, args ...any) {
+	must(storetest.SQL(s.t, s.source).Exec(query, args...))
+}
 
 func (s site) equal(what string, got, want any) {
 	s.t.Helper()
@@ -142,7 +144,7 @@ func TestAStatedBuildReachesTheFingerprint(t *testing.T) {
 func TestAPanicInStoredLosesNoAnswer(t *testing.T) {
 	onEach(t, ingest.Options{Stored: func(*store.Report) { panic("the caller's fault") }}, func(s site) {
 		s.equal("verdict", s.submit(ingest.Submission{Reading: read(dump("no", "pay"))}).Crashes[0].Verdict, store.VerdictNew)
-		s.equal("reports", testdb.Count(s.t, s.source, "reports"), 1)
+		s.equal("reports", storetest.Count(s.t, s.source, "reports"), 1)
 	})
 }
 

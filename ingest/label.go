@@ -3,10 +3,10 @@ package ingest
 import (
 	"context"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
-	"github.com/dejapanic/dejapanic/internal/logrecord"
-	"github.com/dejapanic/dejapanic/internal/maintain"
-	"github.com/dejapanic/dejapanic/internal/triage"
+	"github.com/dejapanic/dejapanic/maintain"
+	"github.com/dejapanic/dejapanic/parse/logrecord"
 	"github.com/dejapanic/dejapanic/store"
 )
 

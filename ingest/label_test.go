@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/label"
-	"github.com/dejapanic/dejapanic/internal/maintain"
-	"github.com/dejapanic/dejapanic/internal/rule"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
+	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/storetest"
 )
 
 // logged is a crash as a JSON logger writes it, with some more fields.
@@ -126,7 +126,7 @@ func TestAStormOfManyMixesTakesFewRows(t *testing.T) {
 			}
 			last = must(s.SubmitAll(t.Context(), s.project, all))[249]
 		}
-		s.equal("rows", testdb.Count(t, s.source, "dropped_crashes"), 201)
+		s.equal("rows", storetest.Count(t, s.source, "dropped_crashes"), 201)
 		s.equal("not kept", must(s.db.CountUnkept(t.Context(), s.cluster(last).ID)), store.Unkept{Count: 891})
 		for _, key := range s.breakdown(last).Keys {
 			total := key.Other
@@ -154,7 +154,7 @@ func TestLabelsFollowTheirCrashes(t *testing.T) {
 		one := must(m.Split(ctx, storm.ID, store.Selection{Crashes: []store.CrashID{staged.Crashes[0].ID}}, "ann"))
 		s.equal("a crash split off", []any{environments(one.ID), environments(storm.ID)}, "[[{staging 1}] [{production 120}]]")
 		s.equal("its trace", s.withLabel("trace_id=staged"), []int64{one.ID})
-		testdb.CheckConsistent(t, s.source)
+		storetest.CheckConsistent(t, s.source)
 
 		must(0, m.DeleteReports(ctx, s.project.ID, []string{staged.ID}))
 		s.equal("deleted", []any{s.withLabel("trace_id=staged"), s.withLabel("environment=staging")}, []any{"[]", []int64{ship.ClusterID}})
@@ -193,7 +193,7 @@ func TestARuleCatchesAStormByItsLabels(t *testing.T) {
 		s.equal("a later crash", s.submit(later).Crashes[0].ClusterID, grouping.ClusterID)
 		later.Trusted = false
 		s.equal("a stranger's is caught", s.submit(later).Crashes[0].ClusterID == grouping.ClusterID, false)
-		testdb.CheckConsistent(t, s.source)
+		storetest.CheckConsistent(t, s.source)
 
 		_, caught = apply(rule.Drop, "pod=web-1")
 		_, err := s.db.Cluster(ctx, pay.Crashes[0].ClusterID)

@@ -8,15 +8,15 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster"
-	"github.com/dejapanic/dejapanic/internal/kept"
+	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
-	"github.com/dejapanic/dejapanic/internal/logrecord"
 	"github.com/dejapanic/dejapanic/internal/redact"
-	"github.com/dejapanic/dejapanic/internal/rule"
-	"github.com/dejapanic/dejapanic/internal/triage"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/parse/logrecord"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/kept"
 )
 
 // A pendingReport is a submission with all the work done that needs no lock.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dejapanic/dejapanic/internal/kept"
 	"github.com/dejapanic/dejapanic/internal/redact"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/kept"
 )
 
 // Reading is the crashes of a log, without its secrets. [Read] and [NewReading]

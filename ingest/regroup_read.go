@@ -8,11 +8,11 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/dejapanic/dejapanic/internal/kept"
-	"github.com/dejapanic/dejapanic/internal/maintain"
-	"github.com/dejapanic/dejapanic/internal/rule"
+	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/kept"
 )
 
 // A rereading is a stored crash as it reads today.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
-	"github.com/dejapanic/dejapanic/internal/maintain"
-	"github.com/dejapanic/dejapanic/internal/rule"
+	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejapanic/dejapanic/internal/source"
+	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
-	"github.com/dejapanic/dejapanic/internal/kept"
-	"github.com/dejapanic/dejapanic/internal/rule"
-	"github.com/dejapanic/dejapanic/internal/source"
-	"github.com/dejapanic/dejapanic/internal/statement"
+	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/cluster/statement"
+	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/kept"
 )
 
 // sourceActor is whom a cluster's history names for a move that the source called for.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/label"
-	"github.com/dejapanic/dejapanic/internal/maintain"
 	"github.com/dejapanic/dejapanic/internal/private"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
+	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/storetest"
 )
 
 func labels(pairs ...string) label.Set { return must(label.Parse(pairs)) }
@@ -51,8 +51,8 @@ func TestAStormIsCountedInFullAndSampled(t *testing.T) {
 		now, ctx, crash := s.stopClock(), t.Context(), dump(nilPointer, "pay")
 		last := s.storm("pay", 250)
 		s.equal("the last", []any{last.ID, last.Crashes[0].Verdict, last.Crashes[0].Answer.Cluster.Count, len(last.Warnings)}, "[ known 250 1]")
-		s.equal("kept", testdb.Count(t, s.source, "reports"), 101)
-		s.equal("rows of counts", testdb.Count(t, s.source, "dropped_crashes"), 2)
+		s.equal("kept", storetest.Count(t, s.source, "reports"), 101)
+		s.equal("rows of counts", storetest.Count(t, s.source, "dropped_crashes"), 2)
 		s.equal("labels", s.breakdown(last), "{[{environment [{production 250}] 0} {pod [{web-0 125} {web-1 125}] 0} {trace_id [] 250}] 0}")
 		s.equal("hours", must(s.db.Hours(ctx, s.cluster(last).ID, now.Add(-time.Hour)))[0].Count, 250)
 
@@ -102,19 +102,19 @@ func TestAStormFollowsItsSignature(t *testing.T) {
 		var export bytes.Buffer
 		must(0, s.db.Export(ctx, &export))
 		restored := s
-		restored.source = testdb.New(t, "sqlite")
+		restored.source = storetest.New(t, "sqlite")
 		must(0, store.Restore(ctx, restored.source, &export))
 		opened := must(store.Open(ctx, restored.source))
 		defer opened.Close()
 		restored.Ingester, restored.db = ingest.New(opened, ingest.Options{}), opened.Internal(private.Key{})
 		s.equal("restored, and one new key", restored.cluster(restored.storm("pay", 141)).Count, 141)
-		testdb.CheckConsistent(t, restored.source)
+		storetest.CheckConsistent(t, restored.source)
 
 		*now = now.AddDate(0, 0, 30)
 		must(0, s.db.DropOldReceipts(ctx))
-		s.equal("receipts after 30 days", testdb.Count(t, s.source, "receipts"), 250)
+		s.equal("receipts after 30 days", storetest.Count(t, s.source, "receipts"), 250)
 		*now = now.AddDate(0, 0, 1)
 		must(0, s.db.DropOldReceipts(ctx))
-		s.equal("after 31", testdb.Count(t, s.source, "receipts"), 0)
+		s.equal("after 31", storetest.Count(t, s.source, "receipts"), 0)
 	})
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/dejapanic/dejapanic/internal/kept"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/kept"
 )
 
 // Upgrade teaches the clusters of an earlier release the signatures that their

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dejapanic/dejapanic/internal/logrecord"
 	"github.com/dejapanic/dejapanic/parse/internal/traceline"
 	"github.com/dejapanic/dejapanic/parse/internal/unwrap"
+	"github.com/dejapanic/dejapanic/parse/logrecord"
 )
 
 // A Report's Text is the repaired crashes, with marked lines for the log around

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dejapanic/dejapanic/internal/logrecord"
 	"github.com/dejapanic/dejapanic/parse/internal/unwrap"
+	"github.com/dejapanic/dejapanic/parse/logrecord"
 )
 
 const (

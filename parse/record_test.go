@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dejapanic/dejapanic/internal/logrecord"
+	"github.com/dejapanic/dejapanic/parse/logrecord"
 )
 
 const (

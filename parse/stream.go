@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/dejapanic/dejapanic/internal/logline"
 	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/parse/internal/layout"
+	"github.com/dejapanic/dejapanic/parse/internal/logline"
 	"github.com/dejapanic/dejapanic/parse/internal/sift"
 	"github.com/dejapanic/dejapanic/parse/internal/traceline"
 	"github.com/dejapanic/dejapanic/parse/internal/unwrap"

@@ -9,16 +9,16 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/dejapanic/dejapanic/cmd/dejapanic/demo"
 	"github.com/dejapanic/dejapanic/ingest"
-	"github.com/dejapanic/dejapanic/internal/maintain"
 	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/internal/sample"
-	"github.com/dejapanic/dejapanic/internal/sample/demo"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
+	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/storetest"
 )
 
-func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -58,7 +58,7 @@ func submit(t *testing.T, s *store.Store, project, text string) *store.Report {
 
 func TestExportMovesASiteThereAndBack(t *testing.T) {
 	ctx := t.Context()
-	s := open(t, testdb.New(t, "sqlite"))
+	s := open(t, storetest.New(t, "sqlite"))
 	check(t, demo.Fill(ctx, s.Internal(private.Key{}), ingest.New(s, ingest.Options{})))
 	maintainer := maintain.New(s.Internal(private.Key{}), nil)
 	must(maintainer.Merge(ctx, []int64{2}, 1, "Zoë <&>"))
@@ -68,13 +68,13 @@ func TestExportMovesASiteThereAndBack(t *testing.T) {
 
 	got := want
 	for _, kind := range []string{"postgres", "sqlite"} {
-		source := testdb.New(t, kind)
+		source := storetest.New(t, kind)
 		check(t, store.Restore(ctx, source, strings.NewReader(got)))
 		restored := open(t, source)
 		if got = export(t, restored); got != want {
 			t.Fatalf("through %s:\n%.2000s", kind, cmp.Diff(want, got))
 		}
-		testdb.CheckConsistent(t, source)
+		storetest.CheckConsistent(t, source)
 		if id := submit(t, restored, "acme/other", sample.Text("page-index", "v1.0.0")).Crashes[0].ClusterID; id <= deleted.Crashes[0].ClusterID {
 			t.Errorf("%s gave out cluster id %d again", kind, id)
 		}
@@ -82,9 +82,9 @@ func TestExportMovesASiteThereAndBack(t *testing.T) {
 }
 
 func TestExportHasEveryTable(t *testing.T) {
-	source := testdb.New(t, "sqlite")
+	source := storetest.New(t, "sqlite")
 	exported := export(t, open(t, source))
-	rows := must(testdb.SQL(t, source).Query(`SELECT name FROM sqlite_master WHERE type = 'table'
+	rows := must(storetest.SQL(t, source).Query(`SELECT name FROM sqlite_master WHERE type = 'table'
 		AND name NOT LIKE 'river%' AND name NOT LIKE 'sqlite%' AND name NOT IN ('goose_db_version', 'sessions', 'sent_forms', 'fragments')`))
 	defer rows.Close()
 	for rows.Next() {
@@ -97,10 +97,10 @@ func TestExportHasEveryTable(t *testing.T) {
 }
 
 func TestRestoreIsAllOrNothing(t *testing.T) {
-	s := open(t, testdb.New(t, "sqlite"))
+	s := open(t, storetest.New(t, "sqlite"))
 	submit(t, s, sample.Project, sample.Text("page-index", "v1.0.0"))
 	whole := export(t, s)
-	testdb.Each(t, func(t *testing.T, source string) {
+	storetest.Each(t, func(t *testing.T, source string) {
 		for _, test := range []struct{ export, want string }{
 			{"panic: no", "not a file"},
 			{whole[:len(whole)-20], "cut short"},
@@ -118,9 +118,9 @@ func TestRestoreIsAllOrNothing(t *testing.T) {
 }
 
 func TestNewerDatabaseIsRefused(t *testing.T) {
-	testdb.Each(t, func(t *testing.T, source string) {
+	storetest.Each(t, func(t *testing.T, source string) {
 		open(t, source)
-		must(testdb.SQL(t, source).Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`))
+		must(storetest.SQL(t, source).Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`))
 		if _, err := store.Open(t.Context(), source); err == nil || !strings.Contains(err.Error(), "newer release") {
 			t.Errorf("got %v", err)
 		}
@@ -128,7 +128,7 @@ func TestNewerDatabaseIsRefused(t *testing.T) {
 }
 
 func TestReplicasMigrateAtOnce(t *testing.T) {
-	testdb.Each(t, func(t *testing.T, source string) {
+	storetest.Each(t, func(t *testing.T, source string) {
 		var replicas sync.WaitGroup
 		for range 4 {
 			replicas.Go(func() {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejapanic/dejapanic/internal/github/tracker"
+	"github.com/dejapanic/dejapanic/github/tracker"
 )
 
 // Closes lists, oldest first, the closes of a repository's linked issues that

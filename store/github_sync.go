@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejapanic/dejapanic/internal/github/tracker"
+	"github.com/dejapanic/dejapanic/github/tracker"
 )
 
 // Tracker is what is stored of one project's dealings with GitHub. It is part of [Internal].

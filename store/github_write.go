@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejapanic/dejapanic/internal/github/tracker"
+	"github.com/dejapanic/dejapanic/github/tracker"
 )
 
 // Writing returns what the project lets the server write: nothing, until it is edited.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/storetest"
 )
 
 func TestAConnectionStringIsNoFile(t *testing.T) {
@@ -24,9 +24,9 @@ func TestAConnectionStringIsNoFile(t *testing.T) {
 }
 
 func TestAnErrorNamesItsOperation(t *testing.T) {
-	source := testdb.New(t, "sqlite")
+	source := storetest.New(t, "sqlite")
 	s := open(t, source)
-	must(testdb.SQL(t, source).Exec(`DROP TABLE reports`))
+	must(storetest.SQL(t, source).Exec(`DROP TABLE reports`))
 	if _, err := s.Report(t.Context(), "x"); err == nil || errors.Is(err, store.ErrNotFound) || !strings.HasPrefix(err.Error(), "store.Report: ") {
 		t.Errorf("got %v", err)
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/internal/sample"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/storetest"
 )
 
 // The files in testdata were each written by a release. Never write them again.
@@ -27,19 +27,19 @@ func frozen(name string) []byte {
 func TestReleasedDataOpensWhole(t *testing.T) {
 	for schema, checkRelease := range map[string]func(*testing.T, string){"schema1": checkFirstRelease, "schema2": checkSecondRelease} {
 		t.Run(schema, func(t *testing.T) {
-			file := testdb.New(t, "sqlite")
+			file := storetest.New(t, "sqlite")
 			check(t, os.WriteFile(file, frozen(schema+".db.gz"), 0o600))
 			want := export(t, open(t, file))
 			t.Run("database", func(t *testing.T) { checkRelease(t, file) })
 			t.Run("PostgreSQL database", func(t *testing.T) {
-				source := testdb.New(t, "postgres")
-				must(testdb.SQL(t, source).Exec(string(frozen(schema + ".postgres.sql.gz"))))
+				source := storetest.New(t, "postgres")
+				must(storetest.SQL(t, source).Exec(string(frozen(schema + ".postgres.sql.gz"))))
 				if export(t, open(t, source)) != want {
 					t.Error("it no longer holds what the SQLite one does")
 				}
 				checkRelease(t, source)
 			})
-			testdb.Each(t, func(t *testing.T, source string) {
+			storetest.Each(t, func(t *testing.T, source string) {
 				check(t, store.Restore(t.Context(), source, bytes.NewReader(frozen(schema+".jsonl.gz"))))
 				if export(t, open(t, source)) != want {
 					t.Error("the export no longer restores to what the database holds")
@@ -62,7 +62,7 @@ func checkFacts(t *testing.T, source string, facts []fact) {
 			t.Errorf("%s: got %v, want %v", f.what, f.got, f.want)
 		}
 	}
-	testdb.CheckConsistent(t, source)
+	storetest.CheckConsistent(t, source)
 }
 
 func checkFirstRelease(t *testing.T, source string) {

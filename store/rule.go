@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 
-	"github.com/dejapanic/dejapanic/internal/rule"
+	"github.com/dejapanic/dejapanic/cluster/rule"
 )
 
 const selectRule = `SELECT id, conditions, action, COALESCE(cluster_id, 0), caught, actor, created_at FROM rules`

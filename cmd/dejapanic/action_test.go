@@ -15,11 +15,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/dejapanic/dejapanic/internal/github/githubtest"
+	"github.com/dejapanic/dejapanic/github/githubtest"
 	"github.com/dejapanic/dejapanic/internal/sample"
-	"github.com/dejapanic/dejapanic/internal/server"
-	"github.com/dejapanic/dejapanic/internal/testkit/servertest"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
+	"github.com/dejapanic/dejapanic/store/storetest"
+	"github.com/dejapanic/dejapanic/web"
+	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
 type actionStep struct {
@@ -211,9 +211,9 @@ func TestActionAroundTestsWithNoServer(t *testing.T) {
 
 func TestActionWithAServer(t *testing.T) {
 	r := newRunner(t)
-	s := servertest.Start(t, server.Config{Database: testdb.New(t, "sqlite")})
+	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite")})
 	r.write("test.log", "--- FAIL: TestFines (0.00s)\n    fine_test.go:12: got 3, want 4\nFAIL\nFAIL\texample.com/shelf\t0.01s\n")
-	with := map[string]string{"server": s.URL, "token": servertest.AdminToken}
+	with := map[string]string{"server": s.URL, "token": webtest.AdminToken}
 	r.want("push.trunk", with, 2, "either run or logs")
 	with["logs"], with["fail-on"] = "test.log", "unexplained"
 	r.want("push.trunk", with, 1, "output unexplained=1")

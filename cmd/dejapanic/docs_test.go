@@ -15,11 +15,11 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/dejapanic/dejapanic/internal/github/githubtest"
+	"github.com/dejapanic/dejapanic/github/githubtest"
 	"github.com/dejapanic/dejapanic/internal/sample"
-	"github.com/dejapanic/dejapanic/internal/server"
-	"github.com/dejapanic/dejapanic/internal/testkit/servertest"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
+	"github.com/dejapanic/dejapanic/store/storetest"
+	"github.com/dejapanic/dejapanic/web"
+	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
 // shownCommand matches an indented command, with its continued lines.
@@ -63,7 +63,7 @@ type reader struct {
 	t      *testing.T
 	dir    string
 	env    []string
-	server *servertest.Server
+	server *webtest.Server
 	github string
 }
 
@@ -74,10 +74,10 @@ func newReader(t *testing.T) reader {
 		repo.Issue("It crashes", crash)
 		repo.Issue("It crashes again", sample.Text("nil-author", "v1.2.0"))
 	}
-	r.server, r.github = servertest.Start(t, server.Config{Database: filepath.Join(r.dir, "dejapanic.db"), GitHub: github.Config()}), github.URL
+	r.server, r.github = webtest.Start(t, web.Config{Database: filepath.Join(r.dir, "dejapanic.db"), GitHub: github.Config()}), github.URL
 	for _, bug := range []string{"nil-author", "nil-cover", "page-index"} {
 		r.server.Post(sample.Text(bug, "v1.0.0"), "")
-		r.server.Admin("POST", servertest.Project+"/tokens", `{}`).Want(201)
+		r.server.Admin("POST", webtest.Project+"/tokens", `{}`).Want(201)
 	}
 	for name, content := range map[string]string{
 		"crash.log": crash, "crash.txt": crash, "test.log": crash, "old.txt": crash, "new.txt": crash, "logs/1.txt": crash,
@@ -92,7 +92,7 @@ func newReader(t *testing.T) reader {
 	}
 	check(t, sample.WriteRepository(t.Context(), filepath.Join(r.dir, "src/shelf"), sample.Revisions()))
 	r.env = clientEnv(t, r.server)
-	r.env = append(r.env, strings.Replace(r.env[0], "PATH=", "PATH="+r.dir+"/bin:", 1), "HOME="+r.dir, "TOKEN="+servertest.AdminToken,
+	r.env = append(r.env, strings.Replace(r.env[0], "PATH=", "PATH="+r.dir+"/bin:", 1), "HOME="+r.dir, "TOKEN="+webtest.AdminToken,
 		"DEJAPANIC_ADDR=127.0.0.1:0", "DEJAPANIC_GITHUB_URL="+github.URL)
 	return r
 }
@@ -104,10 +104,10 @@ var (
 
 func (r reader) run(shown string) {
 	command := exampleGitHub.ReplaceAllString(strings.ReplaceAll(shown, "https://crashes.example.com", r.server.URL), r.github)
-	command = examplePostgres.ReplaceAllStringFunc(command, func(string) string { return "'" + testdb.New(r.t, "postgres") + "'" })
+	command = examplePostgres.ReplaceAllStringFunc(command, func(string) string { return "'" + storetest.New(r.t, "postgres") + "'" })
 	if strings.HasPrefix(command, "curl") {
 		if _, err := exec.LookPath("curl"); err != nil {
-			testdb.Missing(r.t, err)
+			storetest.Missing(r.t, err)
 		}
 		command = strings.Replace(command, "curl", "curl -w %{response_code}", 1) + ` | grep '20[0-9]$'`
 	}

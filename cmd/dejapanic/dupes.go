@@ -6,7 +6,7 @@ import (
 	"errors"
 	"os"
 
-	"github.com/dejapanic/dejapanic/internal/github"
+	"github.com/dejapanic/dejapanic/github"
 )
 
 type dupesCommand struct {

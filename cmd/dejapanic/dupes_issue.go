@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
-	"github.com/dejapanic/dejapanic/internal/github"
+	"github.com/dejapanic/dejapanic/github"
 )
 
 func (c *dupesCommand) judgeIssue(number int) error {

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dejapanic/dejapanic/internal/github/githubtest"
-	"github.com/dejapanic/dejapanic/internal/github/issuetext"
+	"github.com/dejapanic/dejapanic/github/githubtest"
+	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/internal/sample"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	gh "github.com/google/go-github/v60/github"
 
-	"github.com/dejapanic/dejapanic/internal/github/githubtest"
+	"github.com/dejapanic/dejapanic/github/githubtest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejapanic/dejapanic/internal/github"
-	"github.com/dejapanic/dejapanic/internal/github/writing"
+	"github.com/dejapanic/dejapanic/github"
+	"github.com/dejapanic/dejapanic/github/writing"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 )
 

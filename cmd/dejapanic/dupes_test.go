@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dejapanic/dejapanic/internal/github"
-	"github.com/dejapanic/dejapanic/internal/github/follow"
-	"github.com/dejapanic/dejapanic/internal/github/githubtest"
-	"github.com/dejapanic/dejapanic/internal/github/rest"
+	"github.com/dejapanic/dejapanic/github"
+	"github.com/dejapanic/dejapanic/github/githubtest"
+	"github.com/dejapanic/dejapanic/github/rest"
+	"github.com/dejapanic/dejapanic/github/syncer"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -25,7 +25,7 @@ func surveyOf(t *testing.T, hub *githubtest.GitHub) func() *github.Findings {
 	}
 	t.Cleanup(func() { db.Close() })
 	return func() *github.Findings {
-		survey := github.Survey{Config: hub.Config(), Store: db, Progress: func(follow.Status) {}}
+		survey := github.Survey{Config: hub.Config(), Store: db, Progress: func(syncer.Status) {}}
 		found, err := survey.Run(t.Context(), sample.Project)
 		if err != nil {
 			t.Fatal(err)

@@ -16,8 +16,8 @@ import (
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/follow"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/watch"
 	"github.com/dejapanic/dejapanic/ingest"
-	"github.com/dejapanic/dejapanic/internal/api/wire"
 	"github.com/dejapanic/dejapanic/internal/redact"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 const (

@@ -13,15 +13,15 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/internal/sample"
-	"github.com/dejapanic/dejapanic/internal/server"
-	"github.com/dejapanic/dejapanic/internal/testkit/servertest"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
+	"github.com/dejapanic/dejapanic/store/storetest"
+	"github.com/dejapanic/dejapanic/web"
+	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
 // follower returns a command of the built binary, with a server of its own.
-func follower(t testing.TB, args ...string) (*exec.Cmd, *servertest.Server) {
-	s := servertest.Start(t, server.Config{Database: testdb.New(t, "sqlite")})
-	s.Admin("PATCH", servertest.Project, `{}`).Want(200)
+func follower(t testing.TB, args ...string) (*exec.Cmd, *webtest.Server) {
+	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite")})
+	s.Admin("PATCH", webtest.Project, `{}`).Want(200)
 	env := append(clientEnv(t, s), "DEJAPANIC_SPOOL="+t.TempDir(), "CRASH="+sample.Text("nil-author", "v1.1.0"))
 	cmd := exec.CommandContext(t.Context(), filepath.Join(binFolder, "dejapanic"), args...)
 	cmd.Env = env
@@ -57,7 +57,7 @@ func TestAsAContainersFirstProcess(t *testing.T) {
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 7 {
 		t.Errorf("it ended with %v", err)
 	}
-	s.Admin("GET", servertest.Project+"/clusters", "").Want(200, "nil pointer")
+	s.Admin("GET", webtest.Project+"/clusters", "").Want(200, "nil pointer")
 }
 
 // BenchmarkFollow pipes 10 GB with a crash in every 10 MB through a follower. The target is a peak under 64 MiB.
@@ -124,8 +124,8 @@ func peakMiB(t testing.TB, pid int) (peak float64) {
 	return peak / 1024
 }
 
-func crashCount(s *servertest.Server) (sum int) {
-	for _, c := range servertest.JSON[struct{ Items []struct{ Count int } }](s.Admin("GET", servertest.Project+"/clusters?limit=1000", "")).Items {
+func crashCount(s *webtest.Server) (sum int) {
+	for _, c := range webtest.JSON[struct{ Items []struct{ Count int } }](s.Admin("GET", webtest.Project+"/clusters?limit=1000", "")).Items {
 		sum += c.Count
 	}
 	return sum

@@ -9,8 +9,8 @@ import (
 	"os"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/memindex"
 	"github.com/dejapanic/dejapanic/internal/copies"
-	"github.com/dejapanic/dejapanic/internal/memindex"
 	"github.com/dejapanic/dejapanic/parse"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dejapanic/dejapanic/internal/api/wire"
 	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 func TestEachLogOfAnArchiveIsAReportOfItsOwn(t *testing.T) {

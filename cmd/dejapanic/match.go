@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster"
-	"github.com/dejapanic/dejapanic/internal/api/wire"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 type matchCommand struct {

@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 
+	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/ingest"
-	"github.com/dejapanic/dejapanic/internal/api"
-	"github.com/dejapanic/dejapanic/internal/api/wire"
-	"github.com/dejapanic/dejapanic/internal/github"
+	"github.com/dejapanic/dejapanic/web/api"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 // issuesFlags let a command take its verdicts from a repository's issues.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/dejapanic/dejapanic/internal/maintain"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/internal/private"
+	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 )
 

@@ -22,9 +22,9 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/dejapanic/dejapanic/internal/sample"
-	"github.com/dejapanic/dejapanic/internal/server"
-	"github.com/dejapanic/dejapanic/internal/testkit/servertest"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
+	"github.com/dejapanic/dejapanic/store/storetest"
+	"github.com/dejapanic/dejapanic/web"
+	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
 var freeze = flag.Bool("freeze", false, "add today's names to testdata/released.txt, as a release does")
@@ -74,7 +74,7 @@ func (n names) addCommands(t *testing.T) {
 }
 
 // addRoutes takes the API's fields from its description, which every test holds its answers to.
-func (n names) addRoutes(t *testing.T, s *servertest.Server) {
+func (n names) addRoutes(t *testing.T, s *webtest.Server) {
 	check(t, chi.Walk(s.Router, func(method, route string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		n.add("route", method, route)
 		return nil
@@ -140,9 +140,9 @@ func (n names) addAlert(t *testing.T) {
 		bodies <- body
 	}))
 	defer hook.Close()
-	s := servertest.Start(t, server.Config{Database: testdb.New(t, "sqlite"), AlertPeriod: time.Second})
-	s.Admin("PATCH", servertest.Project, `{}`).Want(200)
-	s.Admin("PUT", servertest.Project+"/alert", `{"url":"`+hook.URL+`"}`).Want(200)
+	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite"), AlertPeriod: time.Second})
+	s.Admin("PATCH", webtest.Project, `{}`).Want(200)
+	s.Admin("PUT", webtest.Project+"/alert", `{"url":"`+hook.URL+`"}`).Want(200)
 	s.Post(sample.Text("nil-author", "v1.1.0"), "commit=77d01ee&label=environment=production")
 	n.addJSON(t, "alert", <-bodies)
 }

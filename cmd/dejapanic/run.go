@@ -15,7 +15,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/watch"
 	"github.com/dejapanic/dejapanic/ingest"
-	"github.com/dejapanic/dejapanic/internal/api/wire"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 // A shell's statuses for a command that cannot be run.

@@ -13,16 +13,16 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/dejapanic/dejapanic/internal/sample"
-	"github.com/dejapanic/dejapanic/internal/server"
-	"github.com/dejapanic/dejapanic/internal/testkit/servertest"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
+	"github.com/dejapanic/dejapanic/store/storetest"
+	"github.com/dejapanic/dejapanic/web"
+	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
 // binFolder holds the built binary, once a test has asked for it.
 var binFolder string
 
 func TestMain(m *testing.M) {
-	code := testdb.Main(m)
+	code := storetest.Main(m)
 	os.RemoveAll(binFolder)
 	os.Exit(code)
 }
@@ -45,13 +45,13 @@ func check(t testing.TB, err error) {
 }
 
 // clientEnv finds the built binary, and points it at a server.
-func clientEnv(t testing.TB, s *servertest.Server) []string {
+func clientEnv(t testing.TB, s *webtest.Server) []string {
 	check(t, build())
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
 	check(t, err)
 	return []string{
 		"PATH=" + binFolder + string(os.PathListSeparator) + os.Getenv("PATH"), "GOCACHE=" + strings.TrimSpace(string(cache)),
-		"DEJAPANIC_SERVER=" + s.URL, "DEJAPANIC_PROJECT=" + sample.Project, "DEJAPANIC_TOKEN=" + servertest.AdminToken,
+		"DEJAPANIC_SERVER=" + s.URL, "DEJAPANIC_PROJECT=" + sample.Project, "DEJAPANIC_TOKEN=" + webtest.AdminToken,
 	}
 }
 
@@ -80,8 +80,8 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
-			s := servertest.Start(t, server.Config{Database: testdb.New(t, "sqlite")})
-			s.Admin("PATCH", servertest.Project, `{}`).Want(200)
+			s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite")})
+			s.Admin("PATCH", webtest.Project, `{}`).Want(200)
 			env.Vars = append(env.Vars, clientEnv(t, s)...)
 			env.Setenv("DEJAPANIC_TIMEOUT", "5m") // for a busy machine
 			env.Setenv("FREE_ADDRESS", freeAddress(t))

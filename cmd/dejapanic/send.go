@@ -17,11 +17,11 @@ import (
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/client"
 	"github.com/dejapanic/dejapanic/ingest"
-	"github.com/dejapanic/dejapanic/internal/api/wire"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/internal/redact"
 	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 // reportFlags are shared by run, submit and match.

@@ -16,12 +16,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dejapanic/dejapanic/internal/auth"
-	"github.com/dejapanic/dejapanic/internal/github"
-	"github.com/dejapanic/dejapanic/internal/github/rest"
-	"github.com/dejapanic/dejapanic/internal/sample/demo"
-	"github.com/dejapanic/dejapanic/internal/server"
-	"github.com/dejapanic/dejapanic/internal/source/mirror"
+	"github.com/dejapanic/dejapanic/cmd/dejapanic/demo"
+	"github.com/dejapanic/dejapanic/github"
+	"github.com/dejapanic/dejapanic/github/rest"
+	"github.com/dejapanic/dejapanic/maintain/mirror"
+	"github.com/dejapanic/dejapanic/web"
+	"github.com/dejapanic/dejapanic/web/auth"
 )
 
 type serveCommand struct {
@@ -63,7 +63,7 @@ func (*serveCommand) Help() string {
 
 func (c *serveCommand) Run() error {
 	c.setUpLog()
-	server.TuneCollector()
+	web.TuneCollector()
 	config, err := c.config()
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (c *serveCommand) Run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	s, err := server.New(ctx, config)
+	s, err := web.New(ctx, config)
 	if err != nil {
 		return err
 	}
@@ -121,8 +121,8 @@ func (c *serveCommand) setUpLog() {
 	slog.SetDefault(slog.New(handler))
 }
 
-func (c *serveCommand) config() (config server.Config, err error) {
-	config = server.Config{
+func (c *serveCommand) config() (config web.Config, err error) {
+	config = web.Config{
 		Database: c.DB, BaseURL: strings.TrimRight(c.BaseURL, "/"), AdminToken: strings.TrimSpace(c.AdminToken),
 		PasteRate: int(c.RateLimit), Retention: time.Duration(c.RetentionDays) * 24 * time.Hour, Version: buildVersion(), Demo: c.Demo,
 		ReportRetention: time.Duration(c.ReportRetentionDays) * 24 * time.Hour, StrangerBudget: int64(c.StrangerBudget) << 20,
@@ -181,7 +181,7 @@ func listenURL(listener net.Listener) string {
 	return "http://" + addr.String()
 }
 
-func (c *serveCommand) greet(ctx context.Context, s *server.Server, config server.Config) error {
+func (c *serveCommand) greet(ctx context.Context, s *web.Server, config web.Config) error {
 	fmt.Println("dejapanic is listening on", config.ListenURL)
 	if config.AdminToken != "" {
 		if len(config.AdminToken) < 16 {

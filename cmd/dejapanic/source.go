@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster"
-	"github.com/dejapanic/dejapanic/internal/source"
-	"github.com/dejapanic/dejapanic/internal/statement"
+	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/source"
 )
 
 // sourceFlag is shared by the commands that can read a project's repository.

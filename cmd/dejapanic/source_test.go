@@ -7,12 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dejapanic/dejapanic/internal/github/githubtest"
+	"github.com/dejapanic/dejapanic/github/githubtest"
 	"github.com/dejapanic/dejapanic/internal/sample"
-	"github.com/dejapanic/dejapanic/internal/server"
-	"github.com/dejapanic/dejapanic/internal/testkit/servertest"
-	"github.com/dejapanic/dejapanic/internal/testkit/sourcetest"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
+	"github.com/dejapanic/dejapanic/source/sourcetest"
+	"github.com/dejapanic/dejapanic/store/storetest"
+	"github.com/dejapanic/dejapanic/web"
+	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
 func TestSourceFlag(t *testing.T) {
@@ -24,7 +24,7 @@ func TestSourceFlag(t *testing.T) {
 		check(t, os.WriteFile(filepath.Join(dir, log[0]), []byte(text), 0o600))
 		issues.Issue("It crashes", text)
 	}
-	s := servertest.Start(t, server.Config{Database: testdb.New(t, "sqlite")})
+	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite")})
 	s.Post(sourcetest.Crash(t, "no-buyer", "v1.1.0"), "")
 	s.Admin("PATCH", "/api/v1/clusters/1", `{"status":"resolved","fixed_in":["v1.2.0"]}`).Want(200)
 	env := append(clientEnv(t, s), "SOURCE="+repository, "DEJAPANIC_GITHUB_URL="+github.URL)

@@ -17,9 +17,9 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
-	"github.com/dejapanic/dejapanic/internal/github"
-	"github.com/dejapanic/dejapanic/internal/github/follow"
-	"github.com/dejapanic/dejapanic/internal/github/rest"
+	"github.com/dejapanic/dejapanic/github"
+	"github.com/dejapanic/dejapanic/github/rest"
+	"github.com/dejapanic/dejapanic/github/syncer"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -113,14 +113,14 @@ type surveyProgress struct {
 	shownAt  time.Time
 }
 
-func (p *surveyProgress) show(s follow.Status) {
+func (p *surveyProgress) show(s syncer.Status) {
 	line := fmt.Sprintf("Reading %s: %s and %s so far", cmp.Or(s.Phase, "done"), phrase.Count(s.Issues, "issue"), phrase.Count(s.Comments, "comment"))
-	waiting := s.State == follow.StateWaiting
+	waiting := s.State == syncer.StateWaiting
 	if waiting {
 		line = ci.Line(s.Detail) + "; waiting until " + s.Until.Local().Format(time.TimeOnly)
 	}
 	switch {
-	case s.State == follow.StateDone || line == p.last:
+	case s.State == syncer.StateDone || line == p.last:
 		return
 	case p.terminal && !waiting:
 		fmt.Fprint(os.Stderr, "\r\x1b[K", line)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/client"
-	"github.com/dejapanic/dejapanic/internal/api/wire"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 type tokenCommand struct {

@@ -9,8 +9,8 @@ import (
 	"os"
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/client"
-	"github.com/dejapanic/dejapanic/internal/api/wire"
 	"github.com/dejapanic/dejapanic/internal/phrase"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 // triageFlags are shared by the commands that change one cluster. They take a maintainer's or the administrator's token.

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dejapanic/dejapanic/internal/api/wire"
 	"github.com/dejapanic/dejapanic/internal/copies"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 // The runner keeps ten annotations of a level, cuts each at 4,096 characters,

@@ -19,7 +19,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/dejapanic/dejapanic/internal/api/wire"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/dejapanic/dejapanic/internal/api/wire"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 const pageSize = 1000

@@ -7,7 +7,7 @@ import (
 
 	"github.com/minio/minlz"
 
-	"github.com/dejapanic/dejapanic/internal/cut"
+	"github.com/dejapanic/dejapanic/parse/cut"
 )
 
 const (

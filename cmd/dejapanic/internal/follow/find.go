@@ -12,8 +12,8 @@ import (
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/spool"
 	"github.com/dejapanic/dejapanic/ingest"
-	"github.com/dejapanic/dejapanic/internal/cut"
 	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/parse/cut"
 )
 
 // lately is how long after a crash another like it is a mere repeat.

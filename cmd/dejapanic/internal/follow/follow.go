@@ -13,8 +13,8 @@ import (
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/client"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/spool"
-	"github.com/dejapanic/dejapanic/internal/api/wire"
 	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 // tick is how often files are looked at, silences measured and crashes spooled.

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/follow"
-	"github.com/dejapanic/dejapanic/internal/testkit/servertest"
+	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
 var morning = time.Date(2026, time.March, 1, 9, 0, 0, 0, time.UTC)
@@ -44,8 +44,8 @@ func TestACrashIsSentWhileThePipeStaysOpen(t *testing.T) {
 	s.await(1)
 	report := s.reports()[0]
 	s.equal("origin", []any{report.Crashes[0].Version, report.Labels}, "[v1.4.0 map[environment:production host:web-1]]")
-	s.equal("signature", report.Crashes[0].Signature, servertest.JSON[struct{ Crashes []struct{ Signature string } }](
-		s.Admin("POST", servertest.Project+"/match", nilAuthor)).Crashes[0].Signature)
+	s.equal("signature", report.Crashes[0].Signature, webtest.JSON[struct{ Crashes []struct{ Signature string } }](
+		s.Admin("POST", webtest.Project+"/match", nilAuthor)).Crashes[0].Signature)
 
 	must(to.WriteString(strings.TrimSuffix(mapRace, "\n")))
 	s.await(1, 1)
@@ -114,7 +114,7 @@ func TestEachRunOfAServiceCounts(t *testing.T) {
 func TestAFileIsFollowedThroughRotations(t *testing.T) {
 	s := newService(t)
 	stop := s.tail()
-	servertest.Eventually(t, "the notice", func() bool { return s.hasSaid("not there yet") })
+	webtest.Eventually(t, "the notice", func() bool { return s.hasSaid("not there yet") })
 	write(s.log, served(0, 10)+nilAuthor)
 	s.await(1)
 
@@ -172,10 +172,10 @@ func TestCrashesWaitForTheServerWithoutTheirSecrets(t *testing.T) {
 
 	s.tail()
 	write(s.log, mapRace)
-	servertest.Eventually(t, "the notice", func() bool { return s.hasSaid("crashes wait in the spool") })
+	webtest.Eventually(t, "the notice", func() bool { return s.hasSaid("crashes wait in the spool") })
 	s.failure.Store(0)
 	s.await(1, 1)
-	servertest.Eventually(t, "an empty spool", func() bool { return len(must(filepath.Glob(s.opts.Spool+"/*/*"))) == 0 })
+	webtest.Eventually(t, "an empty spool", func() bool { return len(must(filepath.Glob(s.opts.Spool+"/*/*"))) == 0 })
 }
 
 func TestARefusalLosesNothing(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
-	"github.com/dejapanic/dejapanic/internal/cut"
 	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/parse/cut"
 )
 
 // A crash's key is the same whenever its log is read, and the server counts a key once. It is made of the

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dejapanic/dejapanic/internal/cut"
+	"github.com/dejapanic/dejapanic/parse/cut"
 )
 
 func TestEachClockFormReadsItsExample(t *testing.T) {

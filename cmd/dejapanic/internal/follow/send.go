@@ -14,7 +14,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/client"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/spool"
-	"github.com/dejapanic/dejapanic/internal/api/wire"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 const (

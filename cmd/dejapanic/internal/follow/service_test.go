@@ -17,14 +17,14 @@ import (
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/client"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/follow"
-	"github.com/dejapanic/dejapanic/internal/api/wire"
 	"github.com/dejapanic/dejapanic/internal/sample"
-	"github.com/dejapanic/dejapanic/internal/server"
-	"github.com/dejapanic/dejapanic/internal/testkit/servertest"
-	"github.com/dejapanic/dejapanic/internal/testkit/testdb"
+	"github.com/dejapanic/dejapanic/store/storetest"
+	"github.com/dejapanic/dejapanic/web"
+	"github.com/dejapanic/dejapanic/web/api/wire"
+	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(testdb.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 
 var (
 	nilAuthor = sample.Text("nil-author", "v1.1.0")
@@ -34,7 +34,7 @@ var (
 
 // A service has a folder for its log, and a server behind a proxy that can fail.
 type service struct {
-	*servertest.Server
+	*webtest.Server
 	t    *testing.T
 	log  string
 	opts follow.Options
@@ -47,8 +47,8 @@ type service struct {
 
 func newService(t *testing.T) *service {
 	t.Parallel()
-	s := &service{Server: servertest.Start(t, server.Config{Database: testdb.New(t, "sqlite")}), t: t, log: filepath.Join(t.TempDir(), "shelf.log")}
-	s.Admin("PATCH", servertest.Project, `{}`).Want(200)
+	s := &service{Server: webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite")}), t: t, log: filepath.Join(t.TempDir(), "shelf.log")}
+	s.Admin("PATCH", webtest.Project, `{}`).Want(200)
 	behind := httputil.NewSingleHostReverseProxy(must(url.Parse(s.URL)))
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if status := s.failure.Load(); status != 0 {
@@ -59,7 +59,7 @@ func newService(t *testing.T) *service {
 	}))
 	t.Cleanup(proxy.Close)
 	s.opts = follow.Options{
-		Server: must(client.New(proxy.URL, servertest.AdminToken, time.Minute)), Project: sample.Project, Host: "web-1", Spool: t.TempDir(),
+		Server: must(client.New(proxy.URL, webtest.AdminToken, time.Minute)), Project: sample.Project, Host: "web-1", Spool: t.TempDir(),
 		Answered: func(wire.Report, bool) {},
 		Say: func(format string, args ...any) {
 			s.mu.Lock()
@@ -114,7 +114,7 @@ func write(path, text string) {
 
 // counts returns those of the clusters, the highest first.
 func (s *service) counts() (counts []int64) {
-	for _, c := range servertest.JSON[wire.List[wire.ListedCluster]](s.Admin("GET", servertest.Project+"/clusters?sort=count", "")).Items {
+	for _, c := range webtest.JSON[wire.List[wire.ListedCluster]](s.Admin("GET", webtest.Project+"/clusters?sort=count", "")).Items {
 		counts = append(counts, c.Count)
 	}
 	return counts
@@ -122,12 +122,12 @@ func (s *service) counts() (counts []int64) {
 
 func (s *service) await(counts ...int64) {
 	s.t.Helper()
-	servertest.Eventually(s.t, fmt.Sprint("the counts ", counts), func() bool { return fmt.Sprint(s.counts()) == fmt.Sprint(counts) })
+	webtest.Eventually(s.t, fmt.Sprint("the counts ", counts), func() bool { return fmt.Sprint(s.counts()) == fmt.Sprint(counts) })
 }
 
 // reports returns the first cluster's, the newest first.
 func (s *service) reports() []wire.Report {
-	return servertest.JSON[wire.List[wire.Report]](s.Admin("GET", "/api/v1/clusters/1/reports", "")).Items
+	return webtest.JSON[wire.List[wire.Report]](s.Admin("GET", "/api/v1/clusters/1/reports", "")).Items
 }
 
 func (s *service) hasSaid(words string) bool {

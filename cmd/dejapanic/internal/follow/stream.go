@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/dejapanic/dejapanic/internal/cut"
+	"github.com/dejapanic/dejapanic/parse/cut"
 )
 
 // A crash has ended when it has not grown for this many ticks. Ticks, unlike a clock, stand still while this process does.

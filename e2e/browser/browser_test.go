@@ -1,0 +1,134 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/dejapanic/dejapanic/store/storetest"
+	"github.com/dejapanic/dejapanic/web/webtest"
+)
+
+func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
+
+// A browser is one person's Chromium. Any error in its console fails the test.
+type browser struct {
+	t      *testing.T
+	ctx    context.Context
+	server *webtest.Server
+}
+
+func findChromium(t *testing.T) string {
+	for _, name := range []string{os.Getenv("DEJAPANIC_TEST_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	storetest.Missing(t, errors.New("no Chromium: install it, or set DEJAPANIC_TEST_CHROMIUM to its path"))
+	return ""
+}
+
+func newBrowser(t *testing.T, server *webtest.Server) *browser {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU,
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, cancelTime := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, cancelProcess := chromedp.NewExecAllocator(ctx, options...)
+	ctx, cancelTab := chromedp.NewContext(ctx)
+	b := &browser{t: t, ctx: ctx, server: server}
+	b.do(chromedp.EmulateViewport(1200, 800))
+	console := chromedp.Console(ctx)
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		for message, err := range console {
+			// Chromium logs a page's own 4xx status, which the tests ask for.
+			refusal := strings.Contains(message.Text, "status of 4") && !strings.Contains(message.URL, "/assets/")
+			if err == nil && !refusal && message.Type != "debug" {
+				t.Errorf("in the console: %v", message)
+			}
+		}
+	})
+	t.Cleanup(func() {
+		cancelTab()
+		cancelProcess()
+		cancelTime()
+		listening.Wait()
+	})
+	return b
+}
+
+func run[T any](b *browser, action chromedp.Action[T]) T {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	value, err := chromedp.Run(ctx, action)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return value
+}
+
+func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if err := chromedp.Do(b.ctx, steps...); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+func (b *browser) open(path string) {
+	b.t.Helper()
+	run(b, chromedp.Navigate(b.server.URL+path))
+}
+
+func (b *browser) signIn() {
+	b.t.Helper()
+	code, err := b.server.Auth.NewSignInCode(b.ctx)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	b.open("/signin/link?code=" + code)
+}
+
+func (b *browser) fill(name, value string) {
+	b.t.Helper()
+	quoted, _ := json.Marshal(value) // a string cannot fail
+	run(b, chromedp.Evaluate[string](fmt.Sprintf(`document.querySelector("[name=%s]:not([type=hidden])").value = %s`, name, quoted)))
+}
+
+// follow clicks the first button or link whose text holds label, and waits for the next page.
+func (b *browser) follow(label string) {
+	b.t.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	target := chromedp.Search(`(//main//*[self::button or self::a][contains(., "` + label + `")])[1]`)
+	if _, err := chromedp.RunResponse(ctx, chromedp.Click(target)); err != nil {
+		b.t.Fatalf("click %q: %v", label, err)
+	}
+}
+
+// sees fails the test unless the page shows each of the texts.
+func (b *browser) sees(texts ...string) {
+	b.t.Helper()
+	shown := run(b, chromedp.Evaluate[string](`document.body.innerText`))
+	for _, text := range texts {
+		if !strings.Contains(shown, text) {
+			b.t.Fatalf("the page lacks %q:\n%s", text, shown)
+		}
+	}
+}
+
+func (b *browser) paste(text string) {
+	b.t.Helper()
+	b.open("/")
+	b.fill("text", text)
+	b.follow("Submit the crash")
+}

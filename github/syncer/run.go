@@ -1,0 +1,250 @@
+// Package syncer keeps a project in step with GitHub: its issues, their crashes, and the fixes that closed them.
+package syncer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/expirable"
+
+	"github.com/dejapanic/dejapanic/github/rest"
+	"github.com/dejapanic/dejapanic/github/tracker"
+	"github.com/dejapanic/dejapanic/github/writing"
+	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/maintain"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+// A run brings one project up to date with GitHub. It is the only way in:
+// imports, polls and webhooks all ask for one, and it believes only what GitHub
+// says now, so neither repeats nor the order of events can mislead it.
+
+// The phases of a run, in order.
+const (
+	phaseRepository = "repository"
+	phaseIssues     = "issues"
+	phaseComments   = "comments"
+	phaseLinks      = "links"
+	phaseFixes      = "fixes"
+	phaseWrites     = "writes"
+)
+
+var phases = []string{phaseRepository, phaseIssues, phaseComments, phaseLinks, phaseFixes, phaseWrites, ""}
+
+const (
+	// stepTime leaves a job the rest of its timeout to save how far it came.
+	stepTime = 35 * time.Second
+	// After these retries, half a minute in all, a run fails until the next poll.
+	maxRetries = 6
+	firstRetry = 500 * time.Millisecond
+)
+
+// Actor is whom a cluster's history names for what follows from GitHub.
+const Actor = "GitHub"
+
+// Follower makes the runs of one database's projects.
+type Follower struct {
+	DB     *store.DB
+	Access *rest.Access
+	Writer *writing.Writer
+	// Ingest stores what is imported, and Maintain carries out closes.
+	Ingest   *ingest.Ingester
+	Maintain *maintain.Service
+	// FirstRelease, if set, returns the first release that has a commit, or "" if it cannot tell.
+	FirstRelease func(ctx context.Context, p *store.Project, commit string) string
+	// Poll is the time between a project's runs.
+	Poll time.Duration
+
+	// unanswered holds the comparisons that GitHub could not make of late.
+	unanswered *expirable.LRU[comparison, failure]
+	// members says of a repository and a login whether they belong to it.
+	members *expirable.LRU[[2]string, bool]
+}
+
+// New returns a Follower. Its Ingest and Maintain ask it about commits, so the caller sets them afterwards.
+func New(db *store.DB, access *rest.Access, writer *writing.Writer, poll time.Duration) *Follower {
+	return &Follower{
+		DB: db, Access: access, Writer: writer, Poll: poll,
+		unanswered: expirable.NewLRU[comparison, failure](1000, nil, failureLife),
+		members:    expirable.NewLRU[[2]string, bool](10_000, nil, membershipLife),
+	}
+}
+
+type run struct {
+	follower *Follower
+	project  *store.Project
+	// sync is how far the run has come, which tracker saves.
+	sync    *tracker.Sync
+	tracker store.Tracker
+	github  rest.Client
+	oneOff  *OneOff // nil on a server
+	// setbacks are the failures that this phase has gone past.
+	setbacks []error
+}
+
+// Step works on a project's run for a while. It returns whether there is more to do, and when.
+func (f *Follower) Step(ctx context.Context, projectID int64, oneOff *OneOff) (more bool, wait time.Duration, err error) {
+	r := &run{follower: f, tracker: f.DB.Tracker(projectID), oneOff: oneOff}
+	if r.sync, err = r.tracker.Sync(ctx); err != nil {
+		return false, 0, err
+	}
+	if r.project, err = f.DB.ProjectByID(ctx, projectID); err != nil {
+		return false, 0, err
+	}
+	if asked := r.sync.Imports > r.sync.ImportsServed; asked || r.sync.Phase == "" {
+		r.begin(asked)
+	}
+	if wait := time.Until(r.sync.WaitUntil); wait > 0 {
+		return true, wait, nil
+	}
+	working, cancel := context.WithTimeout(ctx, stepTime)
+	defer cancel()
+	err = r.work(working)
+	switch {
+	case ctx.Err() != nil:
+		return true, 0, ctx.Err()
+	case err != nil && working.Err() != nil:
+		return true, 0, nil
+	case err != nil:
+		return r.waitOrGiveUp(ctx, err)
+	}
+	latest, err := r.tracker.Sync(ctx)
+	return err == nil && latest.Wanted(), 0, err
+}
+
+func (r *run) begin(asked bool) {
+	r.sync.ImportsServed, r.sync.NudgesServed = r.sync.Imports, r.sync.Nudges
+	r.sync.Phase, r.sync.Asked, r.sync.StartedAt, r.sync.WaitUntil, r.sync.Retries = phaseRepository, asked, time.Now(), time.Time{}, 0
+	r.sync.PutOff = nil
+	if asked {
+		r.sync.Trouble = ""
+	}
+}
+
+func (r *run) work(ctx context.Context) (err error) {
+	if r.github, err = r.follower.Access.For(ctx, r.project.Name); err != nil {
+		return err
+	}
+	do := map[string]func(context.Context) error{
+		phaseRepository: r.readRepository, phaseIssues: r.readIssues, phaseComments: r.readComments,
+		phaseLinks: r.checkIssues, phaseFixes: r.examineCloses, phaseWrites: r.write,
+	}
+	for r.sync.Phase != "" {
+		if err := do[r.sync.Phase](ctx); err != nil && !errors.Is(err, errManySetbacks) {
+			return err
+		}
+		if err := r.settleSetbacks(); err != nil {
+			return err
+		}
+		if r.sync.Phase = phases[slices.Index(phases, r.sync.Phase)+1]; r.sync.Phase == "" {
+			r.sync.FinishedAt = time.Now()
+		}
+		if err := r.advance(ctx, r.tracker); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// advance saves the run's position, which it has just reached without trouble.
+func (r *run) advance(ctx context.Context, t store.Tracker) error {
+	r.sync.Trouble, r.sync.WaitUntil, r.sync.Retries = "", time.Time{}, 0
+	if r.oneOff != nil {
+		r.oneOff.Progress(statusOf(r.sync))
+	}
+	if r.sync.Phase == "" {
+		return t.SaveProgress(ctx, &r.sync.Progress, time.Now().Add(r.follower.Poll))
+	}
+	return t.SaveProgress(ctx, &r.sync.Progress, time.Now())
+}
+
+// waitOrGiveUp decides whether to wait after an error or to give up, from the position that was last saved.
+func (r *run) waitOrGiveUp(ctx context.Context, cause error) (more bool, wait time.Duration, err error) {
+	refusal, fromGitHub := errors.AsType[*rest.Error](cause)
+	if _, invalid := errors.AsType[store.InvalidError](cause); !fromGitHub && !invalid {
+		return true, 0, cause
+	}
+	saved, err := r.tracker.Sync(ctx)
+	if err != nil {
+		return true, 0, err
+	}
+	r.sync.Issues, r.sync.Comments, r.sync.Trouble = saved.Issues, saved.Comments, cause.Error()
+	switch {
+	case fromGitHub && !refusal.Until.IsZero():
+		r.sync.WaitUntil = refusal.Until
+	case fromGitHub && refusal.Transient() && r.sync.Retries < maxRetries:
+		r.sync.WaitUntil = time.Now().Add(firstRetry << r.sync.Retries)
+		r.sync.Retries++
+	default:
+		if rest.HasStatus(cause, http.StatusBadRequest, http.StatusUnprocessableEntity) { // perhaps a cursor has expired
+			r.sync.Issues.Next, r.sync.Comments.Next = "", ""
+		}
+		r.sync.Phase, r.sync.WaitUntil, r.sync.FinishedAt = "", time.Time{}, time.Now()
+		return false, 0, r.tracker.SaveProgress(ctx, &r.sync.Progress, time.Now().Add(r.follower.Poll))
+	}
+	return true, max(time.Until(r.sync.WaitUntil), 0), r.tracker.SaveProgress(ctx, &r.sync.Progress, r.sync.WaitUntil)
+}
+
+// importing reports whether the project follows all of its repository, or only the issues that it links.
+func (r *run) importing() bool { return r.sync.ImportsServed > 0 }
+
+func (r *run) readRepository(ctx context.Context) error {
+	var repo tracker.Repo
+	_, err := r.github.Get(ctx, "repos/"+r.project.Name, "", &repo)
+	if rest.HasStatus(err, http.StatusNotFound) {
+		return r.loseRepository(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	repo.Name = cmp.Or(repo.Name, r.project.Name)
+	if r.sync.Repo.ID != 0 && repo.ID != r.sync.Repo.ID { // the name is another repository's now
+		r.sync.Issues, r.sync.Comments, r.sync.Imported, r.sync.Baseline = tracker.Walk{}, tracker.Walk{}, false, 0
+	}
+	project, err := r.tracker.SaveRepo(ctx, repo, r.sync.Repo.DefaultBranch)
+	if invalid, ok := errors.AsType[store.InvalidError](err); ok {
+		return store.InvalidError(fmt.Sprintf("the repository is now %s, but %s", repo.Name, invalid))
+	}
+	if err == nil {
+		r.project, r.sync.Repo = project, repo
+	}
+	return err
+}
+
+// loseRepository assumes the worst of one that was seen before: that it has turned private.
+func (r *run) loseRepository(ctx context.Context) error {
+	if strings.EqualFold(r.sync.Repo.Name, r.project.Name) {
+		if _, err := r.follower.DB.EditProject(ctx, r.project.ID, func(p *store.Project) { p.Public = false }); err != nil {
+			return err
+		}
+		if err := r.tracker.SetPrivate(ctx, r.project.Name, true); err != nil {
+			return err
+		}
+	}
+	r.sync.Repo.Name = "" // so that a maintainer can make the project public again
+	if !r.importing() {
+		return nil // a project need not be on GitHub to link issues there
+	}
+	hint := "the credentials cannot see it"
+	if r.github.Anonymous {
+		hint = "it is private and needs a token"
+	}
+	return &rest.Error{Status: http.StatusNotFound, Reason: fmt.Sprintf("GitHub has no repository %s, or %s", r.project.Name, hint)}
+}
+
+// write waits for the first import's end, before which every issue would look new.
+func (r *run) write(ctx context.Context) error {
+	if r.github.Anonymous || r.importing() && !r.sync.Imported {
+		return nil
+	}
+	if err := r.putOff("An issue that was filed", r.follower.Writer.SettleFilings(ctx, r.project, r.github, r.sync.Repo)); err != nil {
+		return err
+	}
+	return r.putOff("A write", r.follower.Writer.WriteDue(ctx, r.project, r.github, r.sync.Baseline))
+}

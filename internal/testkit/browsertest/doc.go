@@ -1,3 +1,0 @@
-// Package browsertest walks the pages in Chromium. With DEJAPANIC_TEST_SCREENSHOTS
-// set to a folder, it saves a picture of each there.
-package browsertest

@@ -1,0 +1,244 @@
+// Package mirror keeps a server's copies of its projects' repositories fresh, in
+// a cache of bounded size. Each replica has its own.
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/source"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+// DefaultLimit holds a few dozen repositories of Helm's size.
+const DefaultLimit = 2 << 30
+
+// Config is the cache's settings.
+type Config struct {
+	// Dir holds the mirrors, and nothing else.
+	Dir string
+	// Limit is how many bytes they may take together; DefaultLimit if 0.
+	Limit int64
+	// Period is the time between fetches; 5 minutes if 0.
+	Period time.Duration
+}
+
+// GitHub says where projects' repositories are, unless the administrator does.
+type GitHub struct {
+	URL string
+	// Token returns the credentials for a repository, or "" for none.
+	Token func(ctx context.Context, repo string) (string, error)
+}
+
+// Service is a server's mirrors.
+type Service struct {
+	db     *store.DB
+	config Config
+	github GitHub
+	cache  *source.Cache
+	ingest *ingest.Ingester
+
+	// fetching and reading bound how many git programs run at once.
+	fetching, reading chan struct{}
+
+	// syncing makes those who apply the settings take turns.
+	syncing sync.Mutex
+	mu      sync.RWMutex
+	mirrors map[int64]*mirror // by project
+
+	ctx     context.Context // ends with Close
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// New returns a Service that does nothing until it is started.
+func New(db *store.DB, config Config, github GitHub) *Service {
+	config.Limit, config.Period = cmp.Or(config.Limit, DefaultLimit), cmp.Or(config.Period, 5*time.Minute)
+	s := &Service{
+		db: db, config: config, github: github, cache: source.NewCache(), mirrors: map[int64]*mirror{},
+		fetching: make(chan struct{}, 2), reading: make(chan struct{}, max(runtime.GOMAXPROCS(0), 2)),
+	}
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+// syncPeriod is how soon a replica follows a setting that was changed on another.
+const syncPeriod = 5 * time.Second
+
+// Start mirrors the repositories that are turned on, and places their projects' crashes through in, until Close.
+func (s *Service) Start(ctx context.Context, in *ingest.Ingester) error {
+	s.ingest = in
+	if err := s.sync(ctx); err != nil {
+		return err
+	}
+	s.running.Go(func() {
+		for sleep(s.ctx, syncPeriod) {
+			if err := s.sync(s.ctx); err != nil && s.ctx.Err() == nil {
+				slog.Warn("could not read which repositories to mirror", "error", err)
+			}
+		}
+	})
+	return nil
+}
+
+// Close stops all fetches, and waits for them.
+func (s *Service) Close() {
+	s.stop()
+	s.running.Wait()
+}
+
+func sleep(ctx context.Context, d time.Duration) (slept bool) {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// sync starts and stops mirrors to match the stored settings.
+func (s *Service) sync(ctx context.Context) error {
+	s.syncing.Lock()
+	defer s.syncing.Unlock()
+	settings, err := s.db.EnabledSources(ctx)
+	if err != nil {
+		return err
+	}
+	wanted := map[int64]*mirror{}
+	for _, setting := range settings {
+		m := s.of(setting.ProjectID)
+		if m == nil || !m.follows(setting) {
+			s.retire(m)
+			m = s.startMirror(setting)
+		}
+		wanted[setting.ProjectID] = m
+	}
+	s.mu.Lock()
+	before := s.mirrors
+	s.mirrors = wanted
+	s.mu.Unlock()
+	for id, m := range before {
+		if wanted[id] == nil {
+			s.retire(m)
+		}
+	}
+	return s.removeUnused(wanted)
+}
+
+func (s *Service) retire(m *mirror) {
+	if m != nil {
+		m.stop()
+		<-m.stopped
+	}
+}
+
+func (s *Service) of(projectID int64) *mirror {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.mirrors[projectID]
+}
+
+// Change is an edit of a project's setting. What is nil stays.
+type Change struct {
+	Enabled bool
+	// URL and Public are the administrator's to set.
+	URL    *string
+	Public *bool
+}
+
+// Set changes a project's setting, and asks for a fetch.
+func (s *Service) Set(ctx context.Context, projectID int64, change Change) error {
+	setting, err := s.setting(ctx, projectID)
+	if err != nil {
+		return err
+	}
+	if change.URL != nil && *change.URL != setting.URL {
+		if _, err := source.ParseRemote(*change.URL); err != nil && *change.URL != "" {
+			return store.InvalidError(err.Error())
+		}
+		setting.URL, setting.Public, setting.SettledUntil = *change.URL, false, ""
+	}
+	if change.Public != nil {
+		setting.Public = *change.Public && setting.URL != ""
+	}
+	if setting.Enabled = change.Enabled; !setting.Enabled {
+		setting.SettledUntil = ""
+	}
+	if err := s.db.SaveSource(ctx, setting); err != nil {
+		return err
+	}
+	if m := s.of(projectID); m != nil && m.follows(setting) {
+		m.retry()
+	}
+	return s.sync(ctx)
+}
+
+func (s *Service) setting(ctx context.Context, projectID int64) (*store.Source, error) {
+	setting, err := s.db.Source(ctx, projectID)
+	if errors.Is(err, store.ErrNotFound) {
+		return &store.Source{ProjectID: projectID}, nil
+	}
+	return setting, err
+}
+
+// State says how a mirror stands.
+type State string
+
+// The states.
+const (
+	Off      State = "off"
+	Fetching State = "fetching" // also while the stored crashes are first placed with it
+	Ready    State = "ready"
+	Failed   State = "failed" // an earlier copy, if there is one, is still used
+)
+
+// Status is a project's setting, and how its mirror stands on this replica.
+type Status struct {
+	Enabled bool
+	// URL is the address that the administrator set, without credentials.
+	URL    string
+	Public bool
+	State  State
+	// Detail says why it has failed.
+	Detail    string
+	FetchedAt time.Time
+}
+
+// Status describes a project's source.
+func (s *Service) Status(ctx context.Context, projectID int64) (Status, error) {
+	setting, err := s.setting(ctx, projectID)
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{Enabled: setting.Enabled, Public: setting.Public, State: Off}
+	if remote, err := source.ParseRemote(setting.URL); err == nil {
+		status.URL = remote.String()
+	}
+	if !setting.Enabled {
+		return status, nil
+	}
+	status.State = Fetching
+	if m := s.of(projectID); m != nil && m.follows(setting) {
+		now := m.current.Load()
+		status.State, status.Public, status.FetchedAt = now.state(), now.public, now.fetchedAt
+		if now.failure != nil {
+			status.Detail = now.failure.Error()
+		}
+	}
+	return status, nil
+}
+
+// On reports whether a project's source is turned on.
+func (s *Service) On(projectID int64) bool { return s.of(projectID) != nil }
+
+// Public reports whether anyone may see a project's code.
+func (s *Service) Public(projectID int64) bool {
+	m := s.of(projectID)
+	return m != nil && m.current.Load().public
+}

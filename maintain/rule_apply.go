@@ -1,0 +1,301 @@
+package maintain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+// Catch is the stored crashes of one cluster that a rule catches.
+type Catch struct {
+	Cluster *store.Cluster
+	Crashes []store.CrashID
+	// Count is those, and the ones that have no report.
+	Count int64
+	// Whole says that they are all that it has.
+	Whole bool
+
+	// unkept holds the rows that count the crashes with no report, by signature.
+	unkept map[string][]int64
+}
+
+// PreviewRule lists what a rule would catch of what is stored, leaving out what
+// another rule has caught. With a limit, it looks only at so many of the latest
+// clusters, and so many crashes of each; complete says whether that was all.
+func (s *Service) PreviewRule(ctx context.Context, p *store.Project, r *rule.Rule, limit int) (catches []Catch, complete bool, err error) {
+	if err := r.Check(); err != nil {
+		return nil, false, store.InvalidError(err.Error())
+	}
+	complete = true
+	query := store.ClusterQuery{Page: store.Page{Limit: cmp.Or(limit, 200)}}
+	if limit > 0 { // the index narrows a preview; it may miss an outer frame
+		query.Function, query.File, query.Test, query.Labels = r.Function, r.File, r.Test, r.Labels
+	}
+	for {
+		clusters, next, err := s.db.Clusters(ctx, p, query)
+		if err != nil {
+			return nil, false, err
+		}
+		for _, c := range clusters {
+			catch, all, err := s.catchIn(ctx, c, rule.NewSet(r), limit/10)
+			if err != nil {
+				return nil, false, err
+			}
+			if complete = complete && all; catch.Count > 0 {
+				catches = append(catches, catch)
+			}
+		}
+		if query.Cursor = next; next == "" || limit > 0 {
+			return catches, complete && next == "", nil
+		}
+	}
+}
+
+func (s *Service) catchIn(ctx context.Context, c *store.Cluster, set rule.Set, limit int) (catch Catch, all bool, err error) {
+	catch = Catch{Cluster: c, Whole: true, unkept: map[string][]int64{}}
+	samples := samples{db: s.db, projectID: c.ProjectID, known: map[string]rule.Crash{}}
+	allUnkept, err := s.db.EachUnkept(ctx, c.ID, limit, func(id int64, signature, test string, labels label.Set, count int64) error {
+		crash, err := samples.of(ctx, signature)
+		crash.Test, crash.Labels = test, labels
+		if !rule.Signed(signature) && set.Catch(crash) != nil {
+			catch.unkept[signature], catch.Count = append(catch.unkept[signature], id), catch.Count+count
+		} else {
+			catch.Whole = false
+		}
+		return err
+	})
+	if err != nil {
+		return catch, false, err
+	}
+	for last, step := (*store.Crash)(nil), cmp.Or(limit, 1000); ; {
+		crashes, err := s.db.CrashesBefore(ctx, c, "", last, step)
+		if err != nil {
+			return catch, false, err
+		}
+		for _, last = range crashes {
+			sample, err := samples.of(ctx, last.Signature)
+			if err != nil {
+				return catch, false, err
+			}
+			if !rule.Signed(last.Signature) && !last.Pinned && set.Catch(RuleCrash(last, sample.Frames)) != nil {
+				catch.Crashes, catch.Count = append(catch.Crashes, last.ID), catch.Count+1
+			} else {
+				catch.Whole = false
+			}
+		}
+		if len(crashes) < step || limit > 0 {
+			return catch, allUnkept && len(crashes) < step, nil
+		}
+	}
+}
+
+// samples stand in for what is not stored: a crash's frames, and the kind and message of one that was only counted.
+type samples struct {
+	db        *store.DB
+	projectID int64
+	known     map[string]rule.Crash
+}
+
+func (s samples) of(ctx context.Context, signature string) (rule.Crash, error) {
+	if crash, ok := s.known[signature]; ok {
+		return crash, nil
+	}
+	var crash rule.Crash
+	g, err := s.db.Signature(ctx, s.projectID, signature)
+	if err == nil {
+		crash = rule.Crash{Kind: g.Fingerprint.Kind, Message: g.Fingerprint.Message, Frames: g.Frames}
+		var sample *store.Crash
+		if sample, err = s.db.Crash(ctx, s.projectID, g.Sample); err == nil {
+			crash.Kind, crash.Message = sample.Kind, sample.Message
+		}
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return crash, err
+	}
+	s.known[signature] = crash
+	return crash, nil
+}
+
+// unkeptSteps yields the caught counts of each signature, as many at a time as make a short step.
+func (c Catch) unkeptSteps(yield func(signature string, ids []int64) bool) {
+	for _, signature := range slices.Sorted(maps.Keys(c.unkept)) {
+		for ids := range slices.Chunk(c.unkept[signature], crashesPerStep) {
+			if !yield(signature, ids) {
+				return
+			}
+		}
+	}
+}
+
+// ApplyRule lets a stored rule catch what is stored, and returns how many crashes it did.
+// A cluster that it catches whole is merged into the rule's, which can be undone like any merge.
+func (s *Service) ApplyRule(ctx context.Context, p *store.Project, r *rule.Rule) (caught int64, err error) {
+	ctx = context.WithoutCancel(ctx)
+	catches, _, err := s.PreviewRule(ctx, p, r, 0)
+	if err != nil {
+		return 0, err
+	}
+	if r.Action == rule.Drop {
+		caught, err = s.dropCaught(ctx, p.ID, catches)
+	} else {
+		var stages []stage
+		slices.SortFunc(catches, func(a, b Catch) int { return cmp.Compare(a.Cluster.ID, b.Cluster.ID) })
+		for _, catch := range catches {
+			caught += catch.Count
+			stages = append(stages, gather(r, catch)...)
+		}
+		err = s.change(ctx, p.ID, stages...)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return caught, s.db.Update(ctx, p.ID, func(tx *store.Tx) error { return tx.CountCaught(ctx, map[int64]int64{r.ID: caught}) })
+}
+
+// dropCaught leaves a report that also holds a crash which is not caught.
+func (s *Service) dropCaught(ctx context.Context, projectID int64, catches []Catch) (dropped int64, err error) {
+	perReport := map[string]int{}
+	for _, catch := range catches {
+		if err := s.change(ctx, projectID, dropUnkept(catch)...); err != nil {
+			return 0, err
+		}
+		dropped += catch.Count - int64(len(catch.Crashes))
+		for _, id := range catch.Crashes {
+			perReport[id.Report]++
+		}
+	}
+	var whole []string
+	for ids := range slices.Chunk(slices.Sorted(maps.Keys(perReport)), 100) {
+		reports, err := s.db.ReportsByID(ctx, projectID, ids)
+		if err != nil {
+			return 0, err
+		}
+		for _, r := range reports {
+			if len(r.Crashes) == perReport[r.ID] {
+				whole, dropped = append(whole, r.ID), dropped+int64(len(r.Crashes))
+			}
+		}
+	}
+	return dropped, s.DeleteReports(ctx, projectID, whole)
+}
+
+// gather returns the stages that take a cluster's caught crashes to the rule's cluster.
+func gather(r *rule.Rule, catch Catch) (stages []stage) {
+	between := func(do func(ctx context.Context, tx *store.Tx, from, to *store.Cluster) error) stage {
+		return unlessGone(onCluster(catch.Cluster.ID, func(ctx context.Context, tx *store.Tx, from *store.Cluster) error {
+			to, err := RuleCluster(ctx, tx, r.ID, &store.Cluster{Title: from.Title, Kind: from.Kind, Message: from.Message, Site: from.Site})
+			if err != nil || to.ID == from.ID {
+				return err
+			}
+			return do(ctx, tx, from, to)
+		}))
+	}
+	if catch.Whole {
+		return []stage{between(func(ctx context.Context, tx *store.Tx, from, to *store.Cluster) error {
+			return mergeAndPin(ctx, tx, from, to, nil, ruleActor(r))
+		})}
+	}
+	for _, id := range catch.Crashes {
+		stages = append(stages, between(func(ctx context.Context, tx *store.Tx, _, to *store.Cluster) error {
+			return moveByRule(ctx, tx, r, id, to)
+		}))
+	}
+	for signature, ids := range catch.unkeptSteps {
+		stages = append(stages, between(func(ctx context.Context, tx *store.Tx, _, to *store.Cluster) error {
+			return moveUnkeptByRule(ctx, tx, r, signature, ids, to)
+		}))
+	}
+	return append(stages, between(func(ctx context.Context, tx *store.Tx, from, to *store.Cluster) error {
+		return errors.Join(Refresh(ctx, tx, from), Refresh(ctx, tx, to), RecordSplit(ctx, tx, from, to, ruleActor(r)))
+	}))
+}
+
+// moveByRule gives a crash the signature that it would have had, had the rule been there when it came.
+func moveByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, id store.CrashID, to *store.Cluster) error {
+	crash, err := tx.Crash(ctx, to.ProjectID, id)
+	if err != nil {
+		return err
+	}
+	old, err := tx.Signature(ctx, to.ProjectID, crash.Signature)
+	if err != nil {
+		return err
+	}
+	g, isNew, err := signedBy(ctx, tx, r, old, to)
+	if err != nil {
+		return err
+	}
+	moved := *crash
+	moved.Signature, moved.ClusterID = g.Value, g.ClusterID
+	if err := tx.ReplaceCrash(ctx, crash, &moved); err != nil {
+		return err
+	}
+	if isNew {
+		if err := resample(ctx, tx, g); err != nil {
+			return err
+		}
+	}
+	if old.Sample != id {
+		return nil
+	}
+	return resample(ctx, tx, old)
+}
+
+// signedBy returns the signature of the crashes that a rule takes from another, and adds it if it is new.
+func signedBy(ctx context.Context, tx *store.Tx, r *rule.Rule, old *store.Signature, to *store.Cluster) (g *store.Signature, isNew bool, err error) {
+	if g, err = tx.Signature(ctx, to.ProjectID, r.Sign(old.Value)); !errors.Is(err, store.ErrNotFound) {
+		return g, false, err
+	}
+	g = &store.Signature{Value: r.Sign(old.Value), ClusterID: to.ID, Pinned: true, Reason: r.Reason(), Fingerprint: new(*old.Fingerprint), Frames: old.Frames}
+	return g, true, tx.AddSignature(ctx, g)
+}
+
+// moveUnkeptByRule is moveByRule for crashes that were only counted.
+func moveUnkeptByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, signature string, ids []int64, to *store.Cluster) error {
+	old, err := tx.Signature(ctx, to.ProjectID, signature)
+	if err != nil {
+		return err
+	}
+	g, _, err := signedBy(ctx, tx, r, old, to)
+	if err != nil {
+		return err
+	}
+	return replaceUnkept(ctx, tx, ids, old, g)
+}
+
+// replaceUnkept also deletes their old signature, if they were all that was left of it.
+func replaceUnkept(ctx context.Context, tx *store.Tx, ids []int64, old, fresh *store.Signature) error {
+	if err := tx.ReplaceUnkept(ctx, ids, fresh); err != nil {
+		return err
+	}
+	if counted, err := tx.SignatureIsCounted(ctx, old); counted || err != nil {
+		return err
+	}
+	return tx.DeleteSignature(ctx, old)
+}
+
+// dropUnkept returns the stages that delete the caught crashes which were only counted, and a cluster that has no others.
+func dropUnkept(catch Catch) (stages []stage) {
+	for signature, ids := range catch.unkeptSteps {
+		stages = append(stages, unlessGone(func(ctx context.Context, tx *store.Tx) error {
+			old, err := tx.Signature(ctx, tx.Project.ID, signature)
+			if err != nil {
+				return err
+			}
+			if err := replaceUnkept(ctx, tx, ids, old, nil); err != nil {
+				return err
+			}
+			c, err := tx.Cluster(ctx, old.ClusterID)
+			if err != nil || c.Count > 0 {
+				return err
+			}
+			return tx.DeleteCluster(ctx, c)
+		}))
+	}
+	return stages
+}

@@ -1,0 +1,54 @@
+package api
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/dejapanic/dejapanic/github/tracker"
+	"github.com/dejapanic/dejapanic/web/api/wire"
+	"github.com/dejapanic/dejapanic/web/app"
+	"github.com/dejapanic/dejapanic/web/auth"
+)
+
+// startImport, like the administrator's first report, creates a missing project.
+func (a api) startImport(w http.ResponseWriter, r *http.Request) (int, any, error) {
+	if auth.UserOf(r.Context()).Admin {
+		if _, err := a.Store.EnsureProject(r.Context(), app.ProjectName(r)); err != nil {
+			return 0, nil, err
+		}
+	}
+	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Maintain)
+	if err != nil {
+		return 0, nil, err
+	}
+	if err := a.GitHub.Import(r.Context(), scope.ID); err != nil {
+		return 0, nil, err
+	}
+	_, status, err := a.showImport(w, r)
+	return http.StatusAccepted, status, err
+}
+
+func (a api) showImport(_ http.ResponseWriter, r *http.Request) (int, any, error) {
+	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Maintain)
+	if err != nil {
+		return 0, nil, err
+	}
+	status, err := a.GitHub.Follower.Status(r.Context(), scope.Project)
+	if err != nil {
+		return 0, nil, err
+	}
+	return http.StatusOK, wire.Import{
+		State: status.State, Phase: wire.Nullable(status.Phase), Detail: wire.Nullable(status.Detail), Until: orNull(status.Until),
+		Issues: status.Issues, Comments: status.Comments, StartedAt: orNull(status.StartedAt), FinishedAt: orNull(status.FinishedAt),
+		Unreadable: each(status.Unread, func(f *tracker.Find) wire.Unreadable {
+			return wire.Unreadable{URL: f.File, Issue: f.Number, Reason: f.Failure}
+		}),
+	}, nil
+}
+
+func orNull(t time.Time) *time.Time {
+	if t.IsZero() {
+		return nil
+	}
+	return new(t.UTC().Truncate(time.Millisecond))
+}

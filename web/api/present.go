@@ -1,0 +1,139 @@
+package api
+
+import (
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/internal/phrase"
+	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/web/api/wire"
+	"github.com/dejapanic/dejapanic/web/app"
+)
+
+// A presenter turns one project's rows into JSON.
+type presenter struct {
+	base    string
+	project *store.Project
+	// code says that the reader may see the project's code.
+	code bool
+	// labelsOf returns the labels that the reader may see.
+	labelsOf func(trusted bool, labels label.Set) label.Set
+}
+
+func (a api) present(r *http.Request, p *store.Project) presenter {
+	return presenter{base: a.URL(r, ""), project: p, labelsOf: app.Scope{Project: p}.LabelsOf}
+}
+
+// presentWithCode shows code to those who may read it.
+func (a api) presentWithCode(r *http.Request, scope app.Scope) presenter {
+	return presenter{base: a.URL(r, ""), project: scope.Project, code: a.MayReadCode(scope), labelsOf: scope.LabelsOf}
+}
+
+// answer is report, for the one who has sent it.
+func (p presenter) answer(r *store.Report) wire.Report {
+	p.labelsOf = func(_ bool, labels label.Set) label.Set { return labels }
+	return p.report(r)
+}
+
+// each never returns nil, which JSON would write as null.
+func each[T, U any](items []T, convert func(T) U) []U {
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = convert(item)
+	}
+	return out
+}
+
+// list is items, but never nil.
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}
+
+func (p presenter) report(r *store.Report) wire.Report {
+	out := wire.Report{
+		Project: p.project.Name, CreatedAt: r.CreatedAt, Version: r.Version, Commit: r.Commit, Branch: r.Branch, SourceURL: r.URL,
+		Labels: p.labelsOf(r.Trusted, r.Labels()).Map(), Redacted: list(r.Redacted), Warnings: list(r.Warnings), Crashes: each(r.Crashes, p.crash),
+	}
+	if r.ID != "" {
+		out.ID, out.URL = wire.Nullable(r.ID), wire.Nullable(p.base+"/reports/"+r.ID)
+	}
+	return out
+}
+
+func (p presenter) crash(c *store.Crash) wire.Crash {
+	out := wire.Crash{
+		Kind: string(c.Kind), Message: c.Message, Site: c.Site, Signature: c.Signature, Test: c.Test, Version: c.Version,
+		Truncated: c.Truncated, Verdict: string(c.Verdict), Summary: phrase.Verdict(p.project.Name, c),
+		Reason: c.Answer.Reason, Similar: each(c.Answer.Similar, p.similar),
+		Package: c.TestPackage, FuzzInput: c.FuzzInput, Rerun: phrase.Rerun(c.TestPackage, c.FuzzInput), PassedOnRetry: c.PassedOnRetry,
+		At: c.CreatedAt, Labels: p.labelsOf(c.Trusted, c.Labels).Map(),
+	}
+	if out.Matches = c.Matches; p.code {
+		out.Code, out.Reason = c.Code, app.Quote(out.Reason, c)
+		for i := range out.Similar {
+			out.Similar[i].Reason = app.Quote(out.Similar[i].Reason, c)
+		}
+	}
+	if c.ID.Report != "" {
+		out.ID = wire.Nullable(c.ID.String())
+	}
+	if c.Answer.Cluster != nil {
+		out.Cluster = new(p.cluster(c.Answer.Cluster))
+	}
+	return out
+}
+
+func (p presenter) similar(s store.Similar) wire.Similar {
+	return wire.Similar{Cluster: p.cluster(s.Cluster), Score: s.Score, Reason: s.Reason}
+}
+
+// cluster leaves out the issues' titles, which a stored answer does not keep.
+func (p presenter) cluster(c *store.Cluster) wire.Cluster {
+	return wire.Cluster{
+		ID: c.ID, URL: p.base + "/clusters/" + strconv.FormatInt(c.ID, 10), Title: c.Title, Status: string(c.Status),
+		FixedIn: list(c.FixedIn), Count: c.Count, Versions: list(c.Versions), Issues: each(c.Issues, untitledIssue),
+	}
+}
+
+func (p presenter) listedCluster(c *store.Cluster) wire.ListedCluster {
+	out := wire.ListedCluster{
+		Cluster: p.cluster(c), Project: p.project.Name, Kind: string(c.Kind), Message: c.Message, Site: c.Site,
+		Flag: wire.Nullable(c.Flag), FixCommit: wire.Nullable(c.FixCommit), FirstSeen: c.FirstSeen, LastSeen: c.LastSeen,
+		Mentions: each(c.Mentions, issue), FirstVersion: wire.Nullable(c.FirstVersion), FixedInNextBuild: c.NextBuild != nil, Assignee: wire.Nullable(c.Assignee),
+	}
+	if until := c.IgnoreUntil; until != (store.IgnoreUntil{}) {
+		out.IgnoreUntil = &wire.IgnoreUntil{Count: max(until.Count-c.TrustedCount, min(until.Count, 1)), Version: until.Version}
+		if !until.Time.IsZero() {
+			out.IgnoreUntil.Date = until.Time.Format(time.RFC3339)
+		}
+	}
+	out.Issues = each(c.Issues, issue)
+	return out
+}
+
+func labelCounts(k label.Key) wire.LabelCounts {
+	return wire.LabelCounts{Key: k.Key, Other: k.Other, Values: each(k.Values, func(c label.Count) wire.LabelCount { return wire.LabelCount(c) })}
+}
+
+func untitledIssue(i *store.Issue) wire.Issue {
+	return wire.Issue{URL: i.URL, Repo: i.Repo, Number: i.Number, State: wire.Nullable(i.State), StateReason: wire.Nullable(i.StateReason)}
+}
+
+func issue(i *store.Issue) wire.Issue {
+	out := untitledIssue(i)
+	out.Title = i.Title
+	return out
+}
+
+func (p presenter) settings() wire.Project {
+	return wire.Project{
+		Name: p.project.Name, URL: p.base + "/projects/" + p.project.Name, Public: p.project.Public,
+		Modules: list(p.project.OwnModules()), ModulesGuessed: len(p.project.Modules) == 0,
+		Helpers: list(p.project.Helpers), DefaultBranch: wire.Nullable(p.project.DefaultBranch),
+	}
+}

@@ -1,0 +1,80 @@
+package api
+
+import (
+	"net/http"
+
+	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/maintain/mirror"
+	"github.com/dejapanic/dejapanic/source"
+	"github.com/dejapanic/dejapanic/web/api/wire"
+	"github.com/dejapanic/dejapanic/web/app"
+	"github.com/dejapanic/dejapanic/web/auth"
+)
+
+func (a api) showSource(_ http.ResponseWriter, r *http.Request) (int, any, error) {
+	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Maintain)
+	if err != nil {
+		return 0, nil, err
+	}
+	status, err := a.Source.Status(r.Context(), scope.ID)
+	if err != nil {
+		return 0, nil, err
+	}
+	status = app.StatusFor(scope, status)
+	return http.StatusOK, wire.Source{
+		Enabled: status.Enabled, URL: wire.Nullable(status.URL), Public: status.Public,
+		State: string(status.State), Detail: wire.Nullable(status.Detail), FetchedAt: orNull(status.FetchedAt),
+	}, nil
+}
+
+// setSource, like the administrator's first report, creates a missing project.
+func (a api) setSource(w http.ResponseWriter, r *http.Request) (int, any, error) {
+	ctx := r.Context()
+	if auth.UserOf(ctx).Admin {
+		if _, err := a.Store.EnsureProject(ctx, app.ProjectName(r)); err != nil {
+			return 0, nil, err
+		}
+	}
+	scope, err := a.Project(ctx, app.ProjectName(r), auth.Maintain)
+	if err != nil {
+		return 0, nil, err
+	}
+	var body struct {
+		Enabled *bool   `json:"enabled"`
+		URL     *string `json:"url"`
+		Public  *bool   `json:"public"`
+	}
+	if err := decode(w, r, &body); err != nil {
+		return 0, nil, err
+	}
+	if body.Enabled == nil {
+		return 0, nil, problem.New(http.StatusBadRequest, `say whether to read the source: send {"enabled":true} or {"enabled":false}`)
+	}
+	if body.URL != nil || body.Public != nil {
+		if _, err := a.Auth.Require(ctx, scope.Project, auth.Administer); err != nil {
+			return 0, nil, err
+		}
+	}
+	if err := a.Source.Set(ctx, scope.ID, mirror.Change{Enabled: *body.Enabled, URL: body.URL, Public: body.Public}); err != nil {
+		return 0, nil, err
+	}
+	return a.showSource(w, r)
+}
+
+func history(h *app.History) *wire.History {
+	if h == nil {
+		return nil
+	}
+	out := &wire.History{Suspects: each(h.Suspects, commit), FixedIn: wire.Nullable(h.FixedIn), Owners: list(h.Owners), Note: wire.Nullable(h.Note)}
+	if h.LastChange != nil {
+		out.LastChange = new(commit(*h.LastChange))
+	}
+	if h.Fix != nil {
+		out.PerhapsFixedBy = new(commit(*h.Fix))
+	}
+	return out
+}
+
+func commit(c source.Commit) wire.Commit {
+	return wire.Commit{Hash: c.Hash, Author: c.Author, Subject: c.Subject, Date: c.Date}
+}

@@ -1,0 +1,157 @@
+package pages
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/web/app"
+	"github.com/dejapanic/dejapanic/web/auth"
+)
+
+const (
+	shownReports    = 10
+	shownSignatures = app.WholeSignatures
+	shownEvents     = 20
+	shownIssues     = 30
+)
+
+type clusterView struct {
+	*store.Cluster
+	app.Detail
+	// evidence is its most telling recent crash; nil if no text is left.
+	evidence *evidence
+	reports  []*store.Report
+	events   []*store.Event
+	// moreEvents says that the history has older lines.
+	moreEvents bool
+	merges     []*store.Event
+	timeline   timeline
+	versions   []versionBar
+	history    *app.History
+	repoURL    string
+	filing     *filing
+}
+
+func (p *Pages) showCluster(w http.ResponseWriter, r *http.Request) error {
+	c, scope, err := p.app.RouteCluster(r, auth.Read)
+	if err != nil {
+		return err
+	}
+	if r.URL.Path != clusterPath(c.ID) { // it was merged, which can be undone
+		return redirect(w, r, clusterPath(c.ID))
+	}
+	return p.renderCluster(w, r, scope, c, nil)
+}
+
+func (p *Pages) renderCluster(w http.ResponseWriter, r *http.Request, scope app.Scope, c *store.Cluster, refusal error) (err error) {
+	ctx, view := r.Context(), clusterView{Cluster: c}
+	if view.Detail, err = p.app.Detail(ctx, scope, c); err != nil {
+		return err
+	}
+	if view.reports, _, err = p.app.Store.ClusterReports(ctx, c, "", store.Page{Limit: shownReports}); err != nil {
+		return err
+	}
+	var older string
+	if view.events, older, err = p.app.Store.Events(ctx, c.ID, "", store.Page{Limit: shownEvents}); err != nil {
+		return err
+	}
+	view.moreEvents = older != ""
+	if view.merges, err = p.app.Store.Merges(ctx, c.ID); err != nil {
+		return err
+	}
+	if err := p.addCharts(ctx, &view, r.URL.Query().Get("chart") == "hours"); err != nil {
+		return err
+	}
+	if view.evidence, err = p.bestEvidence(ctx, scope.Project, c, view.reports, view.Signatures); err != nil {
+		return err
+	}
+	p.addSource(ctx, scope, view.evidence)
+	view.repoURL = p.app.GitHub.Site.Web.JoinPath(scope.Name).String()
+	if view.history, err = p.app.History(ctx, scope, c, view.Signatures); err != nil {
+		return err
+	}
+	if c.Status == store.StatusOpen || c.Flag != "" {
+		if view.filing, err = p.filing(r, scope, c, view.evidence); err != nil {
+			return err
+		}
+	}
+	pg := p.page(r, c.Title, scope).refusing(r, refusal)
+	pg.tab = "Clusters"
+	return render(w, r, pg, clusterPage(pg, view))
+}
+
+// bestEvidence prefers a recent crash that is whole and has other goroutines,
+// then a signature's sample, whose text is always kept. A stranger's is shown
+// only for a cluster that no trusted report has.
+func (p *Pages) bestEvidence(ctx context.Context, project *store.Project, c *store.Cluster, recent []*store.Report, signatures []*store.Signature) (*evidence, error) {
+	var candidates []store.CrashID
+	best := -1
+	for _, report := range recent {
+		crash := report.Crashes[0]
+		worth := min(crash.Goroutines, 2)
+		if !crash.Truncated {
+			worth += 2
+		}
+		if worth > best && (crash.Trusted || c.TrustedCount == 0) {
+			best, candidates = worth, []store.CrashID{crash.ID}
+		}
+	}
+	if len(signatures) > 0 && (signatures[0].SampleRank == store.SampleTrusted || c.TrustedCount == 0) {
+		candidates = append(candidates, signatures[0].Sample)
+	}
+	for _, id := range candidates {
+		report, err := p.app.Store.Report(ctx, id.Report)
+		if errors.Is(err, store.ErrNotFound) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		if e, err := p.reread(ctx, project, report, id.Index); e != nil || err != nil {
+			return e, err
+		}
+	}
+	return nil, nil
+}
+
+func (v clusterView) signatureCount(g *store.Signature) (n int64) {
+	for _, t := range v.Tallies {
+		if t.Signature == g.Value {
+			n += t.Count
+		}
+	}
+	return n
+}
+
+func (p *Pages) addCharts(ctx context.Context, view *clusterView, hourly bool) error {
+	counts, err := p.app.Store.VersionCounts(ctx, view.ID, append([]string{view.FirstVersion}, view.Versions...))
+	if err != nil {
+		return err
+	}
+	view.versions = versionBars(view.Cluster, counts)
+	if hourly {
+		hours, err := p.app.Store.Hours(ctx, view.ID, time.Now().Add(-chartHours*time.Hour))
+		view.timeline = newTimeline(view.Cluster, hours, time.Hour, chartHours)
+		return err
+	}
+	days, err := p.app.Store.Days(ctx, []*store.Cluster{view.Cluster}, time.Time{})
+	view.timeline = newTimeline(view.Cluster, days[view.ID], day, max(int(time.Since(view.FirstSeen)/day)+2, trendDays))
+	return err
+}
+
+func (p *Pages) showHistory(w http.ResponseWriter, r *http.Request) error {
+	c, scope, err := p.app.RouteCluster(r, auth.Read)
+	if err != nil {
+		return err
+	}
+	events, next, err := p.app.Store.Events(r.Context(), c.ID, "", listPage(r))
+	if err != nil {
+		return err
+	}
+	pg := p.page(r, "History of "+c.Title, scope)
+	pg.tab = "Clusters"
+	return render(w, r, pg, historyPage(pg, c, events, next))
+}

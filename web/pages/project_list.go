@@ -1,0 +1,32 @@
+package pages
+
+import (
+	"net/http"
+
+	"github.com/dejapanic/dejapanic/web/app"
+	"github.com/dejapanic/dejapanic/web/auth"
+)
+
+func (p *Pages) listProjects(w http.ResponseWriter, r *http.Request) error {
+	return p.renderProjects(w, r, nil)
+}
+
+func (p *Pages) renderProjects(w http.ResponseWriter, r *http.Request, refusal error) error {
+	projects, err := p.app.Projects(r.Context())
+	if err != nil {
+		return err
+	}
+	pg := p.page(r, "Projects", app.Scope{}).refusing(r, refusal)
+	return render(w, r, pg, projectsPage(pg, projects))
+}
+
+func (p *Pages) createProject(w http.ResponseWriter, r *http.Request) error {
+	if err := auth.RequireAdmin(r.Context()); err != nil {
+		return err
+	}
+	project, err := p.app.Store.EnsureProject(r.Context(), projectName(r.PostFormValue("name")))
+	if err != nil {
+		return p.renderProjects(w, r, err)
+	}
+	return done(w, r, projectPath(project)+"/settings", "%s is here, and private until you say otherwise.", project.Name)
+}
