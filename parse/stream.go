@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/parse/internal/layout"
 	"github.com/dejapanic/dejapanic/parse/internal/logline"
 	"github.com/dejapanic/dejapanic/parse/internal/sift"
@@ -13,17 +12,15 @@ import (
 	"github.com/dejapanic/dejapanic/parse/internal/unwrap"
 )
 
-// Internal gives this module what it needs to cut an endless log into crashes. Other programs cannot call it.
-func Internal(private.Key) streaming { return streaming{} } //nolint:revive // its methods are no part of the API
-
-// streaming is what the reader knows of single lines. It remembers the versions that a log has given.
-type streaming struct{ versions versions }
+// Lines judges single lines, so that package cut can divide an endless log into crashes.
+// It remembers the versions that the log has given. It may change in any release.
+type Lines struct{ versions versions }
 
 // unsignedHeadlines are in those that the sifter has no need to know, since a stack follows them. In a stream it may come later.
 var unsignedHeadlines = []string{"SIG", raceHeadline}
 
 // NextSign returns where the first sign of a crash in some whole lines starts, or else their length.
-func (streaming) NextSign(lines []byte) int {
+func (Lines) NextSign(lines []byte) int {
 	for _, words := range unsignedHeadlines {
 		if at := bytes.Index(lines, []byte(words)); at >= 0 {
 			lines = lines[:at]
@@ -33,17 +30,17 @@ func (streaming) NextSign(lines []byte) int {
 }
 
 // NextVersion returns where some lines first may give a version, or else their length.
-func (streaming) NextVersion(lines []byte) int { return sift.NextVersion(lines) }
+func (Lines) NextVersion(lines []byte) int { return sift.NextVersion(lines) }
 
 // NoteVersion remembers any version that an ordinary line gives.
-func (s *streaming) NoteVersion(line string) {
+func (s *Lines) NoteVersion(line string) {
 	if hasVersionNumber(line) {
 		s.versions.read(unwrap.Plain(line))
 	}
 }
 
 // VersionLine returns a function that tells which of the lines noted so far gives a crash's version, if any.
-func (s *streaming) VersionLine() func(*Crash) string {
+func (s *Lines) VersionLine() func(*Crash) string {
 	v := s.versions.snapshot()
 	return func(c *Crash) string {
 		_, line := v.of(c)
@@ -52,7 +49,7 @@ func (s *streaming) VersionLine() func(*Crash) string {
 }
 
 // MayBelong is a quick test of whether a line, taken alone, may be part of a crash.
-func (streaming) MayBelong(s string) bool {
+func (Lines) MayBelong(s string) bool {
 	if hasSign(s) || containsAny(s, unsignedHeadlines...) || strings.Contains(s, "[signal ") {
 		return true
 	}
@@ -80,7 +77,7 @@ func isTraceLine(s string) bool {
 func hasSign(s string) bool { return sift.HasSign(unsafe.Slice(unsafe.StringData(s), len(s))) }
 
 // ReadLine says what a line is.
-func (streaming) ReadLine(s string) logline.Line {
+func (Lines) ReadLine(s string) logline.Line {
 	s = strings.TrimRight(s, " \t\r\n")
 	if strings.IndexByte(s, '\x1b') >= 0 {
 		s = unwrap.Plain(s)

@@ -9,7 +9,6 @@ package cut
 import (
 	"bytes"
 
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/parse/internal/logline"
 )
@@ -42,19 +41,10 @@ type Piece struct {
 	Headless bool
 }
 
-// lineReader is what package parse knows of single lines.
-type lineReader interface {
-	NextSign(lines []byte) int
-	NextVersion(lines []byte) int
-	NoteVersion(line string)
-	VersionLine() func(*parse.Crash) string
-	ReadLine(line string) logline.Line
-}
-
 // Cutter cuts one stream. What it emits does not depend on the sizes of writes. It is not safe for concurrent use.
 type Cutter struct {
 	emit  func(Piece)
-	lines lineReader
+	lines *parse.Lines
 
 	buf  []byte
 	base int64 // the offset of buf
@@ -73,7 +63,7 @@ type Cutter struct {
 
 // New returns a cutter that calls emit, from Write and Flush, with each piece that holds a crash.
 func New(emit func(Piece)) *Cutter {
-	return &Cutter{emit: emit, lines: new(parse.Internal(private.Key{}))}
+	return &Cutter{emit: emit, lines: new(parse.Lines)}
 }
 
 // Beside returns a cutter for another stream of the same service, such as its next file or its other output.
@@ -85,7 +75,7 @@ func (c *Cutter) VersionLine(crash *parse.Crash) string { return c.lines.Version
 
 // MayBelong reports whether a line on its own may be part of a crash. It is quick, and nearly all other lines fail it.
 // So do a crash's blank lines, and the words that a logger puts above a stack.
-func MayBelong(line string) bool { return parse.Internal(private.Key{}).MayBelong(line) }
+func MayBelong(line string) bool { return parse.Lines{}.MayBelong(line) }
 
 // Write takes more of the log. It never fails.
 func (c *Cutter) Write(p []byte) (int, error) {

@@ -3,7 +3,6 @@ package cut
 import (
 	"bytes"
 
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
@@ -12,7 +11,7 @@ import (
 func Thin(text []byte) []byte {
 	const below = 4 << 10
 	isUTF16 := bytes.IndexByte(text, 0) >= 0 // which would hide its signs
-	if len(text) < below+maxAboveBytes || isUTF16 || parse.Internal(private.Key{}).NextSign(text) < len(text) {
+	if len(text) < below+maxAboveBytes || isUTF16 || (parse.Lines{}).NextSign(text) < len(text) {
 		return text
 	}
 	middle := text[below : len(text)-maxAboveBytes]
