@@ -48,7 +48,7 @@ func (deliverArgs) InsertOpts() river.InsertOpts {
 }
 
 // Register adds the jobs that send alerts, at most one message a project every period.
-func Register(jobs *river.Config, s store.Internal, baseURL string, period time.Duration) {
+func Register(jobs *river.Config, s *store.DB, baseURL string, period time.Duration) {
 	river.AddWorker(jobs.Workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[scanArgs]) error {
 		spikeErr := findSpikes(ctx, s)
 		projects, err := s.ProjectsToAlert(ctx)
@@ -71,7 +71,7 @@ func Register(jobs *river.Config, s store.Internal, baseURL string, period time.
 		&river.PeriodicJobOpts{RunOnStart: true}))
 }
 
-func deliver(ctx context.Context, s store.Internal, baseURL string, projectID int64) error {
+func deliver(ctx context.Context, s *store.DB, baseURL string, projectID int64) error {
 	hook, err := s.Alert(ctx, projectID)
 	if err != nil {
 		return err

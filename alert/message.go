@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/store"
@@ -49,7 +50,7 @@ type listed struct {
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\n", " ")
 
 // compose takes each event's news newest first, and lists the gravest events first.
-func compose(ctx context.Context, s store.Internal, baseURL string, project *store.Project, news map[string][]*store.Event) (*message, error) {
+func compose(ctx context.Context, s *store.DB, baseURL string, project *store.Project, news map[string][]*triage.Event) (*message, error) {
 	m := &message{
 		SentAt: time.Now().UTC(), Project: project.Name, New: len(news["new"]), Regressions: len(news["regression"]),
 		Recurrences: len(news["recurrence"]), Spikes: len(news[spike]), Unignored: len(news["unignored"]),
@@ -82,7 +83,7 @@ func compose(ctx context.Context, s store.Internal, baseURL string, project *sto
 }
 
 // whereOf names an event's release and environment, as in " (v1.4.0, production)", or is empty.
-func whereOf(e *store.Event) string {
+func whereOf(e *triage.Event) string {
 	const shortCommit = 12
 	parts := []string{cmp.Or(e.Detail, strings.ToValidUTF8(e.Commit[:min(len(e.Commit), shortCommit)], "")), e.Labels.Get(label.Environment)}
 	parts = append(parts, e.Labels.Only(func(key, _ string) bool { return key != label.Environment }).Pairs()...)

@@ -18,7 +18,7 @@ const (
 )
 
 // findSpikes adds a line to the history of each open cluster that spikes, in the projects that want to hear of it.
-func findSpikes(ctx context.Context, s store.Internal) error {
+func findSpikes(ctx context.Context, s *store.DB) error {
 	projects, err := s.ProjectsAlertedOf(ctx, spike)
 	for _, id := range projects {
 		if failed := findSpikesIn(ctx, s, id); !errors.Is(failed, store.ErrNotFound) { // else it has just been deleted
@@ -28,7 +28,7 @@ func findSpikes(ctx context.Context, s store.Internal) error {
 	return err
 }
 
-func findSpikesIn(ctx context.Context, s store.Internal, projectID int64) error {
+func findSpikesIn(ctx context.Context, s *store.DB, projectID int64) error {
 	p, err := s.ProjectByID(ctx, projectID)
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func findSpikesIn(ctx context.Context, s store.Internal, projectID int64) error 
 	}
 	now := s.Now()
 	since, today := now.Add(-triage.SpikeWindow), now.Add(-triage.SpikeWindow).Truncate(24*time.Hour)
-	clusters, _, err := s.Clusters(ctx, p, store.ClusterQuery{Status: store.StatusOpen, Since: since, Page: store.Page{Limit: maxWatched}})
+	clusters, _, err := s.Clusters(ctx, p, store.ClusterQuery{Status: triage.StatusOpen, Since: since, Page: store.Page{Limit: maxWatched}})
 	if err != nil {
 		return err
 	}
@@ -68,8 +68,8 @@ func findSpikesIn(ctx context.Context, s store.Internal, projectID int64) error 
 	return nil
 }
 
-func noteSpike(ctx context.Context, s store.Internal, p *store.Project, hook *store.Alert, c *store.Cluster, threshold int64, today time.Time) error {
-	earlier, _, err := s.Events(ctx, c.ID, store.ActionSpiked, store.Page{Limit: 1})
+func noteSpike(ctx context.Context, s *store.DB, p *store.Project, hook *store.Alert, c *triage.Cluster, threshold int64, today time.Time) error {
+	earlier, _, err := s.Events(ctx, c.ID, triage.ActionSpiked, store.Page{Limit: 1})
 	if err != nil || len(earlier) > 0 && s.Now().Sub(earlier[0].CreatedAt) < triage.SpikePause {
 		return err
 	}
@@ -85,12 +85,12 @@ func noteSpike(ctx context.Context, s store.Internal, p *store.Project, hook *st
 		}
 	}
 	return s.Update(ctx, p.ID, func(tx *store.Tx) error {
-		return tx.AddEvents(ctx, c.ID, store.Event{Action: store.ActionSpiked, News: true, Labels: labels, Detail: fmt.Sprint(recent, " crashes in an hour")})
+		return tx.AddEvents(ctx, c.ID, triage.Event{Action: triage.ActionSpiked, News: true, Labels: labels, Detail: fmt.Sprint(recent, " crashes in an hour")})
 	})
 }
 
 // countWanted counts a cluster's trusted crashes in a span of time, on a webhook's branches and with its labels.
-func countWanted(ctx context.Context, s store.Internal, p *store.Project, hook *store.Alert, c *store.Cluster, since, before time.Time) (count int64, err error) {
+func countWanted(ctx context.Context, s *store.DB, p *store.Project, hook *store.Alert, c *triage.Cluster, since, before time.Time) (count int64, err error) {
 	byBranch, err := s.TrustedByBranch(ctx, c.ID, hook.Choice.Labels, since, before, maxCounted)
 	for branch, n := range byBranch {
 		if onBranch(hook, p, branch) {

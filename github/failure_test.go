@@ -15,7 +15,6 @@ import (
 	"github.com/dejapanic/dejapanic/github/githubtest"
 	"github.com/dejapanic/dejapanic/github/rest"
 	"github.com/dejapanic/dejapanic/github/syncer"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/storetest"
@@ -120,7 +119,7 @@ func TestARefusedLabelBlocksNoComment(t *testing.T) {
 	tell(t, func(s *story) {
 		s.crash()
 		s.sync()
-		s.allow(tracker.Writing{Comment: true, Label: "duplicate"})
+		s.allow(store.Writing{Comment: true, Label: "duplicate"})
 		s.repo.RefuseLabels()
 		issues := []*githubtest.Issue{s.crash(), s.crash()}
 		s.sync()

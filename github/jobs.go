@@ -10,6 +10,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -109,7 +110,7 @@ func (s *Service) wake(ctx context.Context, projectID int64, urgent bool) error 
 
 // Stored is told of each new report, so that a regression reopens its issue without waiting for a poll.
 func (s *Service) Stored(report *store.Report) {
-	regressed := func(c *store.Crash) bool { return c.Verdict == store.VerdictRegression && c.SideBranch == "" }
+	regressed := func(c *store.Crash) bool { return c.Verdict == triage.VerdictRegression && c.SideBranch == "" }
 	if !report.Trusted || !slices.ContainsFunc(report.Crashes, regressed) {
 		return
 	}

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/dejapanic/dejapanic/github/tracker"
+	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
@@ -18,7 +18,7 @@ func (s *story) file() webtest.Response {
 
 func (s *story) readyToFile() {
 	s.Post(paste("page-index", "v1.0.0"), "version=v1.0.0")
-	s.allow(tracker.Writing{Buttons: true})
+	s.allow(store.Writing{Buttons: true})
 }
 
 func (s *story) shows(path, text string) bool {
@@ -71,14 +71,14 @@ func TestThePreviewHasOnlyWhatWaits(t *testing.T) {
 		s.crash()
 		s.crash()
 		s.sync()
-		s.allow(tracker.Writing{Comment: true})
+		s.allow(store.Writing{Comment: true})
 		s.want("the preview has an imported issue", s.shows("/settings", "gets this comment"), false)
 		latest := s.crash()
 		s.fail("POST ", http.StatusForbidden)
 		s.sync()
 		s.want("the preview has the one that waits", s.shows("/settings", "gets this comment"), true)
 		s.hub.Intercept(nil)
-		s.allow(tracker.Writing{Comment: true, Label: "duplicate", Reopen: true})
+		s.allow(store.Writing{Comment: true, Label: "duplicate", Reopen: true})
 		s.sync()
 		s.want("comments and labels", fmt.Sprint(len(latest.View().Comments), latest.View().Labels), "1 []")
 	})
@@ -88,7 +88,7 @@ func TestTurningOnReopenDropsNoComment(t *testing.T) {
 	tell(t, func(s *story) {
 		s.crash()
 		s.sync()
-		s.allow(tracker.Writing{Comment: true})
+		s.allow(store.Writing{Comment: true})
 		s.crash()
 		latest := s.crash()
 		s.hub.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
@@ -101,7 +101,7 @@ func TestTurningOnReopenDropsNoComment(t *testing.T) {
 		s.start()
 		s.await("waiting")
 		s.hub.Intercept(nil)
-		s.allow(tracker.Writing{Comment: true, Reopen: true})
+		s.allow(store.Writing{Comment: true, Reopen: true})
 		s.sync()
 		s.want("comments", len(latest.View().Comments), 1)
 	})
@@ -112,7 +112,7 @@ func TestACommentThatFailedStaysUnposted(t *testing.T) {
 		s.crash()
 		second := s.crash()
 		s.sync()
-		s.allow(tracker.Writing{Comment: true, Buttons: true})
+		s.allow(store.Writing{Comment: true, Buttons: true})
 		s.fail("POST ", http.StatusInternalServerError)
 		s.Admin(http.MethodPost, "/clusters/1/comment", "issue=2").Want(http.StatusBadGateway)
 		s.hub.Intercept(nil)
@@ -126,7 +126,7 @@ func TestPostingToADeletedIssue(t *testing.T) {
 		s.crash()
 		second := s.crash()
 		s.sync()
-		s.allow(tracker.Writing{Buttons: true})
+		s.allow(store.Writing{Buttons: true})
 		second.Delete()
 		s.Admin(http.MethodPost, "/clusters/1/comment", "issue=2").Want(http.StatusBadGateway, "deleted")
 		s.want("the badge shows", s.shows("/duplicates", ">commented<"), false)
@@ -140,7 +140,7 @@ func TestAProjectMadeAgainDoesNotCommentAgain(t *testing.T) {
 		second := s.crash()
 		for range 2 {
 			s.sync()
-			s.allow(tracker.Writing{Buttons: true})
+			s.allow(store.Writing{Buttons: true})
 			s.Admin(http.MethodPost, fmt.Sprint("/clusters/", s.cluster().ID, "/comment"), "issue=2").Want(http.StatusSeeOther)
 			s.Admin(http.MethodDelete, project, "").Want(http.StatusNoContent)
 		}
@@ -155,7 +155,7 @@ func TestARegressionReopensItsIssueBesideAnOpenDuplicate(t *testing.T) {
 		older.Close("not_planned")
 		s.repo.Release("v1.1.0", fixed.Fix())
 		s.sync()
-		s.allow(tracker.Writing{Reopen: true})
+		s.allow(store.Writing{Reopen: true})
 		s.Post(paste("nil-author", "v1.2.0"), "version=v1.2.0")
 		s.sync()
 		s.sync()

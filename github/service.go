@@ -16,10 +16,10 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
 	"github.com/dejapanic/dejapanic/github/syncer"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/github/writing"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/problem"
@@ -81,7 +81,7 @@ func (s *Service) Import(ctx context.Context, projectID int64) error {
 }
 
 // File opens an issue for a cluster that has no open one, links it, and follows it from then on.
-func (s *Service) File(ctx context.Context, p *store.Project, c *store.Cluster, d writing.Draft, actor string) error {
+func (s *Service) File(ctx context.Context, p *store.Project, c *triage.Cluster, d writing.Draft, actor string) error {
 	// A run also looks for an issue whose filing got no answer.
 	filed := s.Writer.File(ctx, p, c, d, actor)
 	if refusal, ok := errors.AsType[*problem.Error](filed); filed != nil && (!ok || refusal.Status != http.StatusBadGateway) {
@@ -91,7 +91,7 @@ func (s *Service) File(ctx context.Context, p *store.Project, c *store.Cluster, 
 }
 
 // PostDuplicate puts a group's comment on one of its later issues. If that has gone, a run finds out at once.
-func (s *Service) PostDuplicate(ctx context.Context, p *store.Project, c *store.Cluster, number int) error {
+func (s *Service) PostDuplicate(ctx context.Context, p *store.Project, c *triage.Cluster, number int) error {
 	failed := s.Writer.PostDuplicate(ctx, p, c, number)
 	if refusal, ok := errors.AsType[*problem.Error](failed); ok && refusal.Status == http.StatusBadGateway {
 		return errors.Join(failed, s.ask(ctx, p.ID, false))
@@ -110,7 +110,7 @@ func (s *Service) FollowRename(ctx context.Context, p *store.Project, name strin
 	if err != nil || sync.Imports == 0 || sync.Repo.Name == "" || strings.EqualFold(name, p.Name) {
 		return err
 	}
-	var repo tracker.Repo
+	var repo store.Repo
 	c, err := s.Access.For(ctx, p.Name)
 	if err == nil {
 		_, err = c.Get(ctx, "repos/"+p.Name, "", &repo) // a former name leads to the present one
@@ -128,7 +128,7 @@ func (s *Service) FollowRename(ctx context.Context, p *store.Project, name strin
 var shortIssue = regexp.MustCompile(`^([\w.-]+/[\w.-]+)?#?(\d+)$`)
 
 // Issue reads an issue's address, or its short name as seen from a project: 12, #12 or acme/shop#12.
-func (s *Service) Issue(p *store.Project, name string) (*store.Issue, error) {
+func (s *Service) Issue(p *store.Project, name string) (*triage.Issue, error) {
 	name = strings.TrimSpace(name)
 	if m := shortIssue.FindStringSubmatch(name); m != nil && (m[1] == "" || strings.Contains(name, "#")) {
 		name = s.Site.Web.JoinPath(cmp.Or(m[1], p.Name), "issues", m[2]).String()
@@ -138,7 +138,7 @@ func (s *Service) Issue(p *store.Project, name string) (*store.Issue, error) {
 
 // Link ties a cluster to the issue with a name. One that GitHub does not describe
 // is kept without a title or state, which a later run fills in; doubt then says why.
-func (s *Service) Link(ctx context.Context, c *store.Cluster, name, actor string) (doubt string, err error) {
+func (s *Service) Link(ctx context.Context, c *triage.Cluster, name, actor string) (doubt string, err error) {
 	p, err := s.db.ProjectByID(ctx, c.ProjectID)
 	if err != nil {
 		return "", err
@@ -163,7 +163,7 @@ func (s *Service) Link(ctx context.Context, c *store.Cluster, name, actor string
 }
 
 // describe keeps the address that was given. If the issue has moved, the next run follows it.
-func (s *Service) describe(ctx context.Context, named *store.Issue) (*store.Issue, error) {
+func (s *Service) describe(ctx context.Context, named *triage.Issue) (*triage.Issue, error) {
 	ctx, cancel := context.WithTimeout(ctx, linkWait)
 	defer cancel()
 	c, err := s.Access.For(ctx, named.Repo)
@@ -174,9 +174,9 @@ func (s *Service) describe(ctx context.Context, named *store.Issue) (*store.Issu
 	if _, err := c.Get(ctx, rest.IssuePath(named.Repo, named.Number), "", &found); err != nil {
 		return nil, err
 	}
-	var repo tracker.Repo
+	var repo store.Repo
 	_, err = c.Get(ctx, "repos/"+found.Repo(named.Repo), "", &repo)
-	described := issuetext.Stored(tracker.Repo{Name: named.Repo, Private: err != nil || repo.Private}, issuetext.Listing(s.Site, named.Repo, &found))
+	described := issuetext.Stored(store.Repo{Name: named.Repo, Private: err != nil || repo.Private}, issuetext.Listing(s.Site, named.Repo, &found))
 	described.URL, described.Number = named.URL, named.Number
 	return described, nil
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/dejapanic/dejapanic/github/writing"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/phrase"
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
@@ -24,7 +23,7 @@ import (
 type Survey struct {
 	Config Config
 	// Store keeps what was read, so that the next survey fetches only what has changed.
-	Store *store.Store
+	Store *store.DB
 	// Source, if set, is the repository's code.
 	Source *source.Repo
 	// Progress is told how the import stands, now and then.
@@ -75,7 +74,7 @@ func (v *Survey) Run(ctx context.Context, repo string) (*Findings, error) {
 }
 
 func (v *Survey) open(ctx context.Context, repo string) (at *visit, err error) {
-	db := v.Store.Internal(private.Key{})
+	db := v.Store
 	// The source is applied after the import, where no report has to wait for it.
 	at = &visit{Survey: v, db: db, service: New(db, v.Config), in: ingest.New(v.Store, ingest.Options{}), oneOff: syncer.OneOff{Progress: v.Progress}}
 	at.service.Connect(at.in, maintain.New(db, nil), nil)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
-	"github.com/dejapanic/dejapanic/github/tracker"
+	"github.com/dejapanic/dejapanic/store"
 )
 
 // CommentOutcome is what became of the one comment that an issue may get. It is empty if the issue has none.
@@ -22,7 +22,7 @@ const (
 )
 
 // comment goes by what GitHub shows and not by the store, which may be lost or out of date.
-func (at *visit) comment(ctx context.Context, issue *tracker.Listing, answer *Judgement) (CommentOutcome, error) {
+func (at *visit) comment(ctx context.Context, issue *store.Listing, answer *Judgement) (CommentOutcome, error) {
 	api, repo, text := at.service.Access.WithoutApp(), at.project.Name, answer.Answer.Comment()
 	own, err := ownComment(ctx, api, repo, issue.Number)
 	if err != nil {

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
 	"github.com/dejapanic/dejapanic/github/syncer"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -25,7 +25,7 @@ type Judgement struct {
 	// Partial says why the answer may lack something.
 	Partial string
 	// Unread lists the issue's gists and attachments that could not be read.
-	Unread []*tracker.Find
+	Unread []*store.Find
 	// Comment says what became of the comment, if one was asked for.
 	Comment CommentOutcome
 }
@@ -77,7 +77,7 @@ func (at *visit) fetchEarly(ctx context.Context, number int) (*rest.Issue, error
 }
 
 // readIssue brings the store up to date. It returns nil if a rate limit came before the issue.
-func (at *visit) readIssue(ctx context.Context, number int) (*tracker.Listing, error) {
+func (at *visit) readIssue(ctx context.Context, number int) (*store.Listing, error) {
 	t := at.db.Tracker(at.project.ID)
 	for tries := 1; ; tries++ {
 		err := at.readFor(ctx, func() (ids []int64, err error) {
@@ -111,7 +111,7 @@ func (at *visit) readIssue(ctx context.Context, number int) (*tracker.Listing, e
 }
 
 // crashesOf returns an issue's own crashes, without those that others mention in it.
-func (at *visit) crashesOf(ctx context.Context, number int) (crashes []issuetext.Sighting, unread []*tracker.Find, err error) {
+func (at *visit) crashesOf(ctx context.Context, number int) (crashes []issuetext.Sighting, unread []*store.Find, err error) {
 	p, err := at.db.ProjectByID(ctx, at.project.ID) // the reading may have renamed it
 	if err != nil {
 		return nil, nil, err
@@ -160,8 +160,8 @@ func (at *visit) crashesIn(ctx context.Context, issue *rest.Issue) (crashes []is
 	}
 	for _, crash := range reports[0].Crashes {
 		seen := issuetext.Sighting{Version: crash.Version, Cluster: crash.Answer.Cluster}
-		if seen.Cluster == nil && crash.Verdict != store.VerdictIncomplete {
-			seen.Cluster = &store.Cluster{Status: store.StatusOpen}
+		if seen.Cluster == nil && crash.Verdict != triage.VerdictIncomplete {
+			seen.Cluster = &triage.Cluster{Status: triage.StatusOpen}
 		}
 		crashes = append(crashes, seen)
 	}

@@ -10,8 +10,8 @@ import (
 
 	gh "github.com/google/go-github/v60/github"
 
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/store"
 )
 
 // WebhookPath is where GitHub delivers events.
@@ -25,22 +25,14 @@ var webhookEvents = []string{"issues", "issue_comment", "pull_request", "milesto
 // HasWebhook reports whether the server has a secret to check deliveries with.
 func (s *Service) HasWebhook() bool { return s.webhookSecret != "" }
 
-// ServeWebhook takes a delivery as a sign that something has changed, and asks for a run to find out what.
-func (s *Service) ServeWebhook(w http.ResponseWriter, r *http.Request) {
-	if err := s.deliver(w, r); err != nil {
-		problem.Write(w, r, err)
-		return
-	}
-	w.WriteHeader(http.StatusAccepted)
-}
-
-func (s *Service) deliver(w http.ResponseWriter, r *http.Request) error {
+// TakeDelivery takes a webhook's delivery as a sign that something has changed, and asks for a run to find out what.
+func (s *Service) TakeDelivery(w http.ResponseWriter, r *http.Request) error {
 	payload, err := s.verified(w, r)
 	if err != nil || !slices.Contains(webhookEvents, gh.WebHookType(r)) {
 		return err
 	}
 	var event struct {
-		Repository tracker.Repo           `json:"repository"`
+		Repository store.Repo             `json:"repository"`
 		Issue      struct{ Number int32 } `json:"issue"`
 		Pull       struct{ Number int32 } `json:"pull_request"`
 	}

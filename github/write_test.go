@@ -9,11 +9,11 @@ import (
 
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/github/githubtest"
-	"github.com/dejapanic/dejapanic/github/tracker"
+	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
-func (s *story) allow(writing tracker.Writing) {
+func (s *story) allow(writing store.Writing) {
 	s.t.Helper()
 	if err := s.GitHub.Writer.SetWriting(s.t.Context(), s.project().ID, writing); err != nil {
 		s.t.Fatal(err)
@@ -34,11 +34,11 @@ func TestOneCommentOnANewDuplicate(t *testing.T) {
 		crash := func() *githubtest.Issue { return s.repo.Issue("Crash", form("nil-author", "v1.0.0")) }
 		first := crash()
 		crash()
-		everything := tracker.Writing{Comment: true, Label: "duplicate", Reopen: true}
+		everything := store.Writing{Comment: true, Label: "duplicate", Reopen: true}
 		s.allow(everything)
 		s.sync()
 		s.want("writes for a first import", s.writes(), 0)
-		s.allow(tracker.Writing{})
+		s.allow(store.Writing{})
 		crash()
 		s.sync()
 		s.allow(everything)
@@ -65,7 +65,7 @@ func TestACommentWhoseAnswerWasLostIsNotRepeated(t *testing.T) {
 	tell(t, func(s *story) {
 		s.repo.Issue("Crash", paste("nil-author", "v1.0.0"))
 		s.sync()
-		s.allow(tracker.Writing{Comment: true})
+		s.allow(store.Writing{Comment: true})
 		latest := s.repo.Issue("Crash", paste("nil-author", "v1.1.0"))
 		var lost atomic.Bool
 		s.hub.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
@@ -84,7 +84,7 @@ func TestTheCapStopsAFlood(t *testing.T) {
 	tell(t, func(s *story) {
 		s.repo.Issue("Crash", paste("nil-author", "v1.0.0"))
 		s.sync()
-		s.allow(tracker.Writing{Comment: true})
+		s.allow(store.Writing{Comment: true})
 		for range 5 {
 			s.repo.Issue("Crash", paste("nil-author", "v1.0.0"))
 		}
@@ -107,7 +107,7 @@ func TestARegressionReopensItsIssueOnce(t *testing.T) {
 		issue, locked := fixed("nil-author"), fixed("page-index")
 		locked.Lock()
 		s.sync()
-		s.allow(tracker.Writing{Reopen: true})
+		s.allow(store.Writing{Reopen: true})
 		s.Admin(http.MethodPatch, project, `{"public":true}`).Want(http.StatusOK)
 		s.Do("", http.MethodPost, project+"/reports?version=v1.2.0", paste("nil-author", "v1.2.0")).Want(http.StatusCreated, "regression")
 		s.repo.Issue("A stranger's", form("nil-author", "v1.2.0")).Close("not_planned")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -43,7 +44,7 @@ func (in *Ingester) askAncestry(ctx context.Context, project *store.Project, r *
 			return err
 		}
 		c := p.clusters[placement.Cluster]
-		if c == nil || c.Status != store.StatusResolved {
+		if c == nil || c.Status != triage.StatusResolved {
 			continue
 		}
 		q := question{c.FixCommit, crash.sighting.BuildToAsk(c)}

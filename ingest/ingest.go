@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/dejapanic/dejapanic/cluster"
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
@@ -36,7 +35,6 @@ type Options struct {
 
 // Ingester writes reports to a store. It is safe for concurrent use.
 type Ingester struct {
-	store   *store.Store
 	db      *store.DB
 	opts    Options
 	senders *senders
@@ -47,9 +45,9 @@ type Ingester struct {
 	waiting map[int64][]*ticket
 }
 
-// New returns an Ingester that writes to s.
-func New(s *store.Store, opts Options) *Ingester {
-	return &Ingester{store: s, db: s.Internal(private.Key{}), opts: opts, senders: newSenders(), storms: newStorms(), waiting: map[int64][]*ticket{}}
+// New returns an Ingester that writes to db.
+func New(db *store.DB, opts Options) *Ingester {
+	return &Ingester{db: db, opts: opts, senders: newSenders(), storms: newStorms(), waiting: map[int64][]*ticket{}}
 }
 
 // Submit stores a report, and returns it once it is on disk. A repeat under the

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/storetest"
@@ -38,7 +38,7 @@ func onEach(t *testing.T, opts ingest.Options, test func(site)) {
 	storetest.Each(t, func(t *testing.T, source string) {
 		s := must(store.Open(t.Context(), source))
 		defer s.Close()
-		test(site{ingest.New(s, opts), t, source, s.Internal(private.Key{}), must(s.EnsureProject(t.Context(), "acme/shop"))})
+		test(site{ingest.New(s, opts), t, source, s, must(s.EnsureProject(t.Context(), "acme/shop"))})
 		storetest.CheckConsistent(t, source)
 	})
 }
@@ -132,7 +132,7 @@ func TestAStatedBuildReachesTheFingerprint(t *testing.T) {
 		var signatures []string
 		for _, function := range []string{"parseIfStmt", "parseForStmt"} {
 			crash := s.submit(ingest.Submission{Reading: read(dump(nilPointer, function)), Version: "1.2.3", Commit: "abc1234"}).Crashes[0]
-			s.equal(function, crash.Verdict, store.VerdictNew)
+			s.equal(function, crash.Verdict, triage.VerdictNew)
 			signatures = append(signatures, crash.Signature)
 		}
 		s.equal("moves in a regrouping", must(s.Regroup(t.Context(), s.project, ingest.RegroupOptions{})).Moves, "[]")
@@ -143,7 +143,7 @@ func TestAStatedBuildReachesTheFingerprint(t *testing.T) {
 
 func TestAPanicInStoredLosesNoAnswer(t *testing.T) {
 	onEach(t, ingest.Options{Stored: func(*store.Report) { panic("the caller's fault") }}, func(s site) {
-		s.equal("verdict", s.submit(ingest.Submission{Reading: read(dump("no", "pay"))}).Crashes[0].Verdict, store.VerdictNew)
+		s.equal("verdict", s.submit(ingest.Submission{Reading: read(dump("no", "pay"))}).Crashes[0].Verdict, triage.VerdictNew)
 		s.equal("reports", storetest.Count(s.t, s.source, "reports"), 1)
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/parse/logrecord"
-	"github.com/dejapanic/dejapanic/store"
 )
 
 // labelsOf returns a crash's labels, within the limits and without secrets: those that were stated, and then its record's.
@@ -34,12 +33,12 @@ func (r *pendingReport) labelsOf(stated label.Set, record logrecord.Record) labe
 // An echoed is a cluster of which the project's alerts have heard something.
 type echoed struct {
 	cluster int64
-	action  store.Action
+	action  triage.Action
 }
 
 // labelEvents says where a crash's events happened. If the project's alerts are
 // limited to labels which the crash has, it adds what is news only to them.
-func (b *batch) labelEvents(ctx context.Context, c *store.Cluster, pending *pendingCrash, verdict store.Verdict, events []store.Event) ([]store.Event, error) {
+func (b *batch) labelEvents(ctx context.Context, c *triage.Cluster, pending *pendingCrash, verdict triage.Verdict, events []triage.Event) ([]triage.Event, error) {
 	labels := pending.row.Labels
 	if labels == "" || !pending.row.Trusted {
 		return events, nil
@@ -59,8 +58,8 @@ func (b *batch) labelEvents(ctx context.Context, c *store.Cluster, pending *pend
 	return events, nil
 }
 
-func (b *batch) addEchoes(ctx context.Context, c *store.Cluster, s triage.Sighting, verdict store.Verdict, wanted label.Set, events []store.Event) ([]store.Event, error) {
-	if c.Flag == store.FlagRegression && !b.echoed[echoed{c.ID, store.ActionReturned}] {
+func (b *batch) addEchoes(ctx context.Context, c *triage.Cluster, s triage.Sighting, verdict triage.Verdict, wanted label.Set, events []triage.Event) ([]triage.Event, error) {
+	if c.Flag == triage.FlagRegression && !b.echoed[echoed{c.ID, triage.ActionReturned}] {
 		dated, err := maintain.DateBuilds(ctx, b.queries, c, s)
 		if err != nil {
 			return nil, err
@@ -89,8 +88,8 @@ func (b *batch) addEchoes(ctx context.Context, c *store.Cluster, s triage.Sighti
 }
 
 // heardOf asks the crashes whether a cluster has arrived, since it may have before the alerts were limited.
-func (b *batch) heardOf(ctx context.Context, c *store.Cluster, echo triage.Echo, wanted label.Set) (bool, error) {
-	if echo.Of == store.ActionCreated {
+func (b *batch) heardOf(ctx context.Context, c *triage.Cluster, echo triage.Echo, wanted label.Set) (bool, error) {
+	if echo.Of == triage.ActionCreated {
 		return b.tx.SeenWith(ctx, c.ID, wanted)
 	}
 	return b.tx.Echoed(ctx, c.ID, echo.Of, echo.Event.Action, wanted)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/maintain"
@@ -81,7 +82,7 @@ func TestABackfillIsNoRegression(t *testing.T) {
 			return fmt.Sprint(r.Crashes[0].Verdict, " ", s.cluster(r).Status, s.cluster(r).Flag)
 		}
 		first := post("v1.0.0", *now)
-		must(maintain.New(s.db, nil).Edit(t.Context(), s.cluster(first).ID, store.ClusterEdit{Status: new(store.StatusResolved), FixedIn: &[]string{"v1.1.0"}}))
+		must(maintain.New(s.db, nil).Edit(t.Context(), s.cluster(first).ID, triage.Edit{Status: new(triage.StatusResolved), FixedIn: &[]string{"v1.1.0"}}))
 		lastWeek := now.AddDate(0, 0, -7)
 		s.equal("an old build's", outcome(post("v1.0.0", lastWeek)), "fixed resolved")
 		s.equal("a new build's", outcome(post("v1.2.0", lastWeek)), "known resolved")
@@ -151,7 +152,7 @@ func TestLabelsFollowTheirCrashes(t *testing.T) {
 		s.equal("merged", environments(ship.ClusterID), "[{production 120} {staging 2}]")
 		storm := must(m.Split(ctx, ship.ClusterID, store.Selection{Signatures: []string{pay.Signature}}, "ann"))
 		s.equal("a signature split off", []any{environments(ship.ClusterID), environments(storm.ID)}, "[[{staging 1}] [{production 120} {staging 1}]]")
-		one := must(m.Split(ctx, storm.ID, store.Selection{Crashes: []store.CrashID{staged.Crashes[0].ID}}, "ann"))
+		one := must(m.Split(ctx, storm.ID, store.Selection{Crashes: []triage.CrashID{staged.Crashes[0].ID}}, "ann"))
 		s.equal("a crash split off", []any{environments(one.ID), environments(storm.ID)}, "[[{staging 1}] [{production 120}]]")
 		s.equal("its trace", s.withLabel("trace_id=staged"), []int64{one.ID})
 		storetest.CheckConsistent(t, s.source)

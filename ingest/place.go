@@ -19,12 +19,12 @@ type placer struct {
 	queries    *store.Queries
 	project    *store.Project
 	signatures map[string]*store.Signature
-	clusters   map[int64]*store.Cluster
+	clusters   map[int64]*triage.Cluster
 	neighbours map[int64][]cluster.Match
 }
 
 func newPlacer(ctx context.Context, q *store.Queries, project *store.Project, reports ...*pendingReport) (p *placer, err error) {
-	p = &placer{Index: q.Index(project.ID), queries: q, project: project, clusters: map[int64]*store.Cluster{}}
+	p = &placer{Index: q.Index(project.ID), queries: q, project: project, clusters: map[int64]*triage.Cluster{}}
 	var values []string
 	for _, r := range reports {
 		for _, c := range r.crashes {
@@ -85,9 +85,9 @@ func (p *placer) locate(ctx context.Context, c *pendingCrash) (placement cluster
 }
 
 // judge gives a crash its verdict in the cluster where it belongs, if any.
-func (p *placer) judge(ctx context.Context, pending *pendingCrash, c *store.Cluster) (store.Verdict, error) {
+func (p *placer) judge(ctx context.Context, pending *pendingCrash, c *triage.Cluster) (triage.Verdict, error) {
 	sighting := pending.sighting
-	if c != nil && c.Status == store.StatusResolved {
+	if c != nil && c.Status == triage.StatusResolved {
 		dated, err := maintain.DateBuilds(ctx, p.queries, c, sighting)
 		if err != nil {
 			return "", err

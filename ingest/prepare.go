@@ -25,7 +25,7 @@ type pendingReport struct {
 	crashes []*pendingCrash
 	// dropped holds the crashes that rules have taken out.
 	dropped []*pendingCrash
-	issue   *store.Issue
+	issue   *triage.Issue
 	// firstKey is the key that the first release would have stored it under.
 	firstKey string
 	// searchRows is how many rows of the search index each of its signatures and tests may take.

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -97,7 +98,7 @@ func (in *Ingester) commitGroup(projectID int64, group []*ticket) {
 func (in *Ingester) commit(ctx context.Context, projectID int64, pending []*pendingReport) ([]*store.Report, error) {
 	b := &batch{
 		budget: in.opts.StrangerBudget, storms: in.storms,
-		counted: map[int64]*store.Cluster{}, costs: map[*pendingReport]int64{}, caught: map[int64]int64{}, echoed: map[echoed]bool{},
+		counted: map[int64]*triage.Cluster{}, costs: map[*pendingReport]int64{}, caught: map[int64]int64{}, echoed: map[echoed]bool{},
 	}
 	var reports []*store.Report
 	err := catching(func() error {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/internal/redact"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
@@ -138,7 +139,7 @@ func NewReading(report parse.Report) (*Reading, error) {
 				return nil, err
 			}
 			if at = 0; len(from.Crashes) != 1 {
-				return nil, store.InvalidError("a crash needs a message or a frame")
+				return nil, problem.Invalid("a crash needs a message or a frame")
 			}
 		}
 		report.Crashes, report.Parts = append(report.Crashes, from.Crashes[at]), append(report.Parts, from.Parts[at])

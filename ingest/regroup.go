@@ -111,7 +111,7 @@ func (in *Ingester) regroupCopy(ctx context.Context, project *store.Project, opt
 	file := filepath.Join(dir, "copy.db")
 	exported, export := io.Pipe()
 	defer exported.Close()
-	go func() { export.CloseWithError(in.store.Export(ctx, export)) }()
+	go func() { export.CloseWithError(in.db.Export(ctx, export)) }()
 	if err := store.Restore(ctx, file, exported); err != nil {
 		return &Regrouping{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -34,7 +35,7 @@ func (r *regrouping) place(ctx context.Context, tx *store.Tx, listed *store.Sign
 		return err
 	}
 	from, err := tx.ClusterRow(ctx, g.ClusterID)
-	if err != nil || g.Pinned || g.Retired || from.Status != store.StatusOpen {
+	if err != nil || g.Pinned || g.Retired || from.Status != triage.StatusOpen {
 		return err
 	}
 	placement, err := cluster.Locate(ctx, earlierSignatures{tx.IndexBefore(r.projectID, g.ID)}, g.Value, g.Fingerprint, tx.Project.Grouping(g.Frames))
@@ -45,7 +46,7 @@ func (r *regrouping) place(ctx context.Context, tx *store.Tx, listed *store.Sign
 	if err != nil {
 		return err
 	}
-	to := &store.Cluster{}
+	to := &triage.Cluster{}
 	switch {
 	case placement.Cluster != 0:
 		to, err = tx.ClusterRow(ctx, placement.Cluster)
@@ -54,7 +55,7 @@ func (r *regrouping) place(ctx context.Context, tx *store.Tx, listed *store.Sign
 	default:
 		err = tx.AddCluster(ctx, to)
 	}
-	if err != nil || to.Status != store.StatusOpen {
+	if err != nil || to.Status != triage.StatusOpen {
 		return err
 	}
 	g.Represents, g.Reason = placement.Represents, placement.Reason
@@ -62,7 +63,7 @@ func (r *regrouping) place(ctx context.Context, tx *store.Tx, listed *store.Sign
 }
 
 // moveSignature merges its cluster into the other if it was the only one there.
-func (r *regrouping) moveSignature(ctx context.Context, tx *store.Tx, g *store.Signature, from, to *store.Cluster) error {
+func (r *regrouping) moveSignature(ctx context.Context, tx *store.Tx, g *store.Signature, from, to *triage.Cluster) error {
 	if err := tx.SaveSignature(ctx, g); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
@@ -17,7 +18,7 @@ import (
 
 // A rereading is a stored crash as it reads today.
 type rereading struct {
-	id store.CrashID
+	id triage.CrashID
 	*pendingCrash
 }
 
@@ -182,7 +183,7 @@ func (r *regrouping) changeSignature(ctx context.Context, tx *store.Tx, stored, 
 		return err
 	}
 	from, to := clusters[stored.ClusterID], clusters[successor.ClusterID]
-	if fresh.Pinned = r.stay || old.Pinned || from.Status != store.StatusOpen || to.Status != store.StatusOpen; fresh.Pinned {
+	if fresh.Pinned = r.stay || old.Pinned || from.Status != triage.StatusOpen || to.Status != triage.StatusOpen; fresh.Pinned {
 		return tx.ReplaceCrash(ctx, stored, fresh)
 	}
 	fresh.ClusterID = to.ID
@@ -192,13 +193,13 @@ func (r *regrouping) changeSignature(ctx context.Context, tx *store.Tx, stored, 
 	return r.followSample(ctx, tx, old, from, to, old.Sample == stored.ID)
 }
 
-func addSuccessor(ctx context.Context, tx *store.Tx, sample store.CrashID, old *store.Signature, today *pendingCrash) (*store.Signature, error) {
+func addSuccessor(ctx context.Context, tx *store.Tx, sample triage.CrashID, old *store.Signature, today *pendingCrash) (*store.Signature, error) {
 	g := &store.Signature{
 		Value: today.row.Signature, ClusterID: old.ClusterID, Represents: old.Represents || old.Retired || old.ClusterID == 0 || len(today.fingerprint.Statements) == 1,
 		Pinned: old.Pinned, Reason: old.Reason, Sample: sample, SampleRank: rankOf(today), Fingerprint: today.fingerprint, Frames: today.frames,
 	}
 	if g.ClusterID == 0 {
-		home := &store.Cluster{}
+		home := &triage.Cluster{}
 		if err := tx.AddCluster(ctx, home); err != nil {
 			return nil, err
 		}
@@ -209,7 +210,7 @@ func addSuccessor(ctx context.Context, tx *store.Tx, sample store.CrashID, old *
 
 // followSample finishes a crash's move to the cluster that holds its new signature.
 // If it was its old signature's sample, the other crashes with that go too.
-func (r *regrouping) followSample(ctx context.Context, tx *store.Tx, old *store.Signature, from, to *store.Cluster, wasSample bool) error {
+func (r *regrouping) followSample(ctx context.Context, tx *store.Tx, old *store.Signature, from, to *triage.Cluster, wasSample bool) error {
 	const why = "Its crashes now have a signature of that cluster."
 	left, err := tx.Signatures(ctx, from.ID, 1)
 	switch {
@@ -230,7 +231,7 @@ func (r *regrouping) followSample(ctx context.Context, tx *store.Tx, old *store.
 }
 
 // note lists a move once, and every merge.
-func (r *regrouping) note(signature string, from, to *store.Cluster, merges bool, why string) {
+func (r *regrouping) note(signature string, from, to *triage.Cluster, merges bool, why string) {
 	line := fmt.Sprintf("%s moves from cluster %d to %d", signature, from.ID, to.ID)
 	if merges {
 		line += fmt.Sprintf(", which merges cluster %d away", from.ID)

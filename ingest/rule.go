@@ -8,6 +8,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -37,7 +38,7 @@ func (r *pendingReport) allDropped() *store.Report {
 	report := r.report
 	for i, c := range r.dropped {
 		crash := c.row
-		crash.ID.Index, crash.Verdict = i, store.VerdictDropped
+		crash.ID.Index, crash.Verdict = i, triage.VerdictDropped
 		crash.Answer.Reason = fmt.Sprintf("Rule %d drops it: %s.", c.rule.ID, c.rule.Public())
 		report.Crashes = append(report.Crashes, &crash)
 	}
@@ -67,7 +68,7 @@ func (p *placer) locateByRule(ctx context.Context, c *pendingCrash) (placement c
 
 // startRuleCluster gives a rule that has no cluster one, named for its first crash.
 func (b *batch) startRuleCluster(ctx context.Context, pending *pendingCrash) (int64, error) {
-	fresh := &store.Cluster{}
+	fresh := &triage.Cluster{}
 	b.describe(fresh, pending)
 	c, err := maintain.RuleCluster(ctx, b.tx, pending.rule.ID, fresh)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/statement"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/kept"
@@ -125,7 +126,7 @@ func (r *regrouping) placeByStatement(ctx context.Context, tx *store.Tx, g *stor
 		return err
 	}
 	if !there.same {
-		there, placement.Match = standing{cluster: &store.Cluster{}}, cluster.Match{Reason: "The source shows that it fails at another statement."}
+		there, placement.Match = standing{cluster: &triage.Cluster{}}, cluster.Match{Reason: "The source shows that it fails at another statement."}
 	}
 	switch {
 	case !there.same && !here.other:
@@ -149,7 +150,7 @@ func (r *regrouping) placeByStatement(ctx context.Context, tx *store.Tx, g *stor
 
 // A standing is what a cluster's other signatures say about one statement.
 type standing struct {
-	cluster *store.Cluster
+	cluster *triage.Cluster
 	// same says that one of them fails at it, and other that one fails at another.
 	same, other bool
 	// fixed says that the cluster is not open, or that a maintainer has pinned it.
@@ -165,7 +166,7 @@ func standingOf(ctx context.Context, tx *store.Tx, clusterID int64, g *store.Sig
 		return s, err
 	}
 	signatures, err := tx.Signatures(ctx, clusterID, maxSignatures)
-	s.fixed = s.cluster.Status != store.StatusOpen
+	s.fixed = s.cluster.Status != triage.StatusOpen
 	for _, sibling := range signatures {
 		s.fixed = s.fixed || sibling.Pinned
 		if sibling.ID != g.ID {

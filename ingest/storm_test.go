@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/label"
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/storetest"
@@ -38,7 +38,7 @@ func (s site) storm(function string, n int) *store.Report {
 	return must(s.SubmitAll(s.t.Context(), s.project, all))[n-1]
 }
 
-func (s site) cluster(r *store.Report) *store.Cluster {
+func (s site) cluster(r *store.Report) *triage.Cluster {
 	return must(s.db.Cluster(s.t.Context(), r.Crashes[0].ClusterID))
 }
 
@@ -73,7 +73,7 @@ func TestAStormIsCountedInFullAndSampled(t *testing.T) {
 			s.equal(what+" is kept", s.submit(submission).ID != "", true)
 		}
 
-		must(maintain.New(s.db, nil).Edit(ctx, s.cluster(last).ID, store.ClusterEdit{Status: new(store.StatusResolved)}))
+		must(maintain.New(s.db, nil).Edit(ctx, s.cluster(last).ID, triage.Edit{Status: new(triage.StatusResolved)}))
 		back := s.submit(live(crash, "", "environment=production"))
 		s.equal("the one that brings it back is kept, with its text", strings.Contains(s.text(back), "main.pay"), true)
 		s.equal("and the next", s.submit(live(crash, "", "environment=production")).ID, "")
@@ -106,7 +106,7 @@ func TestAStormFollowsItsSignature(t *testing.T) {
 		must(0, store.Restore(ctx, restored.source, &export))
 		opened := must(store.Open(ctx, restored.source))
 		defer opened.Close()
-		restored.Ingester, restored.db = ingest.New(opened, ingest.Options{}), opened.Internal(private.Key{})
+		restored.Ingester, restored.db = ingest.New(opened, ingest.Options{}), opened
 		s.equal("restored, and one new key", restored.cluster(restored.storm("pay", 141)).Count, 141)
 		storetest.CheckConsistent(t, restored.source)
 

@@ -1,15 +1,15 @@
 package ingest
 
 import (
-	"fmt"
 	"net/url"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
-	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/internal/problem"
 )
 
 // Submission is a reading and what is known of where it came from. Only Reading is required.
@@ -30,7 +30,7 @@ type Submission struct {
 	At, DefaultAt time.Time
 	// Issue is where it was found. With Mention, that was in a comment, which
 	// does not link the issue to the cluster.
-	Issue   *store.Issue
+	Issue   *triage.Issue
 	Mention bool
 	// Quiet keeps it out of alerts and feeds, as for an import of old issues.
 	Quiet bool
@@ -53,11 +53,11 @@ func (s *Submission) Validate() error {
 		limit       int
 	}{{"version", s.Version, maxLabelBytes}, {"commit", s.Commit, maxLabelBytes}, {"branch", s.Branch, maxLabelBytes}, {"url", s.URL, maxURLBytes}} {
 		if !isLine(field.value, field.limit) {
-			return store.InvalidError(fmt.Sprintf("the %s must be one line of at most %d bytes of text", field.name, field.limit))
+			return problem.Invalid("the %s must be one line of at most %d bytes of text", field.name, field.limit)
 		}
 	}
 	if u, err := url.Parse(s.URL); s.URL != "" && (err != nil || u.Scheme != "http" && u.Scheme != "https") {
-		return store.InvalidError("the url must start with http:// or https://")
+		return problem.Invalid("the url must start with http:// or https://")
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ type batch struct {
 	storms *storms
 
 	added   []*store.Report
-	counted map[int64]*store.Cluster
+	counted map[int64]*triage.Cluster
 	// costs holds what each stranger's report was charged.
 	costs map[*pendingReport]int64
 	// caught counts the crashes that each rule has caught.
@@ -126,7 +126,7 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 	}
 	b.news = false
 	// One report gets one verdict for a bug, however often it holds it.
-	verdicts, tests := map[int64]store.Verdict{}, map[int64][]string{}
+	verdicts, tests := map[int64]triage.Verdict{}, map[int64][]string{}
 	for i, pending := range r.crashes {
 		placement, err := b.locate(ctx, pending)
 		if err != nil {
@@ -141,9 +141,9 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 		if crash.Verdict, err = b.judge(ctx, pending, c); err != nil {
 			return nil, err
 		}
-		crash.ID = store.CrashID{Report: report.ID, Index: i}
+		crash.ID = triage.CrashID{Report: report.ID, Index: i}
 		caveat := triage.Caveat(c, pending.sighting, crash.Verdict)
-		if first := verdicts[placement.Cluster]; first == store.VerdictNew || first == store.VerdictRegression {
+		if first := verdicts[placement.Cluster]; first == triage.VerdictNew || first == triage.VerdictRegression {
 			crash.Verdict = first
 		}
 		if !pending.fingerprint.Incomplete {
@@ -180,7 +180,7 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 }
 
 // file makes a crash its signature's sample if it is the first or a better one, and returns its cluster: a new one if none matched.
-func (b *batch) file(ctx context.Context, r *pendingReport, pending *pendingCrash, id store.CrashID, placement cluster.Placement) (*store.Cluster, error) {
+func (b *batch) file(ctx context.Context, r *pendingReport, pending *pendingCrash, id triage.CrashID, placement cluster.Placement) (*triage.Cluster, error) {
 	c, rank := b.clusters[placement.Cluster], rankOf(pending)
 	if placement.Known && b.signatures[pending.row.Signature].SampleRank >= rank {
 		return c, nil
@@ -197,7 +197,7 @@ func (b *batch) file(ctx context.Context, r *pendingReport, pending *pendingCras
 		}
 		rename = rename || (pending.row.Trusted || c.TrustedCount == 0) && c.Title == g.Fingerprint.Title(b.project.Grouping(g.Frames))
 	case c == nil:
-		c = &store.Cluster{}
+		c = &triage.Cluster{}
 		b.describe(c, pending)
 		if err := b.tx.AddCluster(ctx, c); err != nil {
 			return nil, err
@@ -227,7 +227,7 @@ func rankOf(c *pendingCrash) store.SampleRank {
 	return store.SampleOfStranger
 }
 
-func (b *batch) describe(c *store.Cluster, pending *pendingCrash) {
+func (b *batch) describe(c *triage.Cluster, pending *pendingCrash) {
 	if c.Kind, c.Message, c.Site = pending.row.Kind, pending.row.Message, pending.row.Site; !c.Renamed {
 		c.Title = pending.fingerprint.Title(b.project.Grouping(pending.frames))
 	}
@@ -258,16 +258,16 @@ func (b *batch) learnModules(ctx context.Context, modules []string) (err error) 
 }
 
 // count adds a crash to its cluster, with what its verdict entails.
-func (b *batch) count(ctx context.Context, c *store.Cluster, pending *pendingCrash, verdict store.Verdict) error {
-	before := triage.Standing(c)
-	events := triage.Crash(c, pending.sighting, verdict)
+func (b *batch) count(ctx context.Context, c *triage.Cluster, pending *pendingCrash, verdict triage.Verdict) error {
+	before := c.Standing()
+	events := triage.OnCrash(c, pending.sighting, verdict)
 	events, err := b.labelEvents(ctx, c, pending, verdict, events)
 	if err != nil {
 		return err
 	}
 	b.news = b.news || len(events) > 0
-	c.Add(&pending.row)
-	if b.counted[c.ID] = c; !triage.Same(before, triage.Standing(c)) {
+	c.Add(pending.row.Occurrence())
+	if b.counted[c.ID] = c; !before.Equal(c.Standing()) {
 		if err := b.tx.SaveCluster(ctx, c); err != nil {
 			return err
 		}

@@ -22,7 +22,7 @@ const (
 type buildsWithFix map[string]bool
 
 // askAncestry asks, before any lock is taken, which of a cluster's latest builds have the fix of another, fixed.
-func (s *Service) askAncestry(ctx context.Context, clusterID int64, since time.Time, fixed *store.Cluster) (buildsWithFix, error) {
+func (s *Service) askAncestry(ctx context.Context, clusterID int64, since time.Time, fixed *triage.Cluster) (buildsWithFix, error) {
 	if s.ancestry == nil || fixed.FixCommit == "" {
 		return nil, nil
 	}
@@ -59,7 +59,7 @@ func (s *Service) askAncestry(ctx context.Context, clusterID int64, since time.T
 }
 
 // sightings turns builds into what triage judges against the fix of a cluster, fixed.
-func (told buildsWithFix) sightings(builds []store.Build, fixed *store.Cluster) []triage.Sighting {
+func (told buildsWithFix) sightings(builds []store.Build, fixed *triage.Cluster) []triage.Sighting {
 	sightings := make([]triage.Sighting, len(builds))
 	for i, b := range builds {
 		s := triage.Sighting{Version: b.Version, Commit: b.Commit, Trusted: b.Trusted, At: b.Last}
@@ -72,7 +72,7 @@ func (told buildsWithFix) sightings(builds []store.Build, fixed *store.Cluster) 
 }
 
 // DateBuilds tells sightings when their builds were first seen, if that is how the fix of a cluster, fixed, is ordered.
-func DateBuilds(ctx context.Context, q *store.Queries, fixed *store.Cluster, sightings ...triage.Sighting) ([]triage.Sighting, error) {
+func DateBuilds(ctx context.Context, q *store.Queries, fixed *triage.Cluster, sightings ...triage.Sighting) ([]triage.Sighting, error) {
 	named, byTime := triage.FixedByTime(fixed)
 	if !byTime {
 		return sightings, nil

@@ -5,19 +5,18 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/store"
 )
 
 // Close records what the close of an issue was and, if it was a fix, resolves its cluster.
-func (s *Service) Close(ctx context.Context, x tracker.Close, actor string) error {
+func (s *Service) Close(ctx context.Context, x triage.Close, actor string) error {
 	// GitHub's times are in whole seconds.
 	fixed, after := triage.FixedBy(x), x.At.Add(time.Second)
 	told, err := s.askAncestry(ctx, x.ClusterID, after, fixed)
 	if err != nil {
 		return err
 	}
-	return s.changeCluster(ctx, x.ClusterID, func(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
+	return s.changeCluster(ctx, x.ClusterID, func(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 		closes := tx.Tracker(c.ProjectID)
 		x.ClusterID = c.ID
 		reopenedSince, err := closes.ReopenedSince(ctx, &x, actor)
@@ -31,7 +30,7 @@ func (s *Service) Close(ctx context.Context, x tracker.Close, actor string) erro
 		if err != nil {
 			return err
 		}
-		return record(ctx, tx, c, triage.Close(c, x, reopenedSince, told.sightings(later, fixed), actor))
+		return record(ctx, tx, c, triage.OnClose(c, x, reopenedSince, told.sightings(later, fixed), actor))
 	})
 }
 
@@ -43,11 +42,11 @@ func (s *Service) UndoCloses(ctx context.Context, projectID int64, actor string)
 	}
 	stages := make([]stage, len(undone))
 	for i, x := range undone {
-		stages[i] = onCluster(x.ClusterID, func(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
+		stages[i] = onCluster(x.ClusterID, func(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 			if err := tx.Tracker(projectID).ForgetClose(ctx, x); err != nil {
 				return err
 			}
-			return record(ctx, tx, c, triage.Reopen(c, *x, actor, tx.Now()))
+			return record(ctx, tx, c, triage.OnReopen(c, *x, actor, tx.Now()))
 		})
 	}
 	return s.change(ctx, projectID, stages...)

@@ -103,7 +103,7 @@ func (d *deletion) run(ctx context.Context) error {
 		d.byCluster[g.ClusterID] = slices.Clip(d.byCluster[g.ClusterID]) // it is touched, though its crash may be pinned elsewhere
 	}
 	var quoted []*store.Crash
-	var emptied []*store.Cluster
+	var emptied []*triage.Cluster
 	for id, gone := range d.byCluster {
 		var samples []*store.Crash
 		if id != 0 {
@@ -131,7 +131,7 @@ func (d *deletion) run(ctx context.Context) error {
 }
 
 // mend brings a cluster in line with the crashes that it has left, and returns its samples.
-func (d *deletion) mend(ctx context.Context, c *store.Cluster, gone []*store.Crash) ([]*store.Crash, error) {
+func (d *deletion) mend(ctx context.Context, c *triage.Cluster, gone []*store.Crash) ([]*store.Crash, error) {
 	if err := Refresh(ctx, d.tx, c); err != nil {
 		return nil, err
 	}
@@ -143,14 +143,14 @@ func (d *deletion) mend(ctx context.Context, c *store.Cluster, gone []*store.Cra
 	return d.tx.Samples(ctx, c.ID, maxSamples)
 }
 
-func (d *deletion) judgeAgain(ctx context.Context, c *store.Cluster, gone []*store.Crash) error {
+func (d *deletion) judgeAgain(ctx context.Context, c *triage.Cluster, gone []*store.Crash) error {
 	// A merge can raise a flag with crashes from before the fix was known.
 	since := c.ResolvedAt
 	merges, err := d.tx.Merges(ctx, c.ID)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(merges, func(e *store.Event) bool { return e.Undo.After != nil }) {
+	if slices.ContainsFunc(merges, func(e *triage.Event) bool { return e.Undo.After != nil }) {
 		since = time.Time{}
 	}
 	left, err := d.tx.Builds(ctx, c.ID, since)
@@ -161,7 +161,7 @@ func (d *deletion) judgeAgain(ctx context.Context, c *store.Cluster, gone []*sto
 	for _, crash := range gone {
 		if crash.SideBranch == "" {
 			deleted = append(deleted, store.Build{
-				Version: crash.Version, Trusted: crash.Trusted, Last: crash.CreatedAt, Regression: crash.Verdict == store.VerdictRegression,
+				Version: crash.Version, Trusted: crash.Trusted, Last: crash.CreatedAt, Regression: crash.Verdict == triage.VerdictRegression,
 			})
 		}
 	}
@@ -169,11 +169,11 @@ func (d *deletion) judgeAgain(ctx context.Context, c *store.Cluster, gone []*sto
 	if err != nil {
 		return err
 	}
-	return record(ctx, d.tx, c, triage.Delete(c, sightings[:len(deleted)], sightings[len(deleted):], d.tx.Now()))
+	return record(ctx, d.tx, c, triage.OnDelete(c, sightings[:len(deleted)], sightings[len(deleted):], d.tx.Now()))
 }
 
 // asJudged takes a build's word for having the fix if its verdict then said so: history may have told what its version does not.
-func asJudged(builds []store.Build, c *store.Cluster) []triage.Sighting {
+func asJudged(builds []store.Build, c *triage.Cluster) []triage.Sighting {
 	sightings := buildsWithFix{}.sightings(builds, c)
 	for i, b := range builds {
 		if b.Regression && !b.Last.Before(c.ResolvedAt) {
@@ -210,7 +210,7 @@ func forget(ctx context.Context, tx *store.Tx, crashes []*store.Crash) error {
 }
 
 // rename names a cluster anew that was named for a deleted crash. A merged one takes its successor's name.
-func rename(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
+func rename(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 	if c.MergedInto == 0 {
 		return Refresh(ctx, tx, c)
 	}

@@ -5,11 +5,11 @@ package maintain
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -21,10 +21,6 @@ type Service struct {
 
 // New returns a Service. ancestry may be nil.
 func New(db *store.DB, ancestry Ancestry) *Service { return &Service{db, ancestry} }
-
-func invalid(format string, args ...any) error {
-	return store.InvalidError(fmt.Sprintf(format, args...))
-}
 
 // A stage is a short piece of a change, made under the project's lock.
 type stage func(ctx context.Context, tx *store.Tx) error
@@ -45,7 +41,7 @@ func (s *Service) change(ctx context.Context, projectID int64, stages ...stage) 
 }
 
 // changeCluster runs do on a cluster, or its successor.
-func (s *Service) changeCluster(ctx context.Context, id int64, do func(ctx context.Context, tx *store.Tx, c *store.Cluster) error, then ...stage) error {
+func (s *Service) changeCluster(ctx context.Context, id int64, do func(ctx context.Context, tx *store.Tx, c *triage.Cluster) error, then ...stage) error {
 	c, err := s.db.ClusterRow(ctx, id)
 	if err != nil {
 		return err
@@ -53,7 +49,7 @@ func (s *Service) changeCluster(ctx context.Context, id int64, do func(ctx conte
 	return s.change(ctx, c.ProjectID, append([]stage{onCluster(id, do)}, then...)...)
 }
 
-func onCluster(id int64, do func(ctx context.Context, tx *store.Tx, c *store.Cluster) error) stage {
+func onCluster(id int64, do func(ctx context.Context, tx *store.Tx, c *triage.Cluster) error) stage {
 	return func(ctx context.Context, tx *store.Tx) error {
 		c, err := tx.Cluster(ctx, id)
 		if err != nil {
@@ -64,19 +60,19 @@ func onCluster(id int64, do func(ctx context.Context, tx *store.Tx, c *store.Clu
 }
 
 // otherCluster finds the second cluster of a change to two.
-func otherCluster(ctx context.Context, tx *store.Tx, c *store.Cluster, otherID int64) (*store.Cluster, error) {
+func otherCluster(ctx context.Context, tx *store.Tx, c *triage.Cluster, otherID int64) (*triage.Cluster, error) {
 	other, err := tx.Cluster(ctx, otherID)
 	switch {
 	case errors.Is(err, store.ErrNotFound) || err == nil && other.ProjectID != c.ProjectID:
-		return nil, invalid("%s has no cluster %d", tx.Project.Name, otherID)
+		return nil, problem.Invalid("%s has no cluster %d", tx.Project.Name, otherID)
 	case err == nil && other.ID == c.ID:
-		return nil, invalid("both are cluster %d already", c.ID)
+		return nil, problem.Invalid("both are cluster %d already", c.ID)
 	}
 	return other, err
 }
 
 // record saves a cluster that triage has changed, with the lines for its history.
-func record(ctx context.Context, tx *store.Tx, c *store.Cluster, events []store.Event) error {
+func record(ctx context.Context, tx *store.Tx, c *triage.Cluster, events []triage.Event) error {
 	if len(events) == 0 {
 		return nil
 	}
@@ -112,7 +108,7 @@ func (s *Service) Resume(ctx context.Context) error {
 const maxSamples = 200
 
 // Refresh names a cluster and indexes it for search afresh, after signatures have come or gone, and saves it.
-func Refresh(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
+func Refresh(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 	if err := describe(ctx, tx, c); err != nil {
 		return err
 	}
@@ -122,13 +118,13 @@ func Refresh(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
 	return tx.Reindex(ctx, c)
 }
 
-func describe(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
+func describe(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 	samples, err := tx.Samples(ctx, c.ID, maxSamples)
 	if err != nil {
 		return err
 	}
 	var named *store.Signature
-	if face := triage.Face(c, samples); face != nil {
+	if face := titleCrash(c, samples); face != nil {
 		c.Kind, c.Message, c.Site = face.Kind, face.Message, face.Site
 		named, err = tx.Signature(ctx, c.ProjectID, face.Signature)
 	} else { // retention has left only counts
@@ -150,7 +146,7 @@ func describe(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
 }
 
 // ensureRepresentative keeps a cluster matchable after its representative has left.
-func ensureRepresentative(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
+func ensureRepresentative(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 	heads, err := tx.SignatureHeads(ctx, c.ID, maxSamples)
 	// What a rule has caught says nothing of other crashes like it.
 	heads = slices.DeleteFunc(heads, func(g *store.Signature) bool { return rule.Signed(g.Value) })

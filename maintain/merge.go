@@ -7,19 +7,20 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
 )
 
 // Merge moves all of some clusters into another, whose title stays, and returns
 // that one. Their ids lead there from then on. Its status stays too, unless that would hide a live bug.
-func (s *Service) Merge(ctx context.Context, ids []int64, intoID int64, actor string) (*store.Cluster, error) {
+func (s *Service) Merge(ctx context.Context, ids []int64, intoID int64, actor string) (*triage.Cluster, error) {
 	first, err := s.db.ClusterRow(ctx, ids[0])
 	if err != nil {
 		return nil, err
 	}
 	fixed, err := s.db.Cluster(ctx, intoID)
 	if errors.Is(err, store.ErrNotFound) || err == nil && fixed.ProjectID != first.ProjectID {
-		fixed, err = &store.Cluster{}, nil // refused below, with the reason
+		fixed, err = &triage.Cluster{}, nil // refused below, with the reason
 	}
 	if err != nil {
 		return nil, err
@@ -30,7 +31,7 @@ func (s *Service) Merge(ctx context.Context, ids []int64, intoID int64, actor st
 		if err != nil {
 			return nil, err
 		}
-		stages[i] = onCluster(id, func(ctx context.Context, tx *store.Tx, from *store.Cluster) error {
+		stages[i] = onCluster(id, func(ctx context.Context, tx *store.Tx, from *triage.Cluster) error {
 			into, err := otherCluster(ctx, tx, from, intoID)
 			if err != nil {
 				return err
@@ -44,7 +45,7 @@ func (s *Service) Merge(ctx context.Context, ids []int64, intoID int64, actor st
 	return s.db.Cluster(ctx, intoID)
 }
 
-func mergeAndPin(ctx context.Context, tx *store.Tx, from, into *store.Cluster, told buildsWithFix, actor string) error {
+func mergeAndPin(ctx context.Context, tx *store.Tx, from, into *triage.Cluster, told buildsWithFix, actor string) error {
 	if err := merge(ctx, tx, from, into, told, actor); err != nil {
 		return err
 	}
@@ -52,14 +53,14 @@ func mergeAndPin(ctx context.Context, tx *store.Tx, from, into *store.Cluster, t
 }
 
 // MergeIn is a merge that no maintainer asked for, so it pins nothing. The caller then calls [Settle] until that is done.
-func MergeIn(ctx context.Context, tx *store.Tx, from, into *store.Cluster, actor string) error {
+func MergeIn(ctx context.Context, tx *store.Tx, from, into *triage.Cluster, actor string) error {
 	return merge(ctx, tx, from, into, nil, actor)
 }
 
-func merge(ctx context.Context, tx *store.Tx, from, into *store.Cluster, told buildsWithFix, actor string) (err error) {
-	var undo store.MergeRecord
+func merge(ctx context.Context, tx *store.Tx, from, into *triage.Cluster, told buildsWithFix, actor string) (err error) {
+	var undo triage.MergeRecord
 	var builds []store.Build
-	if into.Status == store.StatusResolved {
+	if into.Status == triage.StatusResolved {
 		if builds, err = tx.Builds(ctx, from.ID, time.Time{}); err != nil {
 			return err
 		}
@@ -97,25 +98,25 @@ func merge(ctx context.Context, tx *store.Tx, from, into *store.Cluster, told bu
 	if err := tx.Inherit(ctx, into.ID); err != nil {
 		return err
 	}
-	merged := store.Event{Actor: actor, Action: store.ActionMerged, Detail: from.Title, OtherID: from.ID, Undo: &undo}
-	return record(ctx, tx, into, append([]store.Event{merged}, events...))
+	merged := triage.Event{Actor: actor, Action: triage.ActionMerged, Detail: from.Title, OtherID: from.ID, Undo: &undo}
+	return record(ctx, tx, into, append([]triage.Event{merged}, events...))
 }
 
-// judgeMerge is triage.Merge, and notes in undo what that has changed.
-func judgeMerge(into, from *store.Cluster, crashes []triage.Sighting, undo *store.MergeRecord, now time.Time) []store.Event {
-	before := triage.Standing(into)
-	events := triage.Merge(into, from, crashes, now)
+// judgeMerge is triage.OnMerge, and notes in undo what that has changed.
+func judgeMerge(into, from *triage.Cluster, crashes []triage.Sighting, undo *triage.MergeRecord, now time.Time) []triage.Event {
+	before := into.Standing()
+	events := triage.OnMerge(into, from, crashes, now)
 	if undo.Before, undo.After = nil, nil; events != nil {
-		undo.Before, undo.After = &before, new(triage.Standing(into))
+		undo.Before, undo.After = &before, new(into.Standing())
 	}
 	return events
 }
 
 // Unmerge takes back the merge of a cluster, and returns it with its old id,
 // status, links and neighbours. Crashes that have come since go with their signatures.
-func (s *Service) Unmerge(ctx context.Context, id int64, actor string) (*store.Cluster, error) {
-	var undone *store.Event
-	err := s.changeCluster(ctx, id, func(ctx context.Context, tx *store.Tx, holder *store.Cluster) (err error) {
+func (s *Service) Unmerge(ctx context.Context, id int64, actor string) (*triage.Cluster, error) {
+	var undone *triage.Event
+	err := s.changeCluster(ctx, id, func(ctx context.Context, tx *store.Tx, holder *triage.Cluster) (err error) {
 		undone, err = unmerge(ctx, tx, id, holder, actor)
 		return err
 	}, func(ctx context.Context, tx *store.Tx) error { return restoreStanding(ctx, tx, undone) })
@@ -137,7 +138,7 @@ func (s *Service) MergeThatBrought(ctx context.Context, clusterID int64, signatu
 }
 
 // unmerge returns the merge that it has taken back, as it was.
-func unmerge(ctx context.Context, tx *store.Tx, id int64, holder *store.Cluster, actor string) (*store.Event, error) {
+func unmerge(ctx context.Context, tx *store.Tx, id int64, holder *triage.Cluster, actor string) (*triage.Event, error) {
 	revived, err := tx.ClusterRow(ctx, id)
 	if err != nil {
 		return nil, err
@@ -146,12 +147,12 @@ func unmerge(ctx context.Context, tx *store.Tx, id int64, holder *store.Cluster,
 	if err != nil {
 		return nil, err
 	}
-	at := slices.IndexFunc(merges, func(e *store.Event) bool { return e.OtherID == id })
+	at := slices.IndexFunc(merges, func(e *triage.Event) bool { return e.OtherID == id })
 	if at < 0 {
-		return nil, invalid("cluster %d is not merged into another", id)
+		return nil, problem.Invalid("cluster %d is not merged into another", id)
 	}
 	undone := merges[at]
-	if err := tx.SaveUndo(ctx, &store.Event{ID: undone.ID}); err != nil {
+	if err := tx.SaveUndo(ctx, &triage.Event{ID: undone.ID}); err != nil {
 		return nil, err
 	}
 	revived.MergedInto = 0
@@ -163,12 +164,12 @@ func unmerge(ctx context.Context, tx *store.Tx, id int64, holder *store.Cluster,
 		return nil, err
 	}
 	if !bothSides {
-		return nil, invalid("that merge cannot be undone, since one side's crashes have left: split the cluster instead")
+		return nil, problem.Invalid("that merge cannot be undone, since one side's crashes have left: split the cluster instead")
 	}
 	if err := tx.DeleteLinks(ctx, holder.ID, undone.Undo.Issues); err != nil {
 		return nil, err
 	}
-	for _, c := range []*store.Cluster{holder, revived} {
+	for _, c := range []*triage.Cluster{holder, revived} {
 		if err := tx.Inherit(ctx, c.ID); err != nil {
 			return nil, err
 		}
@@ -176,11 +177,11 @@ func unmerge(ctx context.Context, tx *store.Tx, id int64, holder *store.Cluster,
 			return nil, err
 		}
 	}
-	return undone, tx.AddEvents(ctx, holder.ID, store.Event{Actor: actor, Action: store.ActionUnmerged, OtherID: id})
+	return undone, tx.AddEvents(ctx, holder.ID, triage.Event{Actor: actor, Action: triage.ActionUnmerged, OtherID: id})
 }
 
 // pinIfDecided frees a cluster's signatures once no merge or split of a maintainer's rests on them.
-func pinIfDecided(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
+func pinIfDecided(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 	merged, err := tx.MergedClusters(ctx, c.ID)
 	if err != nil {
 		return err
@@ -194,12 +195,12 @@ func pinIfDecided(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
 
 // restoreStanding puts a cluster back where it stood before a merge moved it,
 // unless it has been moved again since. What is left in it may then move it anew.
-func restoreStanding(ctx context.Context, tx *store.Tx, undone *store.Event) error {
+func restoreStanding(ctx context.Context, tx *store.Tx, undone *triage.Event) error {
 	c, err := tx.ClusterRow(ctx, undone.ClusterID)
-	if err != nil || undone.Undo.After == nil || !triage.Same(*undone.Undo.After, triage.Standing(c)) {
+	if err != nil || undone.Undo.After == nil || !undone.Undo.After.Equal(c.Standing()) {
 		return err
 	}
-	triage.SetStanding(c, *undone.Undo.Before)
+	c.SetStanding(*undone.Undo.Before)
 	builds, err := tx.Builds(ctx, c.ID, time.Time{})
 	if err != nil {
 		return err
@@ -211,7 +212,7 @@ func restoreStanding(ctx context.Context, tx *store.Tx, undone *store.Event) err
 	sightings := func(keep func(store.Build) bool) []triage.Sighting {
 		return buildsWithFix{}.sightings(slices.DeleteFunc(slices.Clone(builds), func(b store.Build) bool { return !keep(b) }), c)
 	}
-	for _, later := range slices.DeleteFunc(merges, func(e *store.Event) bool { return e.ID < undone.ID }) {
+	for _, later := range slices.DeleteFunc(merges, func(e *triage.Event) bool { return e.ID < undone.ID }) {
 		other, err := tx.ClusterRow(ctx, later.OtherID)
 		if err != nil {
 			return err
@@ -222,7 +223,7 @@ func restoreStanding(ctx context.Context, tx *store.Tx, undone *store.Event) err
 		}
 	}
 	for _, s := range sightings(func(b store.Build) bool { return b.Last.After(undone.CreatedAt) }) {
-		triage.Crash(c, s, triage.Judge(c, s))
+		triage.OnCrash(c, s, triage.Judge(c, s))
 	}
 	return tx.SaveCluster(ctx, c)
 }

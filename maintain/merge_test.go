@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/storetest"
@@ -40,7 +40,7 @@ func onEach(t *testing.T, test func(s shop, source string)) {
 	storetest.Each(t, func(t *testing.T, source string) {
 		opened := must(store.Open(t.Context(), source))
 		defer opened.Close()
-		db := opened.Internal(private.Key{})
+		db := opened
 		test(shop{maintain.New(db, nil), t, db, ingest.New(opened, ingest.Options{}), must(db.EnsureProject(t.Context(), "acme/shop"))}, source)
 		storetest.CheckConsistent(t, source)
 	})
@@ -68,7 +68,7 @@ func (s shop) stands(id int64) string {
 }
 
 func (s shop) resolve(id int64, version string) {
-	must(s.Edit(s.t.Context(), id, store.ClusterEdit{Status: new(store.StatusResolved), FixedIn: &[]string{version}}))
+	must(s.Edit(s.t.Context(), id, triage.Edit{Status: new(triage.StatusResolved), FixedIn: &[]string{version}}))
 }
 
 // picture is all that anyone can see of some clusters, but their history.
@@ -98,13 +98,13 @@ func TestAnyMergesAndTheirUndoingRestoreEverything(t *testing.T) {
 		}
 		pick := func() int64 { return ids[random.IntN(len(ids))] }
 		for round := range 12 {
-			issue := &store.Issue{Repo: "acme/shop", Number: 1 + random.IntN(3)}
+			issue := &triage.Issue{Repo: "acme/shop", Number: 1 + random.IntN(3)}
 			linked := pick()
 			if s.check(s.Link(ctx, linked, issue, "")); round%3 == 0 {
 				s.check(s.Unlink(ctx, linked, issue.ID, ""))
 			}
 			s.resolve(pick(), fmt.Sprintf("v%d.0.0", 1+random.IntN(6)))
-			must(s.Edit(ctx, pick(), store.ClusterEdit{Status: new([]store.Status{store.StatusOpen, store.StatusIgnored}[random.IntN(2)])}))
+			must(s.Edit(ctx, pick(), triage.Edit{Status: new([]triage.Status{triage.StatusOpen, triage.StatusIgnored}[random.IntN(2)])}))
 			if a, b := pick(), pick(); a != b && round%4 == 0 {
 				s.check(s.Distinguish(ctx, a, b, ""))
 			}
@@ -131,7 +131,7 @@ func TestAnUndoLeavesWhatAnotherMergeBrought(t *testing.T) {
 		a, b, c := s.crash(0, "v2.0.0", 1).Crashes[0].ClusterID, s.crash(1, "v3.3.0", 1).Crashes[0].ClusterID, s.crash(2, "v3.4.0", 1).Crashes[0].ClusterID
 		s.resolve(a, "v2.2.0")
 		for _, id := range []int64{b, c} {
-			s.check(s.Link(ctx, id, &store.Issue{Repo: "acme/shop", Number: 120}, ""))
+			s.check(s.Link(ctx, id, &triage.Issue{Repo: "acme/shop", Number: 120}, ""))
 		}
 		must(s.Merge(ctx, []int64{b, c}, a, ""))
 		for _, step := range []struct {

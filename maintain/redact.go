@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/redact"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
@@ -73,7 +74,7 @@ func unlessGone(do stage) stage {
 
 // redactCluster makes its title and search words afresh. A title is a message
 // cut short, in which the rules may no longer know a secret.
-func redactCluster(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
+func redactCluster(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 	title := c.Title
 	if err := Refresh(ctx, tx, c); err != nil || c.Title == title {
 		return err

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -17,7 +19,7 @@ const maxRules = 200
 // AddRule stores a rule, which catches crashes from now on, and sets its ID.
 func (s *Service) AddRule(ctx context.Context, projectID int64, r *rule.Rule) error {
 	if err := r.Check(); err != nil {
-		return store.InvalidError(err.Error())
+		return problem.Invalid("%v", err)
 	}
 	return s.change(ctx, projectID, func(ctx context.Context, tx *store.Tx) error {
 		rules, err := tx.Rules(ctx, projectID)
@@ -25,18 +27,18 @@ func (s *Service) AddRule(ctx context.Context, projectID int64, r *rule.Rule) er
 			return err
 		}
 		if at := slices.IndexFunc(rules, func(other *rule.Rule) bool { return other.Conditions == r.Conditions }); at >= 0 {
-			return invalid("rule %d has these conditions already, and would catch every such crash first", rules[at].ID)
+			return problem.Invalid("rule %d has these conditions already, and would catch every such crash first", rules[at].ID)
 		}
 		if len(rules) >= maxRules {
-			return invalid("a project can have at most %d rules", maxRules)
+			return problem.Invalid("a project can have at most %d rules", maxRules)
 		}
 		if r.ClusterID != 0 {
-			c, err := otherCluster(ctx, tx, &store.Cluster{ProjectID: projectID}, r.ClusterID)
+			c, err := otherCluster(ctx, tx, &triage.Cluster{ProjectID: projectID}, r.ClusterID)
 			if err != nil {
 				return err
 			}
 			if r.ClusterID = c.ID; r.Action == rule.Ignore {
-				if err := editing(store.ClusterEdit{Actor: r.Actor, Status: new(store.StatusIgnored)})(ctx, tx, c); err != nil {
+				if err := editing(triage.Edit{Actor: r.Actor, Status: new(triage.StatusIgnored)})(ctx, tx, c); err != nil {
 					return err
 				}
 			}
@@ -51,7 +53,7 @@ func (s *Service) DeleteRule(ctx context.Context, projectID, id int64) error {
 }
 
 // RuleCluster returns the cluster that a rule's crashes go to. If it has none, it starts one, described as fresh is.
-func RuleCluster(ctx context.Context, tx *store.Tx, ruleID int64, fresh *store.Cluster) (*store.Cluster, error) {
+func RuleCluster(ctx context.Context, tx *store.Tx, ruleID int64, fresh *triage.Cluster) (*triage.Cluster, error) {
 	r, err := tx.Rule(ctx, tx.Project.ID, ruleID)
 	if errors.Is(err, store.ErrNotFound) { // it was deleted a moment ago
 		r, err = &rule.Rule{}, nil
@@ -66,7 +68,7 @@ func RuleCluster(ctx context.Context, tx *store.Tx, ruleID int64, fresh *store.C
 		return nil, err
 	}
 	if r.Action == rule.Ignore {
-		if err := editing(store.ClusterEdit{Actor: ruleActor(r), Status: new(store.StatusIgnored)})(ctx, tx, fresh); err != nil {
+		if err := editing(triage.Edit{Actor: ruleActor(r), Status: new(triage.StatusIgnored)})(ctx, tx, fresh); err != nil {
 			return nil, err
 		}
 	}

@@ -8,14 +8,16 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
 )
 
 // Catch is the stored crashes of one cluster that a rule catches.
 type Catch struct {
-	Cluster *store.Cluster
-	Crashes []store.CrashID
+	Cluster *triage.Cluster
+	Crashes []triage.CrashID
 	// Count is those, and the ones that have no report.
 	Count int64
 	// Whole says that they are all that it has.
@@ -30,7 +32,7 @@ type Catch struct {
 // clusters, and so many crashes of each; complete says whether that was all.
 func (s *Service) PreviewRule(ctx context.Context, p *store.Project, r *rule.Rule, limit int) (catches []Catch, complete bool, err error) {
 	if err := r.Check(); err != nil {
-		return nil, false, store.InvalidError(err.Error())
+		return nil, false, problem.Invalid("%v", err)
 	}
 	complete = true
 	query := store.ClusterQuery{Page: store.Page{Limit: cmp.Or(limit, 200)}}
@@ -57,7 +59,7 @@ func (s *Service) PreviewRule(ctx context.Context, p *store.Project, r *rule.Rul
 	}
 }
 
-func (s *Service) catchIn(ctx context.Context, c *store.Cluster, set rule.Set, limit int) (catch Catch, all bool, err error) {
+func (s *Service) catchIn(ctx context.Context, c *triage.Cluster, set rule.Set, limit int) (catch Catch, all bool, err error) {
 	catch = Catch{Cluster: c, Whole: true, unkept: map[string][]int64{}}
 	samples := samples{db: s.db, projectID: c.ProjectID, known: map[string]rule.Crash{}}
 	allUnkept, err := s.db.EachUnkept(ctx, c.ID, limit, func(id int64, signature, test string, labels label.Set, count int64) error {
@@ -187,9 +189,9 @@ func (s *Service) dropCaught(ctx context.Context, projectID int64, catches []Cat
 
 // gather returns the stages that take a cluster's caught crashes to the rule's cluster.
 func gather(r *rule.Rule, catch Catch) (stages []stage) {
-	between := func(do func(ctx context.Context, tx *store.Tx, from, to *store.Cluster) error) stage {
-		return unlessGone(onCluster(catch.Cluster.ID, func(ctx context.Context, tx *store.Tx, from *store.Cluster) error {
-			to, err := RuleCluster(ctx, tx, r.ID, &store.Cluster{Title: from.Title, Kind: from.Kind, Message: from.Message, Site: from.Site})
+	between := func(do func(ctx context.Context, tx *store.Tx, from, to *triage.Cluster) error) stage {
+		return unlessGone(onCluster(catch.Cluster.ID, func(ctx context.Context, tx *store.Tx, from *triage.Cluster) error {
+			to, err := RuleCluster(ctx, tx, r.ID, &triage.Cluster{Title: from.Title, Kind: from.Kind, Message: from.Message, Site: from.Site})
 			if err != nil || to.ID == from.ID {
 				return err
 			}
@@ -197,27 +199,27 @@ func gather(r *rule.Rule, catch Catch) (stages []stage) {
 		}))
 	}
 	if catch.Whole {
-		return []stage{between(func(ctx context.Context, tx *store.Tx, from, to *store.Cluster) error {
+		return []stage{between(func(ctx context.Context, tx *store.Tx, from, to *triage.Cluster) error {
 			return mergeAndPin(ctx, tx, from, to, nil, ruleActor(r))
 		})}
 	}
 	for _, id := range catch.Crashes {
-		stages = append(stages, between(func(ctx context.Context, tx *store.Tx, _, to *store.Cluster) error {
+		stages = append(stages, between(func(ctx context.Context, tx *store.Tx, _, to *triage.Cluster) error {
 			return moveByRule(ctx, tx, r, id, to)
 		}))
 	}
 	for signature, ids := range catch.unkeptSteps {
-		stages = append(stages, between(func(ctx context.Context, tx *store.Tx, _, to *store.Cluster) error {
+		stages = append(stages, between(func(ctx context.Context, tx *store.Tx, _, to *triage.Cluster) error {
 			return moveUnkeptByRule(ctx, tx, r, signature, ids, to)
 		}))
 	}
-	return append(stages, between(func(ctx context.Context, tx *store.Tx, from, to *store.Cluster) error {
+	return append(stages, between(func(ctx context.Context, tx *store.Tx, from, to *triage.Cluster) error {
 		return errors.Join(Refresh(ctx, tx, from), Refresh(ctx, tx, to), RecordSplit(ctx, tx, from, to, ruleActor(r)))
 	}))
 }
 
 // moveByRule gives a crash the signature that it would have had, had the rule been there when it came.
-func moveByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, id store.CrashID, to *store.Cluster) error {
+func moveByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, id triage.CrashID, to *triage.Cluster) error {
 	crash, err := tx.Crash(ctx, to.ProjectID, id)
 	if err != nil {
 		return err
@@ -247,7 +249,7 @@ func moveByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, id store.CrashI
 }
 
 // signedBy returns the signature of the crashes that a rule takes from another, and adds it if it is new.
-func signedBy(ctx context.Context, tx *store.Tx, r *rule.Rule, old *store.Signature, to *store.Cluster) (g *store.Signature, isNew bool, err error) {
+func signedBy(ctx context.Context, tx *store.Tx, r *rule.Rule, old *store.Signature, to *triage.Cluster) (g *store.Signature, isNew bool, err error) {
 	if g, err = tx.Signature(ctx, to.ProjectID, r.Sign(old.Value)); !errors.Is(err, store.ErrNotFound) {
 		return g, false, err
 	}
@@ -256,7 +258,7 @@ func signedBy(ctx context.Context, tx *store.Tx, r *rule.Rule, old *store.Signat
 }
 
 // moveUnkeptByRule is moveByRule for crashes that were only counted.
-func moveUnkeptByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, signature string, ids []int64, to *store.Cluster) error {
+func moveUnkeptByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, signature string, ids []int64, to *triage.Cluster) error {
 	old, err := tx.Signature(ctx, to.ProjectID, signature)
 	if err != nil {
 		return err

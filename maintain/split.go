@@ -5,16 +5,18 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
 )
 
 // Split moves part of a cluster to a new, open one, and returns that.
-func (s *Service) Split(ctx context.Context, id int64, part store.Selection, actor string) (*store.Cluster, error) {
+func (s *Service) Split(ctx context.Context, id int64, part store.Selection, actor string) (*triage.Cluster, error) {
 	if len(part.Signatures)+len(part.Crashes) == 0 {
-		return nil, invalid("choose the signatures or the crashes to split off")
+		return nil, problem.Invalid("choose the signatures or the crashes to split off")
 	}
-	fresh := &store.Cluster{}
-	err := s.changeCluster(ctx, id, func(ctx context.Context, tx *store.Tx, from *store.Cluster) error {
+	fresh := &triage.Cluster{}
+	err := s.changeCluster(ctx, id, func(ctx context.Context, tx *store.Tx, from *triage.Cluster) error {
 		if err := tx.AddCluster(ctx, fresh); err != nil {
 			return err
 		}
@@ -23,9 +25,9 @@ func (s *Service) Split(ctx context.Context, id int64, part store.Selection, act
 		case err != nil:
 			return err
 		case len(missing) > 0:
-			return invalid("%.100q is not in cluster %d", missing[0], from.ID)
+			return problem.Invalid("%.100q is not in cluster %d", missing[0], from.ID)
 		case !bothSides:
-			return invalid("a split must leave crashes on both sides")
+			return problem.Invalid("a split must leave crashes on both sides")
 		}
 		if err := keepApart(ctx, tx, from, fresh); err != nil {
 			return err
@@ -40,7 +42,7 @@ func (s *Service) Split(ctx context.Context, id int64, part store.Selection, act
 
 // SplitOff moves signatures to another cluster where no maintainer asked for it,
 // so it pins nothing. The caller then calls [Settle] until that is done.
-func SplitOff(ctx context.Context, tx *store.Tx, from, to *store.Cluster, signatures []string, actor string) error {
+func SplitOff(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, signatures []string, actor string) error {
 	if _, _, err := move(ctx, tx, from, to, store.Selection{Signatures: signatures}); err != nil {
 		return err
 	}
@@ -48,9 +50,9 @@ func SplitOff(ctx context.Context, tx *store.Tx, from, to *store.Cluster, signat
 }
 
 // move returns the names in part that the first cluster does not hold, and whether any crash goes and any stays.
-func move(ctx context.Context, tx *store.Tx, from, to *store.Cluster, part store.Selection) (missing []string, bothSides bool, err error) {
+func move(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, part store.Selection) (missing []string, bothSides bool, err error) {
 	var crashes []*store.Crash
-	seen := map[store.CrashID]bool{}
+	seen := map[triage.CrashID]bool{}
 	for _, id := range part.Crashes {
 		switch c, err := tx.Crash(ctx, from.ProjectID, id); {
 		case errors.Is(err, store.ErrNotFound) || err == nil && c.ClusterID != from.ID:
@@ -83,17 +85,17 @@ func move(ctx context.Context, tx *store.Tx, from, to *store.Cluster, part store
 }
 
 // RecordSplit says in the history of both clusters that crashes have moved.
-func RecordSplit(ctx context.Context, tx *store.Tx, from, to *store.Cluster, actor string) error {
-	if err := tx.AddEvents(ctx, from.ID, store.Event{Actor: actor, Action: store.ActionSplit, OtherID: to.ID}); err != nil {
+func RecordSplit(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, actor string) error {
+	if err := tx.AddEvents(ctx, from.ID, triage.Event{Actor: actor, Action: triage.ActionSplit, OtherID: to.ID}); err != nil {
 		return err
 	}
-	return tx.AddEvents(ctx, to.ID, store.Event{Actor: actor, Action: store.ActionReceived, OtherID: from.ID})
+	return tx.AddEvents(ctx, to.ID, triage.Event{Actor: actor, Action: triage.ActionReceived, OtherID: from.ID})
 }
 
 // Distinguish records that two clusters are different bugs: they are no longer
 // shown as similar, and regrouping keeps them apart.
 func (s *Service) Distinguish(ctx context.Context, id, otherID int64, actor string) error {
-	return s.changeCluster(ctx, id, func(ctx context.Context, tx *store.Tx, c *store.Cluster) error {
+	return s.changeCluster(ctx, id, func(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 		other, err := otherCluster(ctx, tx, c, otherID)
 		if err != nil {
 			return err
@@ -101,12 +103,12 @@ func (s *Service) Distinguish(ctx context.Context, id, otherID int64, actor stri
 		if err := keepApart(ctx, tx, c, other); err != nil {
 			return err
 		}
-		return tx.AddEvents(ctx, c.ID, store.Event{Actor: actor, Action: store.ActionDistinguished, OtherID: other.ID})
+		return tx.AddEvents(ctx, c.ID, triage.Event{Actor: actor, Action: triage.ActionDistinguished, OtherID: other.ID})
 	})
 }
 
-func keepApart(ctx context.Context, tx *store.Tx, a, b *store.Cluster) error {
-	for _, c := range []*store.Cluster{a, b} {
+func keepApart(ctx context.Context, tx *store.Tx, a, b *triage.Cluster) error {
+	for _, c := range []*triage.Cluster{a, b} {
 		if err := tx.PinSignatures(ctx, c.ID, true); err != nil {
 			return err
 		}
@@ -115,8 +117,8 @@ func keepApart(ctx context.Context, tx *store.Tx, a, b *store.Cluster) error {
 }
 
 // PinCrash puts one crash, such as an incomplete one, into a cluster of its project.
-func (s *Service) PinCrash(ctx context.Context, id store.CrashID, clusterID int64, actor string) error {
-	return s.changeCluster(ctx, clusterID, func(ctx context.Context, tx *store.Tx, into *store.Cluster) error {
+func (s *Service) PinCrash(ctx context.Context, id triage.CrashID, clusterID int64, actor string) error {
+	return s.changeCluster(ctx, clusterID, func(ctx context.Context, tx *store.Tx, into *triage.Cluster) error {
 		crash, err := tx.Crash(ctx, into.ProjectID, id)
 		if err != nil {
 			return err
@@ -125,7 +127,7 @@ func (s *Service) PinCrash(ctx context.Context, id store.CrashID, clusterID int6
 			if err := tx.PinCrashes(ctx, []*store.Crash{crash}, into.ID); err != nil {
 				return err
 			}
-			return tx.AddEvents(ctx, into.ID, store.Event{Actor: actor, Action: store.ActionReceived})
+			return tx.AddEvents(ctx, into.ID, triage.Event{Actor: actor, Action: triage.ActionReceived})
 		}
 		from, err := tx.Cluster(ctx, crash.ClusterID)
 		if err != nil {
@@ -134,7 +136,7 @@ func (s *Service) PinCrash(ctx context.Context, id store.CrashID, clusterID int6
 		if from.Count == 1 {
 			return mergeAndPin(ctx, tx, from, into, nil, actor)
 		}
-		if _, _, err := move(ctx, tx, from, into, store.Selection{Crashes: []store.CrashID{id}}); err != nil {
+		if _, _, err := move(ctx, tx, from, into, store.Selection{Crashes: []triage.CrashID{id}}); err != nil {
 			return err
 		}
 		return RecordSplit(ctx, tx, from, into, actor)

@@ -12,21 +12,23 @@ import (
 	"time"
 
 	"github.com/segmentio/encoding/json"
+
+	"github.com/dejapanic/dejapanic/cluster/triage"
 )
 
 // Answer is what the submitter was told, as things stood then. Only a cluster
 // with a long list of versions shows today's.
 type Answer struct {
-	Cluster *Cluster  `json:"cluster,omitempty"`
-	Reason  string    `json:"reason"`
-	Similar []Similar `json:"similar,omitempty"`
+	Cluster *triage.Cluster `json:"cluster,omitempty"`
+	Reason  string          `json:"reason"`
+	Similar []Similar       `json:"similar,omitempty"`
 }
 
 // Similar is a cluster that a crash or another cluster nearly matched.
 type Similar struct {
-	Cluster *Cluster `json:"cluster"`
-	Score   float64  `json:"score"`
-	Reason  string   `json:"reason"`
+	Cluster *triage.Cluster `json:"cluster"`
+	Score   float64         `json:"score"`
+	Reason  string          `json:"reason"`
 }
 
 // Answers repeat each other, so what they say is kept once, in parts that are
@@ -106,15 +108,15 @@ func (set *partSet) encode(a Answer) string {
 }
 
 type clusterState struct {
-	Status  Status   `json:"status"`
-	FixedIn []string `json:"fixed_in,omitempty"`
-	Issues  []*Issue `json:"issues,omitempty"`
+	Status  triage.Status   `json:"status"`
+	FixedIn []string        `json:"fixed_in,omitempty"`
+	Issues  []*triage.Issue `json:"issues,omitempty"`
 	// FixCommit, or NextBuildAfter, is what the verdict's sentence names if FixedIn is empty.
 	FixCommit      string    `json:"fix_commit,omitempty"`
 	NextBuildAfter time.Time `json:"next_build_after,omitzero"`
 }
 
-func stateOf(c *Cluster) clusterState {
+func stateOf(c *triage.Cluster) clusterState {
 	state := clusterState{Status: c.Status, FixedIn: c.FixedIn, Issues: c.Issues, FixCommit: c.FixCommit}
 	if c.NextBuild != nil {
 		state.NextBuildAfter = c.ResolvedAt
@@ -122,10 +124,10 @@ func stateOf(c *Cluster) clusterState {
 	return state
 }
 
-func (state clusterState) cluster(title string) *Cluster {
-	c := &Cluster{Title: title, Status: state.Status, FixedIn: state.FixedIn, Issues: state.Issues, FixCommit: state.FixCommit}
+func (state clusterState) cluster(title string) *triage.Cluster {
+	c := &triage.Cluster{Title: title, Status: state.Status, FixedIn: state.FixedIn, Issues: state.Issues, FixCommit: state.FixCommit}
 	if !state.NextBuildAfter.IsZero() {
-		c.NextBuild, c.ResolvedAt = &NextBuild{}, state.NextBuildAfter
+		c.NextBuild, c.ResolvedAt = &triage.NextBuild{}, state.NextBuildAfter
 	}
 	return c
 }
@@ -205,14 +207,14 @@ func (s *Queries) AttachAnswers(ctx context.Context, reports []*Report) error {
 
 // loadedParts is what some answers are made of. Each part is decoded once, and shared.
 type loadedParts struct {
-	states   map[string]*Cluster
+	states   map[string]*triage.Cluster
 	versions map[string][]string
 	reasons  map[string]string
-	today    map[int64]*Cluster
+	today    map[int64]*triage.Cluster
 }
 
 func (s *Queries) loadParts(ctx context.Context, projectID int64, ids []string) (*loadedParts, error) {
-	parts := &loadedParts{states: map[string]*Cluster{}, versions: map[string][]string{}, reasons: map[string]string{}}
+	parts := &loadedParts{states: map[string]*triage.Cluster{}, versions: map[string][]string{}, reasons: map[string]string{}}
 	_, err := queryIn(ctx, s, func(rows *sql.Rows) (id string, err error) {
 		var p part
 		if err := rows.Scan(&id, &p.kind, &p.text, &p.facts); err != nil {
@@ -248,19 +250,19 @@ func (parts *loadedParts) answer(c *Crash, mentions []mention) (a Answer) {
 			a.Similar = append(a.Similar, Similar{Cluster: then, Score: m.score, Reason: reason})
 		}
 	}
-	if a.Cluster == nil && c.Verdict != VerdictIncomplete { // it has moved, and its first cluster is deleted
+	if a.Cluster == nil && c.Verdict != triage.VerdictIncomplete { // it has moved, and its first cluster is deleted
 		a.Cluster = parts.today[c.ClusterID]
 	}
 	return a
 }
 
 // cluster returns nil for one that has been deleted. Today's row stands in for a part that was not kept.
-func (parts *loadedParts) cluster(m mention) *Cluster {
+func (parts *loadedParts) cluster(m mention) *triage.Cluster {
 	today := parts.today[m.cluster]
 	if today == nil {
 		return nil
 	}
-	then := Cluster{Title: today.Title, Status: today.Status, FixedIn: today.FixedIn}
+	then := triage.Cluster{Title: today.Title, Status: today.Status, FixedIn: today.FixedIn}
 	if state := parts.states[m.state]; state != nil {
 		then = *state
 	}

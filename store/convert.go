@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/segmentio/encoding/json"
+
+	"github.com/dejapanic/dejapanic/cluster/triage"
 )
 
 // A conversion is the part of a migration that SQL cannot do. The migration asks
@@ -90,11 +92,11 @@ func (s *DB) reindexAll(ctx context.Context, projectID int64) error {
 		if ids = ids[1:]; err != nil {
 			return false, err
 		}
-		for _, step := range []func(context.Context, *Cluster) error{tx.recountSpan, tx.recountVersions, tx.Reindex} {
+		for _, step := range []func(context.Context, *triage.Cluster) error{tx.recountSpan, tx.recountVersions, tx.Reindex} {
 			if err := step(ctx, c); err != nil {
 				return false, err
 			}
 		}
-		return true, tx.saveCounts(ctx, []*Cluster{c})
+		return true, tx.saveCounts(ctx, []*triage.Cluster{c})
 	})
 }

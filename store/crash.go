@@ -9,45 +9,25 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
-// Verdict is what a submitter is told about one crash.
-type Verdict string
-
-// The verdicts.
-const (
-	VerdictNew        Verdict = "new"        // no cluster matched, or only this side branch has seen it
-	VerdictKnown      Verdict = "known"      // its cluster is open or ignored
-	VerdictFixed      Verdict = "fixed"      // resolved, and this build lacks the fix
-	VerdictRegression Verdict = "regression" // resolved, and this build has the fix
-	VerdictRecurred   Verdict = "recurred"   // resolved, and there is no telling
-	VerdictIncomplete Verdict = "incomplete" // cut before its site
-	VerdictDropped    Verdict = "dropped"    // a maintainer's rule drops it, so it is not stored
-)
-
-// CrashID names a crash by its place in a report.
-type CrashID struct {
-	Report string `json:"report"`
-	Index  int    `json:"index"`
-}
-
-func (id CrashID) String() string { return id.Report + "-" + strconv.Itoa(id.Index) }
-
 // ParseCrashID reads what [CrashID.String] writes.
-func ParseCrashID(text string) (CrashID, error) {
+func ParseCrashID(text string) (triage.CrashID, error) {
 	report, position, _ := strings.Cut(clip(text, maxName), "-")
 	index, err := strconv.Atoi(position)
 	if err != nil {
-		return CrashID{}, invalid("%q is not a crash's id: take it from a report's crashes", clip(text, maxName))
+		return triage.CrashID{}, problem.Invalid("%q is not a crash's id: take it from a report's crashes", clip(text, maxName))
 	}
-	return CrashID{report, index}, nil
+	return triage.CrashID{Report: report, Index: index}, nil
 }
 
 // Crash is one failure of a report, and where it was placed.
 type Crash struct {
-	ID CrashID
+	ID triage.CrashID
 	// ClusterID is its cluster today; 0 for an incomplete crash.
 	ClusterID int64
 	// Pinned says that it stays in its cluster wherever its signature goes.
@@ -65,7 +45,7 @@ type Crash struct {
 	CreatedAt  time.Time
 	// Trusted is its report's.
 	Trusted bool
-	Verdict Verdict
+	Verdict triage.Verdict
 	Answer  Answer
 	// TextStart and TextEnd say where it lies in its report's text. Both are 0 in a report of the first release.
 	TextStart, TextEnd int
@@ -133,7 +113,7 @@ func (c *Crash) row() []any {
 }
 
 // Crash finds one of a project's crashes, without its answer.
-func (s *Queries) Crash(ctx context.Context, projectID int64, id CrashID) (*Crash, error) {
+func (s *Queries) Crash(ctx context.Context, projectID int64, id triage.CrashID) (*Crash, error) {
 	return queryOne(ctx, s, scanCrash, selectCrash+`
 		WHERE report_id = $1 AND position = $2 AND (SELECT project_id FROM reports WHERE id = report_id) = $3`, clip(id.Report, maxName), id.Index, projectID)
 }
@@ -156,8 +136,8 @@ func (s *Queries) Samples(ctx context.Context, clusterID int64, limit int) ([]*C
 }
 
 // CrashesBefore lists a cluster's crashes, newest first, after one or, for nil, from the newest. With labels, it lists only the trusted ones that have them.
-func (s *Queries) CrashesBefore(ctx context.Context, c *Cluster, labels label.Set, last *Crash, limit int) ([]*Crash, error) {
-	at, id := int64(math.MaxInt64), CrashID{}
+func (s *Queries) CrashesBefore(ctx context.Context, c *triage.Cluster, labels label.Set, last *Crash, limit int) ([]*Crash, error) {
+	at, id := int64(math.MaxInt64), triage.CrashID{}
 	if last != nil {
 		at, id = toMillis(last.CreatedAt), last.ID
 	}
@@ -198,8 +178,8 @@ func (s *Queries) Builds(ctx context.Context, clusterID int64, since time.Time) 
 
 // ClusterReports lists what CrashesBefore does, each crash as a report
 // that holds it alone, without its answer, and returns the cursor of the next page, or "".
-func (s *Queries) ClusterReports(ctx context.Context, c *Cluster, labels label.Set, page Page) (reports []*Report, next string, err error) {
-	at, last := int64(math.MaxInt64/2), CrashID{}
+func (s *Queries) ClusterReports(ctx context.Context, c *triage.Cluster, labels label.Set, page Page) (reports []*Report, next string, err error) {
+	at, last := int64(math.MaxInt64/2), triage.CrashID{}
 	if err := page.position(&at, &last.Report, &last.Index); err != nil {
 		return nil, "", err
 	}
@@ -224,4 +204,10 @@ func (s *Queries) ClusterReports(ctx context.Context, c *Cluster, labels label.S
 		}
 	}
 	return reports, next, err
+}
+
+// Summary tells a submitter what their crash is, and what to do.
+func (c *Crash) Summary(project string) string {
+	outcome := triage.Outcome{ID: c.ID, Verdict: c.Verdict, Cluster: c.Answer.Cluster, Version: c.Version, Matches: c.Matches, SideBranch: c.SideBranch}
+	return outcome.Sentence(project)
 }

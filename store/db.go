@@ -24,13 +24,13 @@ const (
 )
 
 // Queries holds the reads, and the writes that need no lock on a project. They
-// run on a [DB] or inside a [Tx] alike. It is part of [Internal].
+// run on a [DB] or inside a [Tx] alike.
 type Queries struct {
 	*connection
 	tx *sql.Tx // nil outside a transaction
 }
 
-// DB is an open database. It is part of [Internal].
+// DB is an open database.
 type DB struct{ *Queries }
 
 // A connection is what a database and its transactions share.

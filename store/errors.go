@@ -25,15 +25,6 @@ var (
 	ErrUnavailable = errors.New("the database is unavailable")
 )
 
-// InvalidError refuses a request, in words for the person who made it.
-type InvalidError string
-
-func (e InvalidError) Error() string { return string(e) }
-
-func invalid(format string, args ...any) error {
-	return InvalidError(fmt.Sprintf(format, args...))
-}
-
 // failed names the operation that a driver's error ended, and marks the error if it is transient.
 func failed(err error) error {
 	switch {

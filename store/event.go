@@ -5,97 +5,20 @@ import (
 	"context"
 	"database/sql"
 	"math"
-	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
 )
 
-// Action is what happened to a cluster.
-type Action string
-
-// The actions.
-const (
-	ActionCreated       Action = "created"
-	ActionRegressed     Action = "regressed"
-	ActionFlagged       Action = "flagged"
-	ActionResolved      Action = "resolved"
-	ActionReopened      Action = "reopened"
-	ActionDismissed     Action = "dismissed"
-	ActionWithdrawn     Action = "withdrawn"
-	ActionUnignored     Action = "unignored"
-	ActionSpiked        Action = "spiked"
-	ActionAssigned      Action = "assigned"
-	ActionCommented     Action = "commented"
-	ActionIgnored       Action = "ignored"
-	ActionRenamed       Action = "renamed"
-	ActionLinked        Action = "linked"
-	ActionUnlinked      Action = "unlinked"
-	ActionMerged        Action = "merged"
-	ActionUnmerged      Action = "unmerged"
-	ActionSplit         Action = "split"
-	ActionReceived      Action = "received"
-	ActionDistinguished Action = "distinguished"
-
-	// These repeat created, regressed and flagged, for the first crash with the labels that the project's alerts are limited to.
-	ActionArrived  Action = "arrived"
-	ActionReturned Action = "returned"
-	ActionRecurred Action = "recurred"
-)
-
-// Event is a line of a cluster's history.
-type Event struct {
-	ID        int64
-	ClusterID int64
-	CreatedAt time.Time
-	Actor     string // empty when a report caused it
-	Action    Action
-	Detail    string
-	OtherID   int64 // the other cluster of a merge or split
-	// News marks what people may want an alert for.
-	News bool
-	// SideBranch and Commit are those of the report which caused it.
-	SideBranch, Commit string
-	// Labels are that report's environment, and those of its labels that the alerts were limited to.
-	Labels label.Set
-
-	// Undo is what a merge did, until it is taken back.
-	Undo *MergeRecord
-}
-
-// MergeRecord is what a merge moved and changed.
-type MergeRecord struct {
-	Signatures []string  `json:"signatures"`
-	Crashes    []CrashID `json:"crashes"` // the pinned ones
-	// Issues are the links that the first release copied, without marking them as inherited.
-	Issues []int64 `json:"issues,omitempty"`
-	// Before and After are where the successor stood, if the merge changed that.
-	Before *Standing `json:"before,omitempty"`
-	After  *Standing `json:"after,omitempty"`
-}
-
-// Standing is the part of a cluster that its life cycle changes.
-type Standing struct {
-	Status      Status      `json:"status"`
-	Flag        Flag        `json:"flag,omitempty"`
-	FixedIn     []string    `json:"fixed_in,omitempty"`
-	FixCommit   string      `json:"fix_commit,omitempty"`
-	ResolvedAt  time.Time   `json:"resolved_at,omitzero"`
-	NextBuild   *NextBuild  `json:"next_build,omitempty"`
-	IgnoreUntil IgnoreUntil `json:"ignore_until,omitzero"`
-}
-
-// Undoable reports whether the event is a merge that Unmerge can take back.
-func (e *Event) Undoable() bool { return e.Undo != nil }
-
 const selectEvent = `SELECT id, cluster_id, created_at, actor, action, detail, other_id, news, undo, side_branch, labels, commit_id FROM events`
 
-func scanEvent(rows *sql.Rows) (*Event, error) {
-	var e Event
+func scanEvent(rows *sql.Rows) (*triage.Event, error) {
+	var e triage.Event
 	return &e, rows.Scan(&e.ID, &e.ClusterID, millis{&e.CreatedAt}, &e.Actor, &e.Action, &e.Detail, &e.OtherID, &e.News, asJSON{&e.Undo}, &e.SideBranch, &e.Labels, &e.Commit)
 }
 
 // AddEvents adds to a cluster's history. The lock makes a project's events commit in the order of their ids.
-func (tx *Tx) AddEvents(ctx context.Context, clusterID int64, events ...Event) error {
+func (tx *Tx) AddEvents(ctx context.Context, clusterID int64, events ...triage.Event) error {
 	rows := make([][]any, len(events))
 	for i, e := range events {
 		rows[i] = []any{tx.Project.ID, clusterID, toMillis(cmp.Or(e.CreatedAt, tx.Now())), clip(e.Actor, maxName), string(e.Action),
@@ -105,32 +28,32 @@ func (tx *Tx) AddEvents(ctx context.Context, clusterID int64, events ...Event) e
 }
 
 // Echoed reports whether a cluster's latest event with an action, or an echo of it since, has some labels.
-func (s *Queries) Echoed(ctx context.Context, clusterID int64, of, echo Action, labels label.Set) (bool, error) {
+func (s *Queries) Echoed(ctx context.Context, clusterID int64, of, echo triage.Action, labels label.Set) (bool, error) {
 	p := params{clusterID, string(of), string(echo)}
 	const since = ` AND id >= (SELECT COALESCE(max(id), 0) FROM events WHERE cluster_id = $1 AND action = $2)`
 	return queryOne(ctx, s, scanValue[bool], `SELECT `+some(`events WHERE cluster_id = $1 AND action IN ($2, $3)`+since+hasLabels(&p, "labels", labels)), p...)
 }
 
 // Merges lists the merges into a cluster that can be taken back, oldest first.
-func (s *Queries) Merges(ctx context.Context, clusterID int64) ([]*Event, error) {
+func (s *Queries) Merges(ctx context.Context, clusterID int64) ([]*triage.Event, error) {
 	return queryAll(ctx, s, scanEvent, selectEvent+` WHERE cluster_id = $1 AND undo <> 'null' ORDER BY id`, clusterID)
 }
 
 // SaveUndo saves a change to an event's Undo.
-func (tx *Tx) SaveUndo(ctx context.Context, e *Event) error {
+func (tx *Tx) SaveUndo(ctx context.Context, e *triage.Event) error {
 	return tx.exec(ctx, `UPDATE events SET undo = $2 WHERE id = $1`, e.ID, asJSON{e.Undo})
 }
 
 // Events lists a cluster's events, newest first: those with one action, or all for
 // an empty one. It returns the cursor of the next page, or "".
-func (s *Queries) Events(ctx context.Context, clusterID int64, only Action, page Page) (events []*Event, next string, err error) {
+func (s *Queries) Events(ctx context.Context, clusterID int64, only triage.Action, page Page) (events []*triage.Event, next string, err error) {
 	before := int64(math.MaxInt64)
 	if err := page.position(&before); err != nil {
 		return nil, "", err
 	}
 	events, err = queryAll(ctx, s, scanEvent, selectEvent+` WHERE cluster_id = $1 AND id < $2 AND (action = $3 OR $3 = '') ORDER BY id DESC LIMIT $4`,
 		clusterID, before, string(only), page.Size()+1)
-	events, next = cutPage(events, page, func(e *Event) []any { return []any{e.ID} })
+	events, next = cutPage(events, page, func(e *triage.Event) []any { return []any{e.ID} })
 	return events, next, err
 }
 
@@ -141,7 +64,7 @@ func (tx *Tx) DeleteComment(ctx context.Context, clusterID, id int64) error {
 }
 
 // News lists a project's latest news with ids above afterID, newest first: that of some actions, or all if none is given.
-func (s *Queries) News(ctx context.Context, projectID, afterID int64, limit int, only ...Action) ([]*Event, error) {
+func (s *Queries) News(ctx context.Context, projectID, afterID int64, limit int, only ...triage.Action) ([]*triage.Event, error) {
 	p, actions := params{projectID, afterID, limit}, ""
 	if len(only) > 0 {
 		actions = ` AND action IN ` + addList(&p, only)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/demo"
 	"github.com/dejapanic/dejapanic/ingest"
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
@@ -34,7 +33,7 @@ func check(t testing.TB, err error) {
 	}
 }
 
-func open(t testing.TB, source string) *store.Store {
+func open(t testing.TB, source string) *store.DB {
 	t.Helper()
 	s, err := store.Open(t.Context(), source)
 	check(t, err)
@@ -42,14 +41,14 @@ func open(t testing.TB, source string) *store.Store {
 	return s
 }
 
-func export(t *testing.T, s *store.Store) string {
+func export(t *testing.T, s *store.DB) string {
 	t.Helper()
 	var out bytes.Buffer
 	check(t, s.Export(t.Context(), &out))
 	return out.String()
 }
 
-func submit(t *testing.T, s *store.Store, project, text string) *store.Report {
+func submit(t *testing.T, s *store.DB, project, text string) *store.Report {
 	t.Helper()
 	p := must(s.EnsureProject(t.Context(), project))
 	submission := ingest.Submission{Reading: must(ingest.Read(strings.NewReader(text))), Trusted: true}
@@ -59,8 +58,8 @@ func submit(t *testing.T, s *store.Store, project, text string) *store.Report {
 func TestExportMovesASiteThereAndBack(t *testing.T) {
 	ctx := t.Context()
 	s := open(t, storetest.New(t, "sqlite"))
-	check(t, demo.Fill(ctx, s.Internal(private.Key{}), ingest.New(s, ingest.Options{})))
-	maintainer := maintain.New(s.Internal(private.Key{}), nil)
+	check(t, demo.Fill(ctx, s, ingest.New(s, ingest.Options{})))
+	maintainer := maintain.New(s, nil)
 	must(maintainer.Merge(ctx, []int64{2}, 1, "Zoë <&>"))
 	deleted := submit(t, s, "acme/other", sample.Text("page-index", "v1.0.0"))
 	check(t, maintainer.DeleteReports(ctx, deleted.ProjectID, []string{deleted.ID}))

@@ -10,7 +10,6 @@ import (
 
 // Fragment is some lines of a log that wait for the rest of their crash. Once they are
 // used up its row stays for a while without them, so that sending them again adds nothing.
-// It is part of [Internal].
 type Fragment struct {
 	ProjectID int64
 	// Source tells one log from another, and Digest one fragment from all others. Both are hashes.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/dejapanic/dejapanic/cluster/triage"
 )
 
 // followed selects the issues that a project has a link to or has read, as i, with their checks as k.
@@ -17,7 +19,7 @@ const followed = `
 // Unchecked lists the linked issues that GitHub has not confirmed since a time,
 // and those that an event has touched. Of the repository listed, whose changes
 // are known from its list, it has only the touched.
-func (t Tracker) Unchecked(ctx context.Context, listed string, since time.Time) ([]*Issue, error) {
+func (t Tracker) Unchecked(ctx context.Context, listed string, since time.Time) ([]*triage.Issue, error) {
 	return queryAll(ctx, t.s, scanIssue, `SELECT `+issueColumns+followed+`
 		AND (COALESCE(k.checked_at, 0) = 0 OR i.repo_key <> $2 AND k.checked_at < $3
 			AND EXISTS (SELECT 1 FROM links l WHERE l.issue_id = i.id AND l.kind <> 'removed'))
@@ -58,7 +60,7 @@ func (t Tracker) SetPrivate(ctx context.Context, repo string, private bool) erro
 }
 
 // MoveIssue gives a stored issue its new address, and sets to.ID.
-func (t Tracker) MoveIssue(ctx context.Context, id int64, to *Issue) error {
+func (t Tracker) MoveIssue(ctx context.Context, id int64, to *triage.Issue) error {
 	return t.s.transact(ctx, func(tx *Queries) error {
 		twin, err := tx.Issue(ctx, to.Repo, to.Number)
 		if err != nil && !errors.Is(err, ErrNotFound) {
@@ -91,7 +93,7 @@ func (s *Queries) absorbIssue(ctx context.Context, id, twinID int64) error {
 }
 
 // DropIssue forgets an issue that is gone, with its links. Its reports stay.
-func (t Tracker) DropIssue(ctx context.Context, issue *Issue, actor string) error {
+func (t Tracker) DropIssue(ctx context.Context, issue *triage.Issue, actor string) error {
 	return t.s.locked(ctx, t.project, func(tx *Tx) error {
 		clusters, err := queryAll(ctx, tx.Queries, scanValue[int64], `SELECT c.id FROM links l JOIN clusters c ON c.id = l.cluster_id
 			WHERE l.issue_id = $2 AND l.kind IN ('manual', 'body') AND c.project_id = $1`, t.project, issue.ID)
@@ -99,7 +101,7 @@ func (t Tracker) DropIssue(ctx context.Context, issue *Issue, actor string) erro
 			return err
 		}
 		for _, id := range clusters {
-			if err := tx.AddEvents(ctx, id, Event{Actor: actor, Action: ActionUnlinked, Detail: issue.URL}); err != nil {
+			if err := tx.AddEvents(ctx, id, triage.Event{Actor: actor, Action: triage.ActionUnlinked, Detail: issue.URL}); err != nil {
 				return err
 			}
 		}

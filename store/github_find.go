@@ -5,26 +5,74 @@ import (
 	"database/sql"
 	"strings"
 	"time"
-
-	"github.com/dejapanic/dejapanic/github/tracker"
 )
+
+// Listing is what is remembered of every issue, whether or not it holds a crash.
+type Listing struct {
+	Number      int       `json:"number"`
+	URL         string    `json:"url,omitempty"`
+	Title       string    `json:"title,omitempty"`
+	Author      string    `json:"author,omitempty"`
+	State       string    `json:"state,omitempty"`
+	StateReason string    `json:"state_reason,omitempty"`
+	Pull        bool      `json:"pull,omitempty"`
+	Locked      bool      `json:"locked,omitempty"`
+	CreatedAt   time.Time `json:"created_at,omitzero"`
+	UpdatedAt   time.Time `json:"updated_at,omitzero"`
+	ClosedAt    time.Time `json:"closed_at,omitzero"`
+	// Version is the one that its reporter ran, and Milestone the one that it was released in.
+	Version   string `json:"version,omitempty"`
+	Milestone string `json:"milestone,omitempty"`
+}
+
+// Find is the outcome of reading one text or file.
+type Find struct {
+	Number    int
+	CommentID int64  // 0 for the issue's body
+	File      string // empty for the text itself
+	// Digest changes when its crashes do.
+	Digest string
+	// Dumps are the crashes that it added, in the report ReportID.
+	Dumps    []Dump
+	ReportID string
+	Mention  bool
+	// Failure is why a file could not be read.
+	Failure string
+	// FoundAt is zero for what a first import found.
+	FoundAt time.Time
+}
+
+// Dump is enough of a crash to know a copy of it.
+type Dump struct {
+	Exact     string `json:"exact"` // a hash down to addresses and lines
+	Message   string `json:"message"`
+	Signature string `json:"signature"`
+	Version   string `json:"version,omitempty"`
+}
+
+// IssueCrash is the first crash by which an issue is in a cluster.
+type IssueCrash struct {
+	Report             string
+	Index              int
+	Signature, Version string
+}
 
 const selectFind = `
 	SELECT i.number, f.comment_id, f.file, f.digest, f.dumps, f.report_id, f.mention, f.failure, f.found_at
 	FROM github_finds f JOIN issues i ON i.id = f.issue_id WHERE f.project_id = $1 AND i.repo_key = $2`
 
-func scanFind(rows *sql.Rows) (*tracker.Find, error) {
-	var f tracker.Find
+func scanFind(rows *sql.Rows) (*Find, error) {
+	var f Find
 	return &f, rows.Scan(&f.Number, &f.CommentID, &f.File, &f.Digest, asJSON{&f.Dumps}, &f.ReportID, &f.Mention, &f.Failure, millis{&f.FoundAt})
 }
 
 // Finds lists what has been read in one of a repository's issues.
-func (t Tracker) Finds(ctx context.Context, repo string, number int) ([]*tracker.Find, error) {
+func (t Tracker) Finds(ctx context.Context, repo string, number int) ([]*Find, error) {
 	return queryAll(ctx, t.s, scanFind, selectFind+` AND i.number = $3`, t.project, strings.ToLower(repo), number)
 }
 
 // Unread lists the files that could not be read, those of the newest issues first.
-func (t Tracker) Unread(ctx context.Context, repo string, limit int) ([]*tracker.Find, error) {
+func (t Tracker) Unread(ctx context.Context, repo string, limit int) ([]*Find, error) {
 	return queryAll(ctx, t.s, scanFind, selectFind+` AND f.failure <> '' ORDER BY i.number DESC, f.file LIMIT $3`, t.project, strings.ToLower(repo), limit)
 }
 
@@ -34,15 +82,15 @@ func (t Tracker) Numbers(ctx context.Context, repo string) ([]int, error) {
 }
 
 // Listing finds an issue as it was last listed.
-func (t Tracker) Listing(ctx context.Context, number int) (*tracker.Listing, error) {
-	return queryOne(ctx, t.s, func(rows *sql.Rows) (*tracker.Listing, error) {
-		var l tracker.Listing
+func (t Tracker) Listing(ctx context.Context, number int) (*Listing, error) {
+	return queryOne(ctx, t.s, func(rows *sql.Rows) (*Listing, error) {
+		var l Listing
 		return &l, rows.Scan(asJSON{&l})
 	}, `SELECT listing FROM github_listings WHERE project_id = $1 AND number = $2`, t.project, number)
 }
 
 // SaveListings stores issues as they were listed.
-func (t Tracker) SaveListings(ctx context.Context, listings map[int]*tracker.Listing) error {
+func (t Tracker) SaveListings(ctx context.Context, listings map[int]*Listing) error {
 	rows := make([][]any, 0, len(listings))
 	for number, l := range listings {
 		rows = append(rows, []any{t.project, number, asJSON{l}})
@@ -62,7 +110,7 @@ func (t Tracker) FoundReports(ctx context.Context, repo string, number int) ([]s
 }
 
 // SaveFinds replaces all that was found in a stored issue.
-func (t Tracker) SaveFinds(ctx context.Context, issueID int64, finds []*tracker.Find) error {
+func (t Tracker) SaveFinds(ctx context.Context, issueID int64, finds []*Find) error {
 	rows := make([][]any, len(finds))
 	for i, f := range finds {
 		rows[i] = []any{t.project, issueID, f.CommentID, f.File, f.Digest, asJSON{f.Dumps}, f.ReportID, f.Mention, clip(f.Failure, maxName), toMillis(f.FoundAt)}
@@ -95,10 +143,10 @@ func (t Tracker) Groups(ctx context.Context, repo string, pending bool, offset, 
 }
 
 // Sightings maps the ids of a cluster's issues to the crashes that put them there.
-func (t Tracker) Sightings(ctx context.Context, clusterID int64) (map[int64]tracker.Sighting, error) {
-	found := map[int64]tracker.Sighting{}
+func (t Tracker) Sightings(ctx context.Context, clusterID int64) (map[int64]IssueCrash, error) {
+	found := map[int64]IssueCrash{}
 	_, err := queryAll(ctx, t.s, func(rows *sql.Rows) (issueID int64, err error) {
-		var s tracker.Sighting
+		var s IssueCrash
 		err = rows.Scan(&issueID, &s.Report, &s.Index, &s.Signature, &s.Version)
 		found[issueID] = s // the last row wins
 		return issueID, err

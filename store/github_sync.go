@@ -7,10 +7,74 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejapanic/dejapanic/github/tracker"
+	"github.com/dejapanic/dejapanic/internal/problem"
 )
 
-// Tracker is what is stored of one project's dealings with GitHub. It is part of [Internal].
+// Sync is a project's standing with GitHub.
+type Sync struct {
+	// Imports and Nudges count the runs that people, and that events, have asked for.
+	Imports, Nudges int64
+	Progress
+}
+
+// Wanted reports whether a run has been asked for since the latest began.
+func (s *Sync) Wanted() bool { return s.Imports > s.ImportsServed || s.Nudges > s.NudgesServed }
+
+// Progress is all that a run needs in order to go on after a restart.
+type Progress struct {
+	ImportsServed int64 `json:"imports_served"`
+	NudgesServed  int64 `json:"nudges_served"`
+	// Phase is empty between runs. Asked says that a person is waiting for this one.
+	Phase      string    `json:"phase"`
+	Asked      bool      `json:"asked"`
+	StartedAt  time.Time `json:"started_at"`
+	FinishedAt time.Time `json:"finished_at"`
+
+	Repo     Repo `json:"repo"`
+	Issues   Walk `json:"issues"`
+	Comments Walk `json:"comments"`
+	// Imported says that the first import is complete. Baseline is the highest issue that it saw.
+	Imported bool `json:"imported"`
+	Baseline int  `json:"baseline"`
+
+	// Trouble is why the run waits until WaitUntil or, if that is zero, why it failed.
+	Trouble   string    `json:"trouble"`
+	WaitUntil time.Time `json:"wait_until"`
+	Retries   int       `json:"retries"`
+	// PutOff says what the latest run has left for the next, and why.
+	PutOff []string `json:"put_off,omitempty"`
+}
+
+// Repo is a repository, with the names that GitHub gives its fields.
+type Repo struct {
+	ID            int64  `json:"id"`
+	Name          string `json:"full_name"`
+	Private       bool   `json:"private"`
+	DefaultBranch string `json:"default_branch"`
+	HasIssues     *bool  `json:"has_issues"`
+	Owner         struct {
+		Type string `json:"type"`
+	} `json:"owner"`
+}
+
+// Walk is a position in one of GitHub's lists.
+type Walk struct {
+	// Next is the page to read, or empty between walks.
+	Next string `json:"next"`
+	// Since is how far the list is known to have been read.
+	Since time.Time `json:"since"`
+	// Began is GitHub's time at the first page, and Latest the last change seen.
+	Began  time.Time `json:"began"`
+	Latest time.Time `json:"latest"`
+	// ETag is that of the page at ETagURL, which was a whole walk.
+	ETag    string `json:"etag"`
+	ETagURL string `json:"etag_url"`
+	// Read counts the items in all walks, and Highest is the greatest id among them.
+	Read    int   `json:"read"`
+	Highest int64 `json:"highest"`
+}
+
+// Tracker is what is stored of one project's dealings with GitHub.
 type Tracker struct {
 	s       *Queries
 	project int64
@@ -46,9 +110,9 @@ func (s *Queries) TouchTrackers(ctx context.Context, repoID int64, repo string, 
 }
 
 // Sync returns [ErrNotFound] for a project that does not follow GitHub.
-func (t Tracker) Sync(ctx context.Context) (*tracker.Sync, error) {
-	return queryOne(ctx, t.s, func(rows *sql.Rows) (*tracker.Sync, error) {
-		var s tracker.Sync
+func (t Tracker) Sync(ctx context.Context) (*Sync, error) {
+	return queryOne(ctx, t.s, func(rows *sql.Rows) (*Sync, error) {
+		var s Sync
 		return &s, rows.Scan(&s.Imports, &s.Nudges, asJSON{&s.Progress})
 	}, `SELECT imports, nudges, progress FROM github_syncs WHERE project_id = $1`, t.project)
 }
@@ -65,13 +129,13 @@ func (t Tracker) Ask(ctx context.Context, toImport bool) error {
 }
 
 // SaveProgress also says when to go on.
-func (t Tracker) SaveProgress(ctx context.Context, p *tracker.Progress, due time.Time) error {
+func (t Tracker) SaveProgress(ctx context.Context, p *Progress, due time.Time) error {
 	return t.s.exec(ctx, `UPDATE github_syncs SET progress = $2, served = $3, due_at = $4 WHERE project_id = $1`,
 		t.project, asJSON{p}, p.ImportsServed+p.NudgesServed, toMillis(due))
 }
 
 // SaveRepo brings the project's name, visibility and default branch in line with its repository.
-func (t Tracker) SaveRepo(ctx context.Context, repo tracker.Repo, lastBranch string) (saved *Project, err error) {
+func (t Tracker) SaveRepo(ctx context.Context, repo Repo, lastBranch string) (saved *Project, err error) {
 	err = t.s.locked(ctx, t.project, func(tx *Tx) error {
 		p := tx.Project
 		if err := tx.exec(ctx, `UPDATE github_syncs SET repo_id = $2, private = $3 WHERE project_id = $1`, p.ID, repo.ID, repo.Private); err != nil {
@@ -128,7 +192,7 @@ func (s *Queries) checkVisibility(ctx context.Context, p *Project) error {
 	if err != nil {
 		return err
 	}
-	return invalid("%s is private on GitHub, so its project cannot be public", p.Name)
+	return problem.Invalid("%s is private on GitHub, so its project cannot be public", p.Name)
 }
 
 // Ancestry returns what SaveAncestry stored, or [ErrNotFound].

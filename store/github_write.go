@@ -7,12 +7,55 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejapanic/dejapanic/github/tracker"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 )
 
+// Writing is what a project lets the server write to GitHub.
+type Writing struct {
+	// Comment and Label, unless empty, mark a new issue that duplicates an older one.
+	Comment bool   `json:"comment"`
+	Label   string `json:"label"`
+	// Reopen reopens the issue of a cluster that regresses.
+	Reopen bool `json:"reopen"`
+	// Buttons lets maintainers post a comment or file an issue from a page.
+	Buttons bool `json:"buttons"`
+
+	// These say when each of the first three was turned on. Nothing earlier is acted on.
+	// Since stands in for any that is zero: the first release kept one time for all.
+	CommentSince time.Time `json:"comment_since,omitzero"`
+	LabelSince   time.Time `json:"label_since,omitzero"`
+	ReopenSince  time.Time `json:"reopen_since,omitzero"`
+	Since        time.Time `json:"since"`
+	// Spent holds the times of the last hour's writes.
+	Spent     []time.Time `json:"spent"`
+	LastError string      `json:"last_error"`
+	Filings   []Filing    `json:"filings,omitempty"`
+}
+
+// Filing is an issue that has been sent to GitHub, and is not linked yet.
+type Filing struct {
+	ClusterID int64 `json:"cluster_id"`
+	// Marker is hidden in its body.
+	Marker string    `json:"marker"`
+	Actor  string    `json:"actor"`
+	At     time.Time `json:"at"`
+	// Unanswered says that the request is over, and that GitHub may or may not have taken it.
+	Unanswered bool `json:"unanswered"`
+}
+
+// Write is something written to an issue.
+type Write struct {
+	IssueID   int64
+	Name      string
+	CommentID int64
+	Body      string
+	// At is zero while it is not known whether GitHub took it.
+	At time.Time
+}
+
 // Writing returns what the project lets the server write: nothing, until it is edited.
-func (t Tracker) Writing(ctx context.Context) (tracker.Writing, error) {
-	w, err := queryOne(ctx, t.s, func(rows *sql.Rows) (w tracker.Writing, err error) {
+func (t Tracker) Writing(ctx context.Context) (Writing, error) {
+	w, err := queryOne(ctx, t.s, func(rows *sql.Rows) (w Writing, err error) {
 		err = rows.Scan(asJSON{&w})
 		return w, err
 	}, `SELECT settings FROM github_writing WHERE project_id = $1`, t.project)
@@ -23,7 +66,7 @@ func (t Tracker) Writing(ctx context.Context) (tracker.Writing, error) {
 }
 
 // EditWriting changes it under the project's lock, unless edit fails.
-func (t Tracker) EditWriting(ctx context.Context, edit func(*tracker.Writing) error) error {
+func (t Tracker) EditWriting(ctx context.Context, edit func(*Writing) error) error {
 	return t.s.locked(ctx, t.project, func(tx *Tx) error {
 		p := tx.Project
 		w, err := tx.Tracker(p.ID).Writing(ctx)
@@ -38,9 +81,9 @@ func (t Tracker) EditWriting(ctx context.Context, edit func(*tracker.Writing) er
 }
 
 // Write finds what was written to an issue under a name.
-func (t Tracker) Write(ctx context.Context, issueID int64, name string) (*tracker.Write, error) {
-	return queryOne(ctx, t.s, func(rows *sql.Rows) (*tracker.Write, error) {
-		w := tracker.Write{IssueID: issueID, Name: name}
+func (t Tracker) Write(ctx context.Context, issueID int64, name string) (*Write, error) {
+	return queryOne(ctx, t.s, func(rows *sql.Rows) (*Write, error) {
+		w := Write{IssueID: issueID, Name: name}
 		return &w, rows.Scan(&w.CommentID, &w.Body, millis{&w.At})
 	}, `SELECT comment_id, body, written_at FROM github_writes WHERE project_id = $1 AND issue_id = $2 AND name = $3`, t.project, issueID, name)
 }
@@ -51,7 +94,7 @@ func (t Tracker) Wrote(ctx context.Context, name string) (bool, error) {
 }
 
 // SaveWrite records a write, or the intent of one.
-func (t Tracker) SaveWrite(ctx context.Context, w *tracker.Write) error {
+func (t Tracker) SaveWrite(ctx context.Context, w *Write) error {
 	return t.s.exec(ctx, `
 		INSERT INTO github_writes (project_id, issue_id, name, comment_id, body, written_at) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (project_id, issue_id, name) DO UPDATE SET comment_id = $4, body = $5, written_at = $6`,
@@ -66,7 +109,7 @@ func (t Tracker) DropIntent(ctx context.Context, issueID int64, name string) err
 // Newcomers lists, newest first, a repository's open and unlocked issues above a
 // number whose own crash was found since a time and is an older issue's too.
 // It also lists those on which a write with the given name has been made.
-func (t Tracker) Newcomers(ctx context.Context, repo string, above int, since time.Time, written string, limit int) ([]*Issue, error) {
+func (t Tracker) Newcomers(ctx context.Context, repo string, above int, since time.Time, written string, limit int) ([]*triage.Issue, error) {
 	return queryAll(ctx, t.s, scanIssue, `SELECT `+issueColumns+` FROM issues i
 		WHERE i.repo_key = $2 AND i.state = 'open' AND NOT i.locked AND NOT i.pull AND (
 			i.id IN (SELECT issue_id FROM github_writes WHERE project_id = $1 AND name = $5 AND written_at <> 0)
@@ -78,7 +121,7 @@ func (t Tracker) Newcomers(ctx context.Context, repo string, above int, since ti
 }
 
 // Clusters lists those of the project's clusters that an issue is linked to, oldest first.
-func (t Tracker) Clusters(ctx context.Context, issueID int64) ([]*Cluster, error) {
+func (t Tracker) Clusters(ctx context.Context, issueID int64) ([]*triage.Cluster, error) {
 	clusters, err := queryAll(ctx, t.s, scanCluster, selectCluster+` JOIN links l ON l.cluster_id = c.id
 		WHERE l.issue_id = $2 AND l.kind IN ('manual', 'body') AND c.project_id = $1 AND c.merged_into IS NULL ORDER BY c.id`, t.project, issueID)
 	if err != nil {
@@ -88,7 +131,7 @@ func (t Tracker) Clusters(ctx context.Context, issueID int64) ([]*Cluster, error
 }
 
 // Regressions lists, newest first, the latest regression since a time of each cluster that is still open for it.
-func (t Tracker) Regressions(ctx context.Context, since time.Time, limit int) ([]*Event, error) {
+func (t Tracker) Regressions(ctx context.Context, since time.Time, limit int) ([]*triage.Event, error) {
 	return queryAll(ctx, t.s, scanEvent, selectEvent+` WHERE news AND created_at >= $2 AND id IN (
 			SELECT max(e.id) FROM clusters c JOIN events e ON e.cluster_id = c.id
 			WHERE c.project_id = $1 AND c.flag <> '' AND c.flag = 'regression' AND c.merged_into IS NULL AND e.action = 'regressed' GROUP BY c.id)

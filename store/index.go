@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 )
 
 // upstreamScope files the keys that match across projects.
@@ -90,7 +91,7 @@ func (s *Queries) fileKeys(ctx context.Context, g *Signature) error {
 
 // UpstreamClusters lists other projects' clusters that fail as f does inside
 // one module. The caller must drop those that its reader may not see.
-func (s *Queries) UpstreamClusters(ctx context.Context, projectID int64, f *cluster.Fingerprint) ([]*Cluster, error) {
+func (s *Queries) UpstreamClusters(ctx context.Context, projectID int64, f *cluster.Fingerprint) ([]*triage.Cluster, error) {
 	const mostPerKey = 200
 	postings, err := s.Index(upstreamScope).Lookup(ctx, f.UpstreamKeys(), mostPerKey)
 	if err != nil {

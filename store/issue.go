@@ -4,51 +4,31 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"slices"
 	"strings"
-	"time"
+
+	"github.com/dejapanic/dejapanic/cluster/triage"
 )
-
-// Issue is a GitHub issue or pull request, as last seen. The fields with a JSON
-// name are those that an [Answer] remembers.
-type Issue struct {
-	URL    string `json:"url"`
-	Repo   string `json:"repo"`
-	Number int    `json:"number"`
-	// State is "open" or "closed", or empty while GitHub has not been reached.
-	State       string `json:"state,omitempty"`
-	StateReason string `json:"state_reason,omitempty"`
-
-	ID     int64  `json:"-"`
-	Title  string `json:"-"`
-	Pull   bool   `json:"-"`
-	Locked bool   `json:"-"`
-	// Private says that its repository is. Its title then shows only in that
-	// repository's own, private project.
-	Private                        bool      `json:"-"`
-	CreatedAt, UpdatedAt, ClosedAt time.Time `json:"-"`
-}
 
 const issueColumns = `i.id, i.repo, i.number, i.url, i.title, i.state, i.state_reason, i.pull, i.locked, i.private,
 	i.created_at, i.updated_at, i.closed_at`
 
-func (i *Issue) fields() []any {
+func issueFields(i *triage.Issue) []any {
 	return []any{&i.ID, &i.Repo, &i.Number, &i.URL, &i.Title, &i.State, &i.StateReason, &i.Pull, &i.Locked, &i.Private,
 		millis{&i.CreatedAt}, millis{&i.UpdatedAt}, millis{&i.ClosedAt}}
 }
 
-func scanIssue(rows *sql.Rows) (*Issue, error) {
-	var i Issue
-	return &i, rows.Scan(i.fields()...)
+func scanIssue(rows *sql.Rows) (*triage.Issue, error) {
+	var i triage.Issue
+	return &i, rows.Scan(issueFields(&i)...)
 }
 
 // Issue finds an issue that a link or a report names.
-func (s *Queries) Issue(ctx context.Context, repo string, number int) (*Issue, error) {
+func (s *Queries) Issue(ctx context.Context, repo string, number int) (*triage.Issue, error) {
 	return queryOne(ctx, s, scanIssue, `SELECT `+issueColumns+` FROM issues i WHERE repo_key = $1 AND number = $2`, strings.ToLower(repo), number)
 }
 
 // SaveIssue stores an issue and sets its ID. What is stored stays if it is newer, by UpdatedAt.
-func (s *Queries) SaveIssue(ctx context.Context, i *Issue) error {
+func (s *Queries) SaveIssue(ctx context.Context, i *triage.Issue) error {
 	return s.transact(ctx, func(tx *Queries) (err error) {
 		i.ID, err = queryOne(ctx, tx, scanValue[int64], `
 			INSERT INTO issues (repo_key, repo, number, url, title, state, state_reason, pull, locked, private, created_at, updated_at, closed_at)
@@ -69,16 +49,16 @@ func (s *Queries) SaveIssue(ctx context.Context, i *Issue) error {
 	})
 }
 
-func (s *Queries) attachIssues(ctx context.Context, clusters []*Cluster) error {
+func (s *Queries) attachIssues(ctx context.Context, clusters []*triage.Cluster) error {
 	owners := byID(clusters)
-	_, err := queryIn(ctx, s, func(rows *sql.Rows) (*Issue, error) {
+	_, err := queryIn(ctx, s, func(rows *sql.Rows) (*triage.Issue, error) {
 		var (
-			i             Issue
+			i             triage.Issue
 			clusterID     int64
 			kind, project string
 			public        bool
 		)
-		if err := rows.Scan(append(i.fields(), &clusterID, &kind, &project, &public)...); err != nil {
+		if err := rows.Scan(append(issueFields(&i), &clusterID, &kind, &project, &public)...); err != nil {
 			return nil, err
 		}
 		if i.Private && (public || !strings.EqualFold(project, i.Repo)) {
@@ -95,9 +75,4 @@ func (s *Queries) attachIssues(ctx context.Context, clusters []*Cluster) error {
 		WHERE l.kind <> 'removed' AND l.cluster_id IN (...) ORDER BY i.repo_key <> lower(p.name), i.repo_key, i.created_at = 0, i.created_at, i.number`,
 		clusterIDs(clusters))
 	return err
-}
-
-// OwnIssues returns those of a cluster's links that are issues, not pull requests, of the named repository.
-func (c *Cluster) OwnIssues(repo string) []*Issue {
-	return slices.DeleteFunc(slices.Clone(c.Issues), func(i *Issue) bool { return i.Pull || !strings.EqualFold(i.Repo, repo) })
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
 )
 
@@ -177,7 +178,7 @@ func hasLabels(p *params, column string, labels label.Set) (condition string) {
 const isTrusted = `(SELECT trusted FROM reports WHERE id = report_id)`
 
 // crashesWith is the condition that one of a cluster's crashes is trusted and has some labels. An empty Set always holds.
-func (s *Queries) crashesWith(ctx context.Context, p *params, c *Cluster, labels label.Set) (condition string, err error) {
+func (s *Queries) crashesWith(ctx context.Context, p *params, c *triage.Cluster, labels label.Set) (condition string, err error) {
 	if labels == "" {
 		return "", nil
 	}

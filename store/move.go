@@ -7,6 +7,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/dejapanic/dejapanic/cluster/triage"
 )
 
 // A crash that is not pinned belongs in its signature's cluster. Moving a
@@ -18,7 +20,7 @@ type Selection struct {
 	// Signatures move with all their crashes, also those to come.
 	Signatures []string
 	// Crashes move alone, and are pinned where they go.
-	Crashes []CrashID
+	Crashes []triage.CrashID
 }
 
 // strayStep is how many rows one step looks at: some 50 ms of work.
@@ -26,8 +28,8 @@ const strayStep = 500
 
 // A strayCursor is how far a cluster has been searched for strays.
 type strayCursor struct {
-	At    int64   `json:"at"`
-	Crash CrashID `json:"crash"`
+	At    int64          `json:"at"`
+	Crash triage.CrashID `json:"crash"`
 	// Dropped is the last row of dropped_crashes, which come after the crashes.
 	Dropped     int64 `json:"dropped"`
 	CrashesDone bool  `json:"crashes_done"`

@@ -3,6 +3,8 @@ package store
 import (
 	"encoding/base64"
 	"encoding/json"
+
+	"github.com/dejapanic/dejapanic/internal/problem"
 )
 
 // Page asks for part of a list.
@@ -29,7 +31,7 @@ func (p Page) position(keys ...any) error {
 	want := len(keys)
 	text, err := base64.RawURLEncoding.DecodeString(p.Cursor)
 	if err != nil || json.Unmarshal(text, &keys) != nil || len(keys) != want {
-		return invalid("the cursor is not one that this list gave: start again without it")
+		return problem.Invalid("the cursor is not one that this list gave: start again without it")
 	}
 	return nil
 }

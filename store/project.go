@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
@@ -73,18 +74,18 @@ var projectName = regexp.MustCompile(`^\w[\w.-]{0,99}/[\w.-]{1,100}$`)
 
 func (p *Project) validate() error {
 	if !projectName.MatchString(p.Name) || strings.HasSuffix(p.Name, "/.") || strings.HasSuffix(p.Name, "/..") {
-		return invalid("%q is not a project's name: write it as owner/repo, as on GitHub", clip(p.Name, maxName))
+		return problem.Invalid("%q is not a project's name: write it as owner/repo, as on GitHub", clip(p.Name, maxName))
 	}
 	if len(p.Modules) > maxSettingItems || len(p.Helpers) > maxSettingItems {
-		return invalid("a project can have at most %d modules and %d helpers", maxSettingItems, maxSettingItems)
+		return problem.Invalid("a project can have at most %d modules and %d helpers", maxSettingItems, maxSettingItems)
 	}
 	for _, item := range slices.Concat(p.Modules, p.Helpers) {
 		if item == "" || strings.ContainsAny(item, " \t\r\n") || item != clip(item, maxName) {
-			return invalid("%q is not a module prefix or a function's name", clip(item, maxName))
+			return problem.Invalid("%q is not a module prefix or a function's name", clip(item, maxName))
 		}
 	}
 	if p.DefaultBranch != clip(p.DefaultBranch, maxName) {
-		return invalid("the default branch is not a branch's name")
+		return problem.Invalid("the default branch is not a branch's name")
 	}
 	return nil
 }
@@ -116,7 +117,7 @@ func (s *Queries) Projects(ctx context.Context) ([]*Project, error) {
 	return queryAll(ctx, s, scanProject, selectProject+` ORDER BY lower(name)`)
 }
 
-var errNameTaken = InvalidError("another project has, or had, that name")
+var errNameTaken = problem.Invalid("another project has, or had, that name")
 
 // EnsureProject returns the named project, which it creates, private, if it is missing.
 func (s *Queries) EnsureProject(ctx context.Context, name string) (*Project, error) {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/label"
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/storetest"
@@ -78,14 +78,14 @@ func checkFirstRelease(t *testing.T, source string) {
 		{"the fixed cluster", fmt.Sprint(fixed.Status, fixed.FixedIn, fixed.Count, len(fixed.Issues)), "resolved[v2.1.0] 6 2"},
 		{"crashes whose text reads again", regrouped.Crashes, 79},
 		{"a merged cluster's successor", must(s.Cluster(ctx, 5)).ID, int64(12)},
-		{"the verdict on a new report", submit(t, s, sample.Project, sample.Text("nil-author", "v1.2.0")).Crashes[0].Verdict, store.VerdictFixed},
+		{"the verdict on a new report", submit(t, s, sample.Project, sample.Text("nil-author", "v1.2.0")).Crashes[0].Verdict, triage.VerdictFixed},
 	})
 }
 
 // The second release's data is the first's, upgraded, and a project that uses what was new.
 func checkSecondRelease(t *testing.T, source string) {
 	ctx, s := t.Context(), open(t, source)
-	db, in := s.Internal(private.Key{}), ingest.New(s, ingest.Options{})
+	db, in := s, ingest.New(s, ingest.Options{})
 	p := must(s.Project(ctx, "acme/till"))
 	storm, alert, rules := must(s.Cluster(ctx, 20)), must(db.Alert(ctx, p.ID)), must(db.Rules(ctx, p.ID))
 	traced, _, err := s.Clusters(ctx, p, store.ClusterQuery{Labels: label.Line(label.Trace, "trace-7")})
@@ -103,6 +103,6 @@ func checkSecondRelease(t *testing.T, source string) {
 		{"the rule", fmt.Sprint(rules[0].ClusterID, " ", rules[0].Conditions), "23 the message holds “divide by zero” and the label environment is “staging”"},
 		{"a merged cluster's successor", must(s.Cluster(ctx, 24)).ID, int64(25)},
 		{"crashes whose text reads again", regrouped.Crashes, 106},
-		{"the verdict on the next build", submit(t, s, p.Name, sample.Text("page-index", "v1.2.0")).Crashes[0].Verdict, store.VerdictRegression},
+		{"the verdict on the next build", submit(t, s, p.Name, sample.Text("page-index", "v1.2.0")).Crashes[0].Verdict, triage.VerdictRegression},
 	})
 }

@@ -1,11 +1,15 @@
 package store
 
-import "context"
+import (
+	"context"
+
+	"github.com/dejapanic/dejapanic/cluster/triage"
+)
 
 // AddReports stores placed reports, and the counts of the clusters that their
 // crashes were added to. It takes many, since one commit for all is what makes a
 // storm of posts cheap. A report with no ID is only counted.
-func (tx *Tx) AddReports(ctx context.Context, reports []*Report, clusters []*Cluster) error {
+func (tx *Tx) AddReports(ctx context.Context, reports []*Report, clusters []*triage.Cluster) error {
 	if err := tx.admitLabels(ctx, reports); err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"slices"
+
+	"github.com/dejapanic/dejapanic/cluster/triage"
 )
 
 // DeleteReports deletes reports for good, and takes their crashes out of the counts.
@@ -30,14 +32,14 @@ func (tx *Tx) DeleteReports(ctx context.Context, reports []*Report) error {
 
 // Relatives returns the clusters whose rows may quote some crashes: their own,
 // those that their answers name, and all that a merge or split ever tied to their own.
-func (s *Queries) Relatives(ctx context.Context, crashes []*Crash) ([]*Cluster, error) {
+func (s *Queries) Relatives(ctx context.Context, crashes []*Crash) ([]*triage.Cluster, error) {
 	var found, named []int64
 	for _, c := range crashes {
 		found = append(found, c.ClusterID)
 		for i, m := range decodeMentions(c.storedAnswer) {
 			if i == 0 {
 				found = append(found, m.cluster)
-			} else if c.Verdict == VerdictIncomplete { // its reasons are filed under no cluster of its own
+			} else if c.Verdict == triage.VerdictIncomplete { // its reasons are filed under no cluster of its own
 				named = append(named, m.cluster)
 			}
 		}
@@ -61,7 +63,7 @@ func (s *Queries) Relatives(ctx context.Context, crashes []*Crash) ([]*Cluster, 
 // ForgetQuotes takes what may be a deleted report's words out of all that speaks
 // of a cluster: answers and the history get its present title, and a reason that
 // holds a quotation is replaced.
-func (tx *Tx) ForgetQuotes(ctx context.Context, c *Cluster, reason string) error {
+func (tx *Tx) ForgetQuotes(ctx context.Context, c *triage.Cluster, reason string) error {
 	const quotes = ` LIKE '%"%'`
 	err := tx.execEach(ctx, []string{
 		`UPDATE answer_parts SET text = $3 WHERE project_id = $1 AND cluster_id = $2 AND kind = 'state' AND text <> $3`,

@@ -10,14 +10,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
 // ClusterQuery chooses among a project's clusters. Empty fields choose nothing.
 type ClusterQuery struct {
 	Page
-	Status Status
+	Status triage.Status
 	Kind   parse.Kind
 	// Text is words that start words of the title, messages, functions, files or tests; or
 	// a line of a dump; or a version, a signature, or the number or address of an issue or cluster.
@@ -51,31 +53,31 @@ const (
 // sortOrders has, for each Sort, its column and how to tell what that was before the latest crashes came.
 var sortOrders = map[string]struct {
 	column, asOf string
-	key          func(*Cluster) int64
+	key          func(*triage.Cluster) int64
 }{
 	"last_seen": {"c.last_seen", `(SELECT max(at) FROM (
 		SELECT max(created_at) AS at FROM crashes WHERE cluster_id = c.id AND created_at <= BEGAN
 		UNION ALL SELECT max(last_at) FROM dropped_crashes WHERE cluster_id = c.id AND last_at <= BEGAN) AS seen)`,
-		func(c *Cluster) int64 { return toMillis(c.LastSeen) }},
-	"first_seen": {"c.first_seen", `c.first_seen`, func(c *Cluster) int64 { return toMillis(c.FirstSeen) }},
+		func(c *triage.Cluster) int64 { return toMillis(c.LastSeen) }},
+	"first_seen": {"c.first_seen", `c.first_seen`, func(c *triage.Cluster) int64 { return toMillis(c.FirstSeen) }},
 	"count": {"c.count", `c.count - (SELECT count(*) FROM crashes WHERE cluster_id = c.id AND created_at > BEGAN)
 		- (SELECT CAST(COALESCE(sum(count), 0) AS BIGINT) FROM dropped_crashes WHERE cluster_id = c.id AND created_at > BEGAN - 86400000 AND last_at > BEGAN)`,
-		func(c *Cluster) int64 { return c.Count }},
+		func(c *triage.Cluster) int64 { return c.Count }},
 }
 
 // A rankedCluster has the key that it is listed by.
 type rankedCluster struct {
-	*Cluster
+	*triage.Cluster
 	key int64
 }
 
 // Clusters lists a project's clusters, and returns the cursor of the next page, or "".
 // Later pages keep the order of the first, so a cluster that gets a crash meanwhile is neither skipped nor repeated.
 // Only one in a storm may come again, since its latest crashes are counted together.
-func (s *Queries) Clusters(ctx context.Context, project *Project, q ClusterQuery) (clusters []*Cluster, next string, err error) {
+func (s *Queries) Clusters(ctx context.Context, project *Project, q ClusterQuery) (clusters []*triage.Cluster, next string, err error) {
 	order, ok := sortOrders[cmp.Or(q.Sort, "last_seen")]
 	if !ok {
-		return nil, "", invalid("sort by last_seen, first_seen or count")
+		return nil, "", problem.Invalid("sort by last_seen, first_seen or count")
 	}
 	// began is the project's latest crash when the first page was made.
 	var key, id, began int64

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/internal/version"
 )
 
@@ -65,10 +67,10 @@ func (f *filter) build(ctx context.Context, q ClusterQuery) error {
 	f.where(`c.merged_into IS NULL`)
 	switch q.Status {
 	case "":
-	case StatusOpen, StatusResolved, StatusIgnored:
+	case triage.StatusOpen, triage.StatusResolved, triage.StatusIgnored:
 		f.where(`c.status = ` + f.add(string(q.Status)))
 	default:
-		return invalid("the status is open, resolved or ignored")
+		return problem.Invalid("the status is open, resolved or ignored")
 	}
 	for _, wanted := range []struct{ column, condition, value string }{
 		{`c.kind`, ``, string(q.Kind)},
@@ -234,7 +236,7 @@ func (f *filter) view(name string, now time.Time) error {
 			WHERE i.repo_key = ` + f.add(strings.ToLower(f.project.Name)) + ` AND NOT i.pull AND l.kind IN ('manual', 'body')
 			GROUP BY l.cluster_id HAVING count(*) > 1)`)
 	default:
-		return invalid("the view is regressions, growing, quiet, unlinked, closed-but-happening or duplicates")
+		return problem.Invalid("the view is regressions, growing, quiet, unlinked, closed-but-happening or duplicates")
 	}
 	return nil
 }

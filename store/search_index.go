@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
@@ -36,7 +37,7 @@ const (
 	maxRowsPerCluster    = 10_000
 )
 
-func (c *Cluster) facts() []fact {
+func clusterFacts(c *triage.Cluster) []fact {
 	return []fact{{fieldText, c.Title}, {fieldText, c.Message}}
 }
 
@@ -51,8 +52,8 @@ func (g *Signature) facts() []fact {
 
 // IndexSignature makes a cluster findable by one of its signatures, in about
 // maxRows rows at most. The outermost frames are the first to be left out.
-func (tx *Tx) IndexSignature(ctx context.Context, c *Cluster, g *Signature, maxRows int) error {
-	return tx.addFacts(ctx, c.ID, append(c.facts(), g.facts()...), maxRows)
+func (tx *Tx) IndexSignature(ctx context.Context, c *triage.Cluster, g *Signature, maxRows int) error {
+	return tx.addFacts(ctx, c.ID, append(clusterFacts(c), g.facts()...), maxRows)
 }
 
 // IndexTests makes a cluster findable by some tests, in about maxRows rows at most.
@@ -80,7 +81,7 @@ func (tx *Tx) IndexTests(ctx context.Context, clusterID int64, tests []string, m
 const maxOwnWords = 6
 
 // indexLaterMessages makes clusters findable by what only their later crashes say.
-func (tx *Tx) indexLaterMessages(ctx context.Context, reports []*Report, clusters map[int64]*Cluster) error {
+func (tx *Tx) indexLaterMessages(ctx context.Context, reports []*Report, clusters map[int64]*triage.Cluster) error {
 	var rows [][]any
 	for _, r := range reports {
 		for _, crash := range r.Crashes {
@@ -94,7 +95,7 @@ func (tx *Tx) indexLaterMessages(ctx context.Context, reports []*Report, cluster
 	return tx.insert(ctx, insertWords, rows)
 }
 
-func ownWords(message string, c *Cluster) (words []string) {
+func ownWords(message string, c *triage.Cluster) (words []string) {
 	if message == c.Message {
 		return nil
 	}
@@ -168,7 +169,7 @@ func tailRowsOf(projectID int64, field string, words []string) (rows [][]any) {
 }
 
 // InheritIndex makes a cluster findable by all that another was, which no longer is.
-func (tx *Tx) InheritIndex(ctx context.Context, from, into *Cluster) error {
+func (tx *Tx) InheritIndex(ctx context.Context, from, into *triage.Cluster) error {
 	err := tx.execEach(ctx, []string{
 		`INSERT INTO cluster_words (cluster_id, word, project_id)
 		SELECT CAST($2 AS BIGINT), word, project_id FROM cluster_words WHERE cluster_id = $1 ON CONFLICT DO NOTHING`,
@@ -184,7 +185,7 @@ func (tx *Tx) InheritIndex(ctx context.Context, from, into *Cluster) error {
 var clearIndex = []string{`DELETE FROM cluster_words WHERE cluster_id = $1`, `DELETE FROM cluster_facts WHERE cluster_id = $1`}
 
 // Reindex builds a cluster's index afresh, so that it loses the words of what has left it.
-func (tx *Tx) Reindex(ctx context.Context, c *Cluster) error {
+func (tx *Tx) Reindex(ctx context.Context, c *triage.Cluster) error {
 	signatures, err := tx.Signatures(ctx, c.ID, maxIndexedSignatures)
 	if err != nil {
 		return err
@@ -200,7 +201,7 @@ func (tx *Tx) Reindex(ctx context.Context, c *Cluster) error {
 	if err != nil {
 		return err
 	}
-	facts := c.facts()
+	facts := clusterFacts(c)
 	for _, g := range append(signatures, pinnedHere...) {
 		facts = append(facts, g.facts()...)
 	}
@@ -218,7 +219,9 @@ func (tx *Tx) Reindex(ctx context.Context, c *Cluster) error {
 	return tx.replaceFacts(ctx, c.ID, facts)
 }
 
-func (tx *Tx) unindex(ctx context.Context, c *Cluster) error { return tx.replaceFacts(ctx, c.ID, nil) }
+func (tx *Tx) unindex(ctx context.Context, c *triage.Cluster) error {
+	return tx.replaceFacts(ctx, c.ID, nil)
+}
 
 // replaceFacts also takes out of name_tails the words that no cluster has any more.
 func (tx *Tx) replaceFacts(ctx context.Context, clusterID int64, facts []fact) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
@@ -28,7 +29,7 @@ type Signature struct {
 	// Reason says why it is in its cluster.
 	Reason string
 	// Sample is a crash with this signature whose text retention keeps.
-	Sample      CrashID
+	Sample      triage.CrashID
 	SampleRank  SampleRank
 	Fingerprint *cluster.Fingerprint
 	Frames      []parse.Frame // the sample's innermost

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
+
+	"github.com/dejapanic/dejapanic/cluster/triage"
 )
 
 // Source is where a project's code is read from.
@@ -65,6 +67,6 @@ func (s *Queries) RecordSignedAgain(ctx context.Context) error {
 }
 
 // SaveCode stores the line at which a crash failed.
-func (tx *Tx) SaveCode(ctx context.Context, id CrashID, code string) error {
+func (tx *Tx) SaveCode(ctx context.Context, id triage.CrashID, code string) error {
 	return tx.exec(ctx, `UPDATE crashes SET code = $3 WHERE report_id = $1 AND position = $2`, id.Report, id.Index, clip(code, maxName))
 }

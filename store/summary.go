@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
 )
 
@@ -30,6 +31,13 @@ func (c *Crash) occurrence() occurrence {
 		o.siteLine = c.Site.Line
 	}
 	return o
+}
+
+// Occurrence returns a crash as its cluster counts it.
+func (c *Crash) Occurrence() triage.Occurrences { return c.occurrence().forCluster() }
+
+func (o occurrence) forCluster() triage.Occurrences {
+	return triage.Occurrences{Version: o.version, SideBranch: o.sideBranch, Trusted: o.trusted, First: o.at, Last: o.last, Count: o.count}
 }
 
 func (o occurrence) trustedCount() int64 {
@@ -170,11 +178,11 @@ func (tx *Tx) recount(ctx context.Context, changes []occurrence) error {
 	return tx.saveCounts(ctx, clusters)
 }
 
-func (tx *Tx) applyChanges(ctx context.Context, c *Cluster, changes []occurrence) error {
+func (tx *Tx) applyChanges(ctx context.Context, c *triage.Cluster, changes []occurrence) error {
 	lost, lostListedVersion := false, false
 	for _, o := range changes {
 		if o.count > 0 {
-			c.add(o)
+			c.Add(o.forCluster())
 			continue
 		}
 		c.Count += o.count

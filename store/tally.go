@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
 )
 
@@ -36,7 +37,7 @@ func (s *Queries) Tallies(ctx context.Context, clusterID int64, limit int) ([]Ta
 }
 
 // Days maps each cluster to the days since a time on which it was seen, in order.
-func (s *Queries) Days(ctx context.Context, clusters []*Cluster, since time.Time) (map[int64][]Day, error) {
+func (s *Queries) Days(ctx context.Context, clusters []*triage.Cluster, since time.Time) (map[int64][]Day, error) {
 	days := map[int64][]Day{}
 	_, err := queryIn(ctx, s, func(rows *sql.Rows) (d Day, err error) {
 		var id, day int64

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"strings"
 	"time"
+
+	"github.com/dejapanic/dejapanic/internal/problem"
 )
 
 // Token lets a CI job submit to one project. Only its hash is stored.
@@ -27,7 +29,7 @@ func scanToken(rows *sql.Rows) (*Token, error) {
 // AddToken stores a new token's hash.
 func (s *Queries) AddToken(ctx context.Context, projectID int64, name, hash string, readOnly bool) (t *Token, err error) {
 	if name = strings.TrimSpace(name); name == "" || name != clip(name, maxName) {
-		return nil, invalid("a token needs a name of at most %d bytes of text, such as \"ci\"", maxName)
+		return nil, problem.Invalid("a token needs a name of at most %d bytes of text, such as \"ci\"", maxName)
 	}
 	err = s.transact(ctx, func(tx *Queries) error {
 		t, err = queryOne(ctx, tx, scanToken,

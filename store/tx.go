@@ -10,7 +10,7 @@ import (
 
 // Tx is a transaction that holds a project's lock. Every write to a project's
 // clusters is one of its methods, so they happen one after another even across
-// replicas. It is part of [Internal].
+// replicas.
 type Tx struct {
 	*Queries
 	// Project is as it was read under the lock.

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -41,8 +42,8 @@ func newMetrics() *metrics {
 		}, []string{"protocol", "type"}),
 	}
 	// A rate over a series that starts at 1 misses the first crash.
-	for _, verdict := range []store.Verdict{
-		store.VerdictNew, store.VerdictKnown, store.VerdictFixed, store.VerdictRegression, store.VerdictRecurred, store.VerdictIncomplete,
+	for _, verdict := range []triage.Verdict{
+		triage.VerdictNew, triage.VerdictKnown, triage.VerdictFixed, triage.VerdictRegression, triage.VerdictRecurred, triage.VerdictIncomplete,
 	} {
 		m.crashes.WithLabelValues(string(verdict))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/dejapanic/dejapanic/web/api"
 	"github.com/dejapanic/dejapanic/web/auth"
 	"github.com/dejapanic/dejapanic/web/pages"
+	"github.com/dejapanic/dejapanic/web/refusal"
 )
 
 // A refuser answers a request with an error, as a page or as JSON.
@@ -34,10 +35,10 @@ func (s *Server) routes(config Config) (chi.Router, error) {
 	r.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	r.Get("/readyz", s.ready)
 	r.Get("/assets/*", site.ServeAsset)
-	r.Post(github.WebhookPath, s.GitHub.ServeWebhook) // its signature admits it, and GitHub must not be rate-limited
+	r.Post(github.WebhookPath, s.serveWebhook) // its signature admits it, and GitHub must not be rate-limited
 	s.Intake.Routes(r)
 	r.Group(func(r chi.Router) {
-		r.Use(s.admit(origins, problem.Write))
+		r.Use(s.admit(origins, refusal.Write))
 		r.Get("/metrics", s.serveMetrics)
 		r.Mount("/api/v1", api.Routes(s.App))
 	})
@@ -107,9 +108,9 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	defer cancel()
 	switch err := s.Store.Ping(ctx); {
 	case s.stopping.Load():
-		problem.Write(w, r, problem.New(http.StatusServiceUnavailable, "the server is shutting down"))
+		refusal.Write(w, r, problem.New(http.StatusServiceUnavailable, "the server is shutting down"))
 	case err != nil:
-		problem.Write(w, r, err)
+		refusal.Write(w, r, err)
 	default:
 		_, _ = io.WriteString(w, "ok\n")
 	}
@@ -117,8 +118,16 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	if err := auth.RequireAdmin(r.Context()); err != nil {
-		problem.Write(w, r, err)
+		refusal.Write(w, r, err)
 		return
 	}
 	s.metrics.handler.ServeHTTP(w, r)
+}
+
+func (s *Server) serveWebhook(w http.ResponseWriter, r *http.Request) {
+	if err := s.GitHub.TakeDelivery(w, r); err != nil {
+		refusal.Write(w, r, err)
+		return
+	}
+	w.WriteHeader(http.StatusAccepted)
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/ingest/join"
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
 	"github.com/dejapanic/dejapanic/store"
@@ -76,11 +75,10 @@ type Server struct {
 
 // New opens the database and builds the service on it. The caller closes it.
 func New(ctx context.Context, config Config) (*Server, error) {
-	opened, err := store.Open(ctx, config.Database)
+	db, err := store.Open(ctx, config.Database)
 	if err != nil {
 		return nil, err
 	}
-	db := opened.Internal(private.Key{})
 	if config.Clock != nil {
 		db.SetClock(config.Clock)
 	}
@@ -100,7 +98,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	s.Source = s.newMirrors(config)
 	s.GitHub.Follower.FirstRelease = s.Source.FirstRelease
 	s.Maintain = maintain.New(db, s.hasFix)
-	s.Ingest = ingest.New(opened, ingest.Options{
+	s.Ingest = ingest.New(db, ingest.Options{
 		Source: s.Source.Find, Ancestry: s.ancestry(true), StrangersAncestry: s.ancestry(false),
 		StrangerBudget: cmp.Or(config.StrangerBudget, DefaultStrangerBudget),
 		Counted:        s.metrics.countCrashes,

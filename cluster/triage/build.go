@@ -5,14 +5,13 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/internal/version"
-	"github.com/dejapanic/dejapanic/store"
 )
 
 // A team that deploys by commit or build number has no versions to compare. Its
 // builds are ordered by when a trusted report first named each.
 
 // FixedByTime reports whether a cluster's fix is for the next build, or names one that cannot be ordered, which it then returns.
-func FixedByTime(c *store.Cluster) (build string, is bool) {
+func FixedByTime(c *Cluster) (build string, is bool) {
 	if len(c.FixedIn) == 1 && !version.Valid(c.FixedIn[0]) {
 		return c.FixedIn[0], true
 	}
@@ -22,7 +21,7 @@ func FixedByTime(c *store.Cluster) (build string, is bool) {
 // Build is the name by which a sighting's build is ordered.
 func (s Sighting) Build() string { return cmp.Or(s.Version, s.Commit) }
 
-func (s Sighting) hasFixByTime(c *store.Cluster) (has, known bool) {
+func (s Sighting) hasFixByTime(c *Cluster) (has, known bool) {
 	named, is := FixedByTime(c)
 	switch {
 	case !is || s.Build() == "":

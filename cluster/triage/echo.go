@@ -1,47 +1,45 @@
 package triage
 
-import "github.com/dejapanic/dejapanic/store"
-
 // Alerts may be limited to some labels, such as environment=production. What staging
 // has seen first is news to them all the same, once a crash with those labels shows it.
 
 // An Echo is a line of history that repeats an earlier one, for crashes with some labels.
 type Echo struct {
-	Of    store.Action
-	Event store.Event
+	Of    Action
+	Event Event
 }
 
 // echoes lists what a trusted crash can be the first with its labels to show. Every row that fits counts.
 var echoes = []struct {
 	name       string
-	of, action store.Action
+	of, action Action
 	when       func(s situation) bool
 	example    situation
 }{
 	{
-		name: "the cluster is there", of: store.ActionCreated, action: store.ActionArrived,
+		name: "the cluster is there", of: ActionCreated, action: ActionArrived,
 		when:    func(situation) bool { return true },
-		example: situation{cluster: &store.Cluster{Status: store.StatusOpen, Count: 1}},
+		example: situation{cluster: &Cluster{Status: StatusOpen, Count: 1}},
 	},
 	{
-		name: "a regression is there, unless that build lacks the fix", of: store.ActionRegressed, action: store.ActionReturned,
+		name: "a regression is there, unless that build lacks the fix", of: ActionRegressed, action: ActionReturned,
 		when: func(s situation) bool {
 			afterFix := s.crash.SideBranch == "" && !s.crash.predates(s.cluster) && s.crash.fixOf(s.cluster) != lacksFix
-			return s.cluster.Flag == store.FlagRegression && afterFix
+			return s.cluster.Flag == FlagRegression && afterFix
 		},
 		example: situation{cluster: regressed()},
 	},
 	{
-		name: "a recurrence is there", of: store.ActionFlagged, action: store.ActionRecurred,
+		name: "a recurrence is there", of: ActionFlagged, action: ActionRecurred,
 		when: func(s situation) bool {
-			return s.cluster.Flag != "" && s.verdict == store.VerdictRecurred && !s.crash.At.Before(s.cluster.ResolvedAt)
+			return s.cluster.Flag != "" && s.verdict == VerdictRecurred && !s.crash.At.Before(s.cluster.ResolvedAt)
 		},
-		example: situation{cluster: &store.Cluster{Status: store.StatusResolved, Flag: store.FlagRecurred}, verdict: store.VerdictRecurred},
+		example: situation{cluster: &Cluster{Status: StatusResolved, Flag: FlagRecurred}, verdict: VerdictRecurred},
 	},
 }
 
-// Echoes returns what a trusted crash adds to a cluster's history if it is the first with its labels to show that. Call it after [Crash].
-func Echoes(c *store.Cluster, s Sighting, verdict store.Verdict) (all []Echo) {
+// Echoes returns what a trusted crash adds to a cluster's history if it is the first with its labels to show that. Call it after [OnCrash].
+func Echoes(c *Cluster, s Sighting, verdict Verdict) (all []Echo) {
 	for _, row := range echoes {
 		if row.when(situation{cluster: c, crash: s, verdict: verdict}) {
 			all = append(all, Echo{row.of, s.event(c, row.action, true)})

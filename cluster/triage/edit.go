@@ -1,47 +1,61 @@
 package triage
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/internal/version"
-	"github.com/dejapanic/dejapanic/store"
 )
+
+// Edit is a change to a cluster. Nil fields stay as they are.
+type Edit struct {
+	Actor  string
+	Status *Status
+	// FixedIn and FixCommit belong to a resolved cluster.
+	FixedIn   *[]string
+	FixCommit *string
+	// NextBuild resolves it for every build that is first seen from now on.
+	NextBuild *bool
+	// IgnoreUntil belongs to an ignored cluster.
+	IgnoreUntil *IgnoreUntil
+	// Assignee is a name of the team's choice; an empty one is nobody.
+	Assignee *string
+	// Title renames the cluster; an empty one gives it back its own.
+	Title *string
+	// At dates a resolution that happened earlier, as on GitHub.
+	At time.Time
+}
 
 const (
 	maxFixVersions  = 100
 	maxVersionBytes = 250
 )
 
-func invalid(format string, args ...any) error {
-	return store.InvalidError(fmt.Sprintf(format, args...))
-}
-
 // askedBy returns where an edit would put a cluster, or what is wrong with it.
-func askedBy(edit store.ClusterEdit, c *store.Cluster) (s store.Standing, err error) {
-	s = Standing(c)
+func askedBy(edit Edit, c *Cluster) (s Standing, err error) {
+	s = c.Standing()
 	if edit.Status != nil {
 		s.Status, s.Flag = *edit.Status, ""
 	}
-	if !slices.Contains([]store.Status{store.StatusOpen, store.StatusResolved, store.StatusIgnored}, s.Status) {
-		return s, invalid("the status is open, resolved or ignored, not %.100q", s.Status)
+	if !slices.Contains([]Status{StatusOpen, StatusResolved, StatusIgnored}, s.Status) {
+		return s, problem.Invalid("the status is open, resolved or ignored, not %.100q", s.Status)
 	}
 	if s.Status != c.Status {
 		// An earlier fix did not hold, so it says nothing about the next.
-		if s = (store.Standing{Status: s.Status}); s.Status == store.StatusResolved {
+		if s = (Standing{Status: s.Status}); s.Status == StatusResolved {
 			s.ResolvedAt = edit.At
 		}
 	}
 	namesFix := edit.FixedIn != nil && len(*edit.FixedIn) > 0 || edit.FixCommit != nil && *edit.FixCommit != "" || edit.NextBuild != nil && *edit.NextBuild
-	if namesFix && s.Status != store.StatusResolved {
-		return s, invalid("only a resolved cluster has a fix: set the status to resolved as well")
+	if namesFix && s.Status != StatusResolved {
+		return s, problem.Invalid("only a resolved cluster has a fix: set the status to resolved as well")
 	}
 	if edit.FixCommit != nil {
 		if s.FixCommit = strings.ToLower(*edit.FixCommit); s.FixCommit != "" && !version.IsCommit(s.FixCommit) {
-			return s, invalid("%.100q is not a commit: give at least 7 digits of its hash", *edit.FixCommit)
+			return s, problem.Invalid("%.100q is not a commit: give at least 7 digits of its hash", *edit.FixCommit)
 		}
 	}
 	if edit.FixedIn != nil {
@@ -51,9 +65,9 @@ func askedBy(edit store.ClusterEdit, c *store.Cluster) (s store.Standing, err er
 	}
 	switch {
 	case edit.NextBuild != nil && *edit.NextBuild && edit.FixedIn != nil && len(s.FixedIn) > 0:
-		return s, invalid("name the build that has the fix, or say that the next one has, but not both")
+		return s, problem.Invalid("name the build that has the fix, or say that the next one has, but not both")
 	case edit.NextBuild != nil && *edit.NextBuild && s.NextBuild == nil:
-		s.NextBuild, s.FixedIn, s.ResolvedAt = &store.NextBuild{After: c.HighestTrustedVersion()}, nil, edit.At
+		s.NextBuild, s.FixedIn, s.ResolvedAt = &NextBuild{After: c.HighestTrustedVersion()}, nil, edit.At
 	case edit.NextBuild != nil && !*edit.NextBuild, len(s.FixedIn) > 0:
 		s.NextBuild = nil
 	}
@@ -63,18 +77,18 @@ func askedBy(edit store.ClusterEdit, c *store.Cluster) (s store.Standing, err er
 	return s, err
 }
 
-func ignoreEnd(until store.IgnoreUntil, status store.Status, c *store.Cluster, now time.Time) (store.IgnoreUntil, error) {
+func ignoreEnd(until IgnoreUntil, status Status, c *Cluster, now time.Time) (IgnoreUntil, error) {
 	const maxCount = 1 << 40
 	switch {
-	case until == store.IgnoreUntil{}:
-	case status != store.StatusIgnored:
-		return until, invalid("only an ignore has an end: set the status to ignored as well")
+	case until == IgnoreUntil{}:
+	case status != StatusIgnored:
+		return until, problem.Invalid("only an ignore has an end: set the status to ignored as well")
 	case !until.Time.IsZero() && !until.Time.After(now):
-		return until, invalid("the ignore would end at once: give a date in the future")
+		return until, problem.Invalid("the ignore would end at once: give a date in the future")
 	case until.Count < 0 || until.Count > maxCount:
-		return until, invalid("give the number of further crashes that ends the ignore")
+		return until, problem.Invalid("give the number of further crashes that ends the ignore")
 	case until.Version != "" && (len(until.Version) > maxVersionBytes || !version.Comparable(until.Version, until.Version)):
-		return until, invalid("%.100q cannot be ordered among versions: write it like v2.17.0", until.Version)
+		return until, problem.Invalid("%.100q cannot be ordered among versions: write it like v2.17.0", until.Version)
 	case until.Count > 0:
 		until.Count += c.TrustedCount
 	}
@@ -88,7 +102,7 @@ var buildName = regexp.MustCompile(`^[\w@/:.+-]*\d[\w@/:.+-]*$`)
 // fixVersions spells and orders the versions of a fix, one for each release line.
 func fixVersions(given []string) (versions []string, err error) {
 	if len(given) > maxFixVersions {
-		return nil, invalid("a fix can name at most %d versions", maxFixVersions)
+		return nil, problem.Invalid("a fix can name at most %d versions", maxFixVersions)
 	}
 	if len(given) == 1 && len(given[0]) <= maxVersionBytes && !version.Valid(given[0]) && buildName.MatchString(given[0]) {
 		return given, nil
@@ -96,11 +110,11 @@ func fixVersions(given []string) (versions []string, err error) {
 	lines := map[string]string{}
 	for _, v := range given {
 		if len(v) > maxVersionBytes || !version.Valid(v) {
-			return nil, invalid("%.100q cannot be ordered among versions: write it like v2.17.0, or name one build, such as 77d01ee", v)
+			return nil, problem.Invalid("%.100q cannot be ordered among versions: write it like v2.17.0, or name one build, such as 77d01ee", v)
 		}
 		v = version.Canonical(v)
 		if other, ok := lines[version.Line(v)]; ok {
-			return nil, invalid("%s and %s are in one release line: give only the first that has the fix", other, v)
+			return nil, problem.Invalid("%s and %s are in one release line: give only the first that has the fix", other, v)
 		}
 		lines[version.Line(v)], versions = v, append(versions, v)
 	}

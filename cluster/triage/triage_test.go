@@ -5,12 +5,9 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/dejapanic/dejapanic/github/tracker"
-	"github.com/dejapanic/dejapanic/store"
 )
 
-func stands(c *store.Cluster) string { return strings.TrimSpace(fmt.Sprint(c.Status, " ", c.Flag)) }
+func stands(c *Cluster) string { return strings.TrimSpace(fmt.Sprint(c.Status, " ", c.Flag)) }
 
 func TestEachVerdictRuleTakesItsExample(t *testing.T) {
 	for _, rule := range verdictRules {
@@ -32,47 +29,47 @@ func TestEachTransitionTakesItsExample(t *testing.T) {
 
 func TestWhatChangesNothing(t *testing.T) {
 	before, after := exampleTime.Add(-time.Hour), exampleTime.Add(time.Hour)
-	crash := func(s Sighting) func(*store.Cluster) []store.Event {
-		return func(c *store.Cluster) []store.Event { return Crash(c, s, Judge(c, s)) }
+	crash := func(s Sighting) func(*Cluster) []Event {
+		return func(c *Cluster) []Event { return OnCrash(c, s, Judge(c, s)) }
 	}
 	withFix := []Sighting{{Version: "v3.0.0", Trusted: true, At: after}}
 	for name, test := range map[string]struct {
-		cluster *store.Cluster
-		do      func(*store.Cluster) []store.Event
+		cluster *Cluster
+		do      func(*Cluster) []Event
 	}{
 		"an old build":                 {fixedIn("v2.0.0"), crash(Sighting{Version: "v1.0.0", Trusted: true, At: after})},
 		"a side branch's regression":   {fixedIn("v2.0.0"), crash(Sighting{Version: "v2.0.0", SideBranch: "try", Trusted: true, At: after})},
 		"a report from before the fix": {fixedIn("v2.0.0"), crash(Sighting{Trusted: true, At: before})},
-		"a close that was no fix":      {regressed(), func(c *store.Cluster) []store.Event { return Close(c, tracker.Close{}, false, nil, "") }},
-		"a close from before a reopen": {regressed(), func(c *store.Cluster) []store.Event { return Close(c, tracker.Close{Fixed: true}, true, nil, "") }},
-		"another issue's reopening": {fixedIn("v2.0.0"), func(c *store.Cluster) []store.Event {
-			return Reopen(c, tracker.Close{Fixed: true, At: before}, "", after)
+		"a close that was no fix":      {regressed(), func(c *Cluster) []Event { return OnClose(c, Close{}, false, nil, "") }},
+		"a close from before a reopen": {regressed(), func(c *Cluster) []Event { return OnClose(c, Close{Fixed: true}, true, nil, "") }},
+		"another issue's reopening": {fixedIn("v2.0.0"), func(c *Cluster) []Event {
+			return OnReopen(c, Close{Fixed: true, At: before}, "", after)
 		}},
-		"an ignored cluster's crashes": {fixedIn("v2.0.0"), func(c *store.Cluster) []store.Event {
-			return Merge(c, &store.Cluster{Status: store.StatusIgnored}, withFix, after)
+		"an ignored cluster's crashes": {fixedIn("v2.0.0"), func(c *Cluster) []Event {
+			return OnMerge(c, &Cluster{Status: StatusIgnored}, withFix, after)
 		}},
-		"one of two regressions going": {regressedFrom("v2.0.0"), func(c *store.Cluster) []store.Event { return Delete(c, withFix, withFix, after) }},
-		"an innocent crash going":      {regressedFrom("v2.0.0"), func(c *store.Cluster) []store.Event { return Delete(c, []Sighting{{Version: "v1.0.0"}}, nil, after) }},
+		"one of two regressions going": {regressedFrom("v2.0.0"), func(c *Cluster) []Event { return OnDelete(c, withFix, withFix, after) }},
+		"an innocent crash going":      {regressedFrom("v2.0.0"), func(c *Cluster) []Event { return OnDelete(c, []Sighting{{Version: "v1.0.0"}}, nil, after) }},
 	} {
-		was := Standing(test.cluster)
-		if events := test.do(test.cluster); events != nil || !Same(was, Standing(test.cluster)) {
+		was := test.cluster.Standing()
+		if events := test.do(test.cluster); events != nil || !was.Equal(test.cluster.Standing()) {
 			t.Errorf("%s: %v, and it is %s", name, events, stands(test.cluster))
 		}
 	}
 }
 
-func regressedFrom(version string) *store.Cluster {
+func regressedFrom(version string) *Cluster {
 	c := fixedIn(version)
-	c.Status, c.Flag = store.StatusOpen, store.FlagRegression
+	c.Status, c.Flag = StatusOpen, FlagRegression
 	return c
 }
 
 func TestACloseJudgesLaterCrashesByTheirCommits(t *testing.T) {
 	const fix = "abc1234"
 	for has, want := range map[bool]string{true: "open regression", false: "resolved"} {
-		c := &store.Cluster{Status: store.StatusOpen, Count: 2}
+		c := &Cluster{Status: StatusOpen, Count: 2}
 		later := []Sighting{{Commit: "def5678", Trusted: true, At: exampleTime.Add(time.Hour), HasFix: map[string]bool{fix: has}}}
-		if Close(c, tracker.Close{Fixed: true, Commit: fix, At: exampleTime}, false, later, "GitHub"); stands(c) != want {
+		if OnClose(c, Close{Fixed: true, Commit: fix, At: exampleTime}, false, later, "GitHub"); stands(c) != want {
 			t.Errorf("with the fix %t it is %q, want %q", has, stands(c), want)
 		}
 	}

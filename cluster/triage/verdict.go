@@ -9,7 +9,20 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/internal/version"
-	"github.com/dejapanic/dejapanic/store"
+)
+
+// Verdict is what a submitter is told about one crash.
+type Verdict string
+
+// The verdicts.
+const (
+	VerdictNew        Verdict = "new"        // no cluster matched, or only this side branch has seen it
+	VerdictKnown      Verdict = "known"      // its cluster is open or ignored
+	VerdictFixed      Verdict = "fixed"      // resolved, and this build lacks the fix
+	VerdictRegression Verdict = "regression" // resolved, and this build has the fix
+	VerdictRecurred   Verdict = "recurred"   // resolved, and there is no telling
+	VerdictIncomplete Verdict = "incomplete" // cut before its site
+	VerdictDropped    Verdict = "dropped"    // a maintainer's rule drops it, so it is not stored
 )
 
 // Sighting is what triage knows of a crash.
@@ -34,10 +47,10 @@ type Sighting struct {
 }
 
 // predates reports whether a crash that is posted late happened before a cluster was resolved.
-func (s Sighting) predates(c *store.Cluster) bool { return s.Late && s.At.Before(c.ResolvedAt) }
+func (s Sighting) predates(c *Cluster) bool { return s.Late && s.At.Before(c.ResolvedAt) }
 
 // BuildToAsk names the commit or tag whose history can tell whether a sighting has a cluster's fix, if there is one.
-func (s Sighting) BuildToAsk(c *store.Cluster) string {
+func (s Sighting) BuildToAsk(c *Cluster) string {
 	if c.FixCommit == "" {
 		return ""
 	}
@@ -51,7 +64,7 @@ func (s Sighting) BuildToAsk(c *store.Cluster) string {
 
 // Backports names the releases of older lines that have a cluster's fix as another commit.
 // A build that descends from one has the fix too. There are none to ask about if its version tells.
-func (s Sighting) Backports(c *store.Cluster) []string {
+func (s Sighting) Backports(c *Cluster) []string {
 	if _, told := version.HasFix(s.Version, c.FixedIn); told || len(c.FixedIn) < 2 {
 		return nil
 	}
@@ -67,7 +80,7 @@ const (
 	lacksFix
 )
 
-func (s Sighting) fixOf(c *store.Cluster) fix {
+func (s Sighting) fixOf(c *Cluster) fix {
 	has, known := s.HasFix[c.FixCommit]
 	// A backport is another commit, so history's "no" yields to a version that has the fix.
 	if byVersion, told := version.HasFix(s.Version, c.FixedIn); !known || byVersion {
@@ -103,8 +116,8 @@ func allHaveFix(releases, fixedIn []string) (has, known bool) {
 // A verdictRule is a row of verdictRules.
 type verdictRule struct {
 	name    string
-	when    func(c *store.Cluster, s Sighting) bool
-	verdict store.Verdict
+	when    func(c *Cluster, s Sighting) bool
+	verdict Verdict
 	example situation
 }
 
@@ -112,87 +125,87 @@ type verdictRule struct {
 var verdictRules = []verdictRule{
 	{
 		name:    "cut before its site",
-		when:    func(_ *store.Cluster, s Sighting) bool { return s.Incomplete },
-		verdict: store.VerdictIncomplete,
+		when:    func(_ *Cluster, s Sighting) bool { return s.Incomplete },
+		verdict: VerdictIncomplete,
 		example: situation{crash: Sighting{Incomplete: true}},
 	},
 	{
 		name: "no cluster matches",
-		when: func(c *store.Cluster, _ Sighting) bool {
-			return c == nil || c.Count == 0 && c.Status == store.StatusOpen
+		when: func(c *Cluster, _ Sighting) bool {
+			return c == nil || c.Count == 0 && c.Status == StatusOpen
 		},
-		verdict: store.VerdictNew,
+		verdict: VerdictNew,
 	},
 	{
 		name:    "only this side branch has it",
 		when:    onlyOnThisBranch,
-		verdict: store.VerdictNew,
+		verdict: VerdictNew,
 		example: situation{
-			cluster: &store.Cluster{Status: store.StatusOpen, Count: 2, TrustedCount: 1, OnlyBranch: "try"},
+			cluster: &Cluster{Status: StatusOpen, Count: 2, TrustedCount: 1, OnlyBranch: "try"},
 			crash:   Sighting{SideBranch: "try", Trusted: true},
 		},
 	},
 	{
 		name:    "it has come from side branches to the default one",
 		when:    arrives,
-		verdict: store.VerdictNew,
+		verdict: VerdictNew,
 		example: situation{cluster: onlyOnBranches(), crash: Sighting{Trusted: true}},
 	},
 	{
 		name:    "open or ignored",
-		when:    func(c *store.Cluster, _ Sighting) bool { return c.Status != store.StatusResolved },
-		verdict: store.VerdictKnown,
-		example: situation{cluster: &store.Cluster{Status: store.StatusIgnored}},
+		when:    func(c *Cluster, _ Sighting) bool { return c.Status != StatusResolved },
+		verdict: VerdictKnown,
+		example: situation{cluster: &Cluster{Status: StatusIgnored}},
 	},
 	{
 		name:    "it happened while the cluster was open",
-		when:    func(c *store.Cluster, s Sighting) bool { return s.predates(c) && s.fixOf(c) != lacksFix },
-		verdict: store.VerdictKnown,
+		when:    func(c *Cluster, s Sighting) bool { return s.predates(c) && s.fixOf(c) != lacksFix },
+		verdict: VerdictKnown,
 		example: situation{cluster: fixedIn("v2.0.0"), crash: Sighting{Version: "v2.1.0", Late: true, At: exampleTime.Add(-time.Hour)}},
 	},
 	{
 		name:    "the build has the fix",
-		when:    func(c *store.Cluster, s Sighting) bool { return s.fixOf(c) == hasFix },
-		verdict: store.VerdictRegression,
+		when:    func(c *Cluster, s Sighting) bool { return s.fixOf(c) == hasFix },
+		verdict: VerdictRegression,
 		example: situation{cluster: fixedIn("v2.0.0"), crash: Sighting{Version: "v2.1.0"}},
 	},
 	{
 		name:    "the build lacks the fix",
-		when:    func(c *store.Cluster, s Sighting) bool { return s.fixOf(c) == lacksFix },
-		verdict: store.VerdictFixed,
+		when:    func(c *Cluster, s Sighting) bool { return s.fixOf(c) == lacksFix },
+		verdict: VerdictFixed,
 		example: situation{cluster: fixedIn("v2.0.0"), crash: Sighting{Version: "v1.9.0"}},
 	},
 	{
 		name:    "there is no telling",
-		when:    func(*store.Cluster, Sighting) bool { return true },
-		verdict: store.VerdictRecurred,
+		when:    func(*Cluster, Sighting) bool { return true },
+		verdict: VerdictRecurred,
 		example: situation{cluster: fixedIn("v2.0.0"), crash: Sighting{Version: "nightly"}},
 	},
 }
 
 // onlyOnThisBranch takes no stranger's paste for a sign that a branch's crash is
 // not its own: anyone can paste a failed job's log. An issue is such a sign.
-func onlyOnThisBranch(c *store.Cluster, s Sighting) bool {
+func onlyOnThisBranch(c *Cluster, s Sighting) bool {
 	onlyPasted := s.Trusted && c.TrustedCount == 0
-	return c.Status == store.StatusOpen && s.SideBranch != "" && (c.OnlyBranch == s.SideBranch || onlyPasted) && !inAnIssue(c)
+	return c.Status == StatusOpen && s.SideBranch != "" && (c.OnlyBranch == s.SideBranch || onlyPasted) && !inAnIssue(c)
 }
 
-func arrives(c *store.Cluster, s Sighting) bool {
-	return c.Status == store.StatusOpen && c.SideOnly && s.Trusted && s.SideBranch == "" && !inAnIssue(c)
+func arrives(c *Cluster, s Sighting) bool {
+	return c.Status == StatusOpen && c.SideOnly && s.Trusted && s.SideBranch == "" && !inAnIssue(c)
 }
 
-func inAnIssue(c *store.Cluster) bool {
+func inAnIssue(c *Cluster) bool {
 	return c.Count > c.TrustedCount && len(c.Issues)+len(c.Mentions) > 0
 }
 
-func onlyOnBranches() *store.Cluster {
-	return &store.Cluster{Status: store.StatusOpen, Count: 2, TrustedCount: 2, SideOnly: true}
+func onlyOnBranches() *Cluster {
+	return &Cluster{Status: StatusOpen, Count: 2, TrustedCount: 2, SideOnly: true}
 }
 
 // Judge gives the verdict on a crash that belongs in c, which may be nil, before it is counted there.
-func Judge(c *store.Cluster, s Sighting) store.Verdict { return ruleFor(c, s).verdict }
+func Judge(c *Cluster, s Sighting) Verdict { return ruleFor(c, s).verdict }
 
-func ruleFor(c *store.Cluster, s Sighting) *verdictRule {
+func ruleFor(c *Cluster, s Sighting) *verdictRule {
 	for i := range verdictRules {
 		if verdictRules[i].when(c, s) {
 			return &verdictRules[i]
@@ -202,12 +215,12 @@ func ruleFor(c *store.Cluster, s Sighting) *verdictRule {
 }
 
 // Caveat is what a submitter should know besides the verdict, with a space before it, or "".
-func Caveat(c *store.Cluster, s Sighting, verdict store.Verdict) string {
-	cameBack := verdict == store.VerdictRegression || verdict == store.VerdictRecurred
+func Caveat(c *Cluster, s Sighting, verdict Verdict) string {
+	cameBack := verdict == VerdictRegression || verdict == VerdictRecurred
 	switch {
 	case cameBack && c.FaultAddress != "" && s.FaultAddress != "" && c.FaultAddress != s.FaultAddress:
 		return fmt.Sprintf(" The fault address is %s, and was %s before the fix, so this may be another bug at the same site.", s.FaultAddress, c.FaultAddress)
-	case verdict == store.VerdictNew && c != nil && c.Count > c.TrustedCount && s.Trusted:
+	case verdict == VerdictNew && c != nil && c.Count > c.TrustedCount && s.Trusted:
 		return " It has also been pasted without a token, which does not count here."
 	}
 	return ""

@@ -17,7 +17,7 @@ type databaseFlag struct {
 }
 
 // openExisting keeps a mistyped path from becoming a new, empty database.
-func (f databaseFlag) openExisting(ctx context.Context) (*store.Store, error) {
+func (f databaseFlag) openExisting(ctx context.Context) (*store.DB, error) {
 	// store.Open refuses a connection string, and without repeating its password.
 	if _, err := os.Stat(f.DB); err != nil && !strings.Contains(f.DB, "://") && !strings.Contains(f.DB, "=") {
 		return nil, fmt.Errorf("%w: name the server's database with --db", err)
@@ -31,7 +31,7 @@ type projectsFlags struct {
 	Project string `placeholder:"OWNER/REPO" help:"Only this project."`
 }
 
-func (f projectsFlags) eachProject(do func(context.Context, *store.Store, *store.Project) error) error {
+func (f projectsFlags) eachProject(do func(context.Context, *store.DB, *store.Project) error) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/version"
-	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
@@ -78,11 +78,11 @@ func (c *matchCommand) matchWithSource(o outgoing) ([]wire.Report, error) {
 func admitInferred(crash *wire.Crash, seen sourceFacts) {
 	crash.Summary = strings.Replace(crash.Summary, "You run "+crash.Version, "Your lines match "+seen.match, 1)
 	crash.Matches = seen.match
-	if crash.Verdict != string(store.VerdictRegression) || len(seen.releases) == 1 {
+	if crash.Verdict != string(triage.VerdictRegression) || len(seen.releases) == 1 {
 		return
 	}
 	if has, _ := version.HasFix(seen.releases[0], crash.Cluster.FixedIn); !has {
-		crash.Verdict = string(store.VerdictRecurred)
+		crash.Verdict = string(triage.VerdictRecurred)
 		crash.Summary = "Recurred: it was fixed, and your lines match " + seen.match + ", not all of which have the fix."
 	}
 }

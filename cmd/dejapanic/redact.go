@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/dejapanic/dejapanic/internal/phrase"
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -22,8 +21,8 @@ Examples:
 }
 
 func (c *redactCommand) Run() error {
-	return c.eachProject(func(ctx context.Context, db *store.Store, p *store.Project) error {
-		done, err := maintain.New(db.Internal(private.Key{}), nil).Redact(ctx, p.ID)
+	return c.eachProject(func(ctx context.Context, db *store.DB, p *store.Project) error {
+		done, err := maintain.New(db, nil).Redact(ctx, p.ID)
 		if err == nil {
 			fmt.Printf("%s: took secrets out of %d of %s, and out of %s\n", p.Name, done.Changed, phrase.Count(done.Reports, "report"), phrase.Count(done.Others, "other text"))
 		}

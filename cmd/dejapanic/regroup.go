@@ -10,7 +10,6 @@ import (
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/phrase"
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -32,8 +31,8 @@ Examples:
 
 func (c *regroupCommand) Run() error { return c.eachProject(c.regroup) }
 
-func (c *regroupCommand) regroup(ctx context.Context, db *store.Store, p *store.Project) error {
-	total, err := db.Internal(private.Key{}).CountReports(ctx, p.ID)
+func (c *regroupCommand) regroup(ctx context.Context, db *store.DB, p *store.Project) error {
+	total, err := db.CountReports(ctx, p.ID)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/store/storetest"
 	"github.com/dejapanic/dejapanic/web"
 	"github.com/dejapanic/dejapanic/web/webtest"
@@ -31,7 +30,7 @@ func BenchmarkRepeatSize(b *testing.B) {
 			}
 			if kind == "sqlite" { // PostgreSQL uses freed room again, but its files do not shrink
 				before := storedBytes(b, source)
-				dropped, err := h.store.Internal(private.Key{}).DropOldReports(b.Context(), h.project.ID, time.Now().Add(time.Hour))
+				dropped, err := h.store.DropOldReports(b.Context(), h.project.ID, time.Now().Add(time.Hour))
 				check(b, err)
 				b.ReportMetric((before-storedBytes(b, source))/float64(dropped), "B/report-freed-by-retention")
 			}

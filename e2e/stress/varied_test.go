@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/dejapanic/dejapanic/ingest"
-	"github.com/dejapanic/dejapanic/internal/private"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/storetest"
@@ -57,7 +56,7 @@ func describedBuild(n int) (version, commit string) {
 // A history fills a database through ingest, like any reports, so its rows are as varied as real ones.
 type history struct {
 	tb          testing.TB
-	store       *store.Store
+	store       *store.DB
 	project     *store.Project
 	in          *ingest.Ingester
 	builds      int
@@ -70,7 +69,7 @@ func newHistory(tb testing.TB, source string) *history {
 	tb.Cleanup(func() { s.Close() })
 	p, err := s.EnsureProject(tb.Context(), sample.Project)
 	check(tb, err)
-	p, err = s.Internal(private.Key{}).EditProject(tb.Context(), p.ID, func(p *store.Project) { p.Public = true })
+	p, err = s.EditProject(tb.Context(), p.ID, func(p *store.Project) { p.Public = true })
 	check(tb, err)
 	return &history{tb: tb, store: s, project: p, in: ingest.New(s, ingest.Options{})}
 }

@@ -6,27 +6,27 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/version"
-	"github.com/dejapanic/dejapanic/store"
 )
 
 // Marker starts the comment that holds an answer, so that a later run finds it.
 const Marker = "<!-- dejapanic:answer -->"
 
 // NoCrash is the verdict on an issue without a dump.
-const NoCrash store.Verdict = "none"
+const NoCrash triage.Verdict = "none"
 
 // Sighting is one of an issue's crashes. Cluster is nil for one that was cut before its site.
 type Sighting struct {
-	Cluster *store.Cluster
+	Cluster *triage.Cluster
 	Version string
 }
 
 // Answer is what the rest of a tracker says of an issue.
 type Answer struct {
-	Verdict store.Verdict
+	Verdict triage.Verdict
 	// Original is the older issue that it duplicates, if any.
-	Original *store.Issue
+	Original *triage.Issue
 	// Version is the reporter's.
 	Version   string
 	FixedIn   []string
@@ -34,8 +34,8 @@ type Answer struct {
 }
 
 // byUse orders the verdicts by how much they tell a reporter.
-var byUse = []store.Verdict{
-	store.VerdictRegression, store.VerdictFixed, store.VerdictRecurred, store.VerdictKnown, store.VerdictNew, store.VerdictIncomplete, NoCrash,
+var byUse = []triage.Verdict{
+	triage.VerdictRegression, triage.VerdictFixed, triage.VerdictRecurred, triage.VerdictKnown, triage.VerdictNew, triage.VerdictIncomplete, NoCrash,
 }
 
 // Judge answers for the crash of an issue about which there is most to say.
@@ -50,35 +50,35 @@ func Judge(repo string, number int, crashes []Sighting) Answer {
 }
 
 func judge(repo string, number int, crash Sighting) Answer {
-	a, c := Answer{Verdict: store.VerdictIncomplete, Version: crash.Version}, crash.Cluster
+	a, c := Answer{Verdict: triage.VerdictIncomplete, Version: crash.Version}, crash.Cluster
 	if c == nil {
 		return a
 	}
-	a.Verdict = store.VerdictNew
-	others := slices.DeleteFunc(slices.Clone(c.OwnIssues(repo)), func(i *store.Issue) bool { return i.Number == number })
+	a.Verdict = triage.VerdictNew
+	others := slices.DeleteFunc(slices.Clone(c.OwnIssues(repo)), func(i *triage.Issue) bool { return i.Number == number })
 	if len(others) == 0 {
 		return a
 	}
-	if at := slices.IndexFunc(others, func(i *store.Issue) bool { return i.Number < number && i.StateReason != "duplicate" }); at >= 0 {
-		a.Verdict, a.Original = store.VerdictKnown, others[at]
+	if at := slices.IndexFunc(others, func(i *triage.Issue) bool { return i.Number < number && i.StateReason != "duplicate" }); at >= 0 {
+		a.Verdict, a.Original = triage.VerdictKnown, others[at]
 	}
 	has, known := version.HasFix(crash.Version, c.FixedIn)
 	switch {
 	case has:
-		a.Verdict = store.VerdictRegression
-	case c.Status != store.StatusResolved:
+		a.Verdict = triage.VerdictRegression
+	case c.Status != triage.StatusResolved:
 		return a // it is unfixed, or has come back
 	case known:
-		a.Verdict = store.VerdictFixed
+		a.Verdict = triage.VerdictFixed
 	default:
-		a.Verdict = store.VerdictRecurred
+		a.Verdict = triage.VerdictRecurred
 	}
 	a.FixedIn, a.FixCommit = c.FixedIn, c.FixCommit
 	return a
 }
 
 // WorthTelling reports whether the answer earns a comment.
-func (a Answer) WorthTelling() bool { return a.Verdict != NoCrash && a.Verdict != store.VerdictNew }
+func (a Answer) WorthTelling() bool { return a.Verdict != NoCrash && a.Verdict != triage.VerdictNew }
 
 // Comment is the answer in Markdown. Of the issue's own text it holds only the version.
 func (a Answer) Comment() string {
@@ -95,17 +95,17 @@ func (a Answer) Summary() string {
 		same = fmt.Sprintf("This looks like the same crash as #%d, which was ", a.Original.Number)
 	}
 	switch a.Verdict {
-	case store.VerdictIncomplete:
+	case triage.VerdictIncomplete:
 		return "The stack trace here is cut before the program's own code. Please add the whole output, from the first line of the crash to its end."
-	case store.VerdictNew:
+	case triage.VerdictNew:
 		return "No older issue has this crash."
-	case store.VerdictKnown:
+	case triage.VerdictKnown:
 		return fmt.Sprintf("This looks like the same crash as #%d.", a.Original.Number)
-	case store.VerdictFixed:
+	case triage.VerdictFixed:
 		return same + a.fix() + "; you run " + asText(a.Version) + ". Please upgrade."
-	case store.VerdictRegression:
+	case triage.VerdictRegression:
 		return same + a.fix() + "; you run " + asText(a.Version) + ", which has that fix. So it may have come back."
-	case store.VerdictRecurred:
+	case triage.VerdictRecurred:
 		return same + a.fix() + ". If your build has the fix, please say so here."
 	}
 	return "This issue has no crash."

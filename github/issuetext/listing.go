@@ -7,15 +7,15 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github/rest"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/internal/redact"
 	"github.com/dejapanic/dejapanic/store"
 )
 
 // Listing returns what is remembered of an issue.
-func Listing(site rest.Site, repo string, i *rest.Issue) *tracker.Listing {
-	l := &tracker.Listing{
+func Listing(site rest.Site, repo string, i *rest.Issue) *store.Listing {
+	l := &store.Listing{
 		Number: i.Number, URL: i.URL, Title: redact.String(i.Title), Author: i.User.Login, State: cmp.Or(i.State, "open"), StateReason: i.StateReason,
 		Pull: i.Pull != nil, Locked: i.Locked, CreatedAt: i.CreatedAt, UpdatedAt: i.UpdatedAt, Version: StatedVersion(i.Body, repo),
 	}
@@ -32,9 +32,9 @@ func Listing(site rest.Site, repo string, i *rest.Issue) *tracker.Listing {
 }
 
 // Stored returns a listed issue as links and reports name it.
-func Stored(repo tracker.Repo, l *tracker.Listing) *store.Issue {
+func Stored(repo store.Repo, l *store.Listing) *triage.Issue {
 	address := rest.InRepo(l.URL, repo.Name) // it may have been listed before a rename
-	return &store.Issue{
+	return &triage.Issue{
 		URL: address, Repo: repo.Name, Number: l.Number, Title: l.Title, State: l.State, StateReason: l.StateReason,
 		Pull: l.Pull, Locked: l.Locked, Private: repo.Private, CreatedAt: l.CreatedAt, UpdatedAt: l.UpdatedAt, ClosedAt: l.ClosedAt,
 	}

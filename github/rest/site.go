@@ -12,7 +12,8 @@ import (
 
 	gh "github.com/google/go-github/v60/github"
 
-	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/problem"
 )
 
 const (
@@ -73,7 +74,7 @@ func (t apiOnly) RoundTrip(r *http.Request) (*http.Response, error) {
 var issuePath = regexp.MustCompile(`^/(\w[\w.-]{0,99}/[\w.-]{1,100})/(issues|pull)/([1-9]\d{0,8})(?:/|$)`)
 
 // ParseIssueURL reads the address of an issue or pull request.
-func (s Site) ParseIssueURL(address string) (*store.Issue, error) {
+func (s Site) ParseIssueURL(address string) (*triage.Issue, error) {
 	u, err := url.Parse(strings.TrimSpace(address))
 	if err == nil && (u.Scheme == "https" || u.Scheme == "http") {
 		host := strings.TrimPrefix(strings.ToLower(u.Host), "www.")
@@ -83,8 +84,8 @@ func (s Site) ParseIssueURL(address string) (*store.Issue, error) {
 				base = s.Web.String()
 			}
 			number, _ := strconv.Atoi(m[3])
-			return &store.Issue{URL: base + "/" + strings.Join(m[1:], "/"), Repo: m[1], Number: number, Pull: m[2] == "pull"}, nil
+			return &triage.Issue{URL: base + "/" + strings.Join(m[1:], "/"), Repo: m[1], Number: number, Pull: m[2] == "pull"}, nil
 		}
 	}
-	return nil, store.InvalidError(fmt.Sprintf("that is not an issue's address: write it like %s/owner/repo/issues/12", s.Web))
+	return nil, problem.Invalid("that is not an issue's address: write it like %s/owner/repo/issues/12", s.Web)
 }

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/dejapanic/dejapanic/github/tracker"
+	"github.com/dejapanic/dejapanic/store"
 )
 
 const (
@@ -61,12 +61,12 @@ func (l List[T]) from(since time.Time) string {
 // Page is some items, and where the walk stands once they are stored.
 type Page[T any] struct {
 	Items []T
-	Walk  tracker.Walk
+	Walk  store.Walk
 	Err   error
 }
 
 // Walk fetches the rest of a list, one request at a time, until ctx ends.
-func (l List[T]) Walk(ctx context.Context, c Client, w tracker.Walk) <-chan Page[T] {
+func (l List[T]) Walk(ctx context.Context, c Client, w store.Walk) <-chan Page[T] {
 	pages := make(chan Page[T], pagesAhead)
 	go func() {
 		defer close(pages)
@@ -85,7 +85,7 @@ func (l List[T]) Walk(ctx context.Context, c Client, w tracker.Walk) <-chan Page
 	return pages
 }
 
-func (l List[T]) fetch(ctx context.Context, c Client, w tracker.Walk) Page[T] {
+func (l List[T]) fetch(ctx context.Context, c Client, w store.Walk) Page[T] {
 	address, first, etag := w.Next, w.Next == "", ""
 	if first {
 		if address = l.from(w.Since); address == w.ETagURL {

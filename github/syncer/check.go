@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -50,7 +50,7 @@ func (r *run) checkIssues(ctx context.Context) error {
 		return err
 	}
 	im.retry = true
-	c := checker{run: r, importer: im, repos: map[string]tracker.Repo{}}
+	c := checker{run: r, importer: im, repos: map[string]store.Repo{}}
 	if r.sync.Repo.Name != "" {
 		c.repos[strings.ToLower(r.sync.Repo.Name)] = r.sync.Repo
 	}
@@ -67,7 +67,7 @@ type checker struct {
 	run      *run
 	importer *importer
 	// repos holds the repositories that it has asked about, by their names in lower case.
-	repos map[string]tracker.Repo
+	repos map[string]store.Repo
 }
 
 // client uses the project's own credentials where the App is not installed. They
@@ -81,15 +81,15 @@ func (c checker) client(ctx context.Context, repo string) (rest.Client, error) {
 }
 
 // repo asks about a repository once. One that these credentials cannot see counts as private, so that its titles stay hidden.
-func (c checker) repo(ctx context.Context, name string) (tracker.Repo, error) {
+func (c checker) repo(ctx context.Context, name string) (store.Repo, error) {
 	if repo, ok := c.repos[strings.ToLower(name)]; ok {
 		return repo, nil
 	}
 	api, err := c.client(ctx, name)
 	if err != nil {
-		return tracker.Repo{}, err
+		return store.Repo{}, err
 	}
-	var repo tracker.Repo
+	var repo store.Repo
 	if _, err := api.Get(ctx, "repos/"+name, "", &repo); rest.Absent(err) {
 		repo.Private = true
 	} else if err != nil {
@@ -100,7 +100,7 @@ func (c checker) repo(ctx context.Context, name string) (tracker.Repo, error) {
 	return repo, c.run.tracker.SetPrivate(ctx, name, repo.Private)
 }
 
-func (c checker) check(ctx context.Context, old *store.Issue) error {
+func (c checker) check(ctx context.Context, old *triage.Issue) error {
 	repo, err := c.repo(ctx, old.Repo)
 	if err != nil {
 		return err
@@ -161,7 +161,7 @@ func (c checker) reread(ctx context.Context, found *rest.Issue) error {
 		return err
 	}
 	t, err := c.importer.thread(ctx, found.Number)
-	if err != nil || !slices.ContainsFunc(t.finds, func(f *tracker.Find) bool { return f.CommentID != 0 }) {
+	if err != nil || !slices.ContainsFunc(t.finds, func(f *store.Find) bool { return f.CommentID != 0 }) {
 		return err
 	}
 	comments, err := c.run.github.CommentsOf(ctx, c.run.sync.Repo.Name, found.Number)
@@ -175,7 +175,7 @@ func (c checker) reread(ctx context.Context, found *rest.Issue) error {
 	for i := range comments {
 		present[comments[i].ID] = true
 	}
-	t.drop(func(f *tracker.Find) bool { return !present[f.CommentID] })
+	t.drop(func(f *store.Find) bool { return !present[f.CommentID] })
 	for i := range comments {
 		if err := c.importer.readPost(ctx, t, &comments[i].Post, comments[i].ID); err != nil {
 			return err

@@ -11,9 +11,9 @@ import (
 
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/store"
 )
 
 // readPost reads a text and the files that it links, and drops what an edit has taken out of it.
@@ -28,21 +28,21 @@ func (im *importer) readPost(ctx context.Context, t *thread, p *rest.Post, comme
 			return err
 		}
 	}
-	t.drop(func(f *tracker.Find) bool {
+	t.drop(func(f *store.Find) bool {
 		linked := slices.ContainsFunc(files, func(file issuetext.File) bool { return file.URL == f.File })
 		return f.CommentID == commentID && !linked && (f.File != "" || reading == nil)
 	})
 	if reading != nil {
-		im.record(t, p, &tracker.Find{CommentID: commentID}, reading)
+		im.record(t, p, &store.Find{CommentID: commentID}, reading)
 	}
 	for _, file := range files {
-		read := slices.ContainsFunc(t.finds, func(f *tracker.Find) bool {
+		read := slices.ContainsFunc(t.finds, func(f *store.Find) bool {
 			return f.File == file.URL && (commentID != 0 || f.CommentID == 0) && (f.Failure == "" || !im.retry || f.CommentID != commentID)
 		})
 		if read {
 			continue
 		}
-		found := &tracker.Find{Number: t.Number, CommentID: commentID, File: file.URL}
+		found := &store.Find{Number: t.Number, CommentID: commentID, File: file.URL}
 		reading, err := issuetext.ReadFile(ctx, im.run.follower.Access, file)
 		if im.run.isOwnLimit(err) || ctx.Err() != nil {
 			return errors.Join(cmp.Or(ctx.Err(), err), im.save(ctx))
@@ -67,7 +67,7 @@ func (im *importer) readPost(ctx context.Context, t *thread, p *rest.Post, comme
 }
 
 // record queues a report for those of a reading's crashes that the issue does not have yet.
-func (im *importer) record(t *thread, p *rest.Post, found *tracker.Find, reading *ingest.Reading) {
+func (im *importer) record(t *thread, p *rest.Post, found *store.Find, reading *ingest.Reading) {
 	version := t.Version
 	if found.CommentID != 0 {
 		found.Mention = !t.ownCrash(p, found)

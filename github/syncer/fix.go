@@ -9,10 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/internal/version"
+	"github.com/dejapanic/dejapanic/store"
 )
 
 const (
@@ -74,7 +75,7 @@ func (r *run) examineCloses(ctx context.Context) error {
 	return nil
 }
 
-func mayBeFix(x *tracker.Close) bool {
+func mayBeFix(x *triage.Close) bool {
 	return x.StateReason != "not_planned" && x.StateReason != "duplicate"
 }
 
@@ -89,7 +90,7 @@ type timelineEvent struct {
 }
 
 // examine sets Fixed and Commit. People and bots close unfixed issues "as completed", so only a commit counts.
-func (e *examiner) examine(ctx context.Context, x *tracker.Close) error {
+func (e *examiner) examine(ctx context.Context, x *triage.Close) error {
 	if x.Pull {
 		return e.takeMerge(ctx, x, x.Number)
 	}
@@ -153,7 +154,7 @@ func (e *examiner) examine(ctx context.Context, x *tracker.Close) error {
 var closingWords = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?:([\w.-]+/[\w.-]+)?#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
 
 // closedBy reports whether a pull request that refers to an issue is what closed it. A mention proves nothing.
-func (e *examiner) closedBy(x *tracker.Close, pull *rest.Issue, reopened time.Time, connected bool) bool {
+func (e *examiner) closedBy(x *triage.Close, pull *rest.Issue, reopened time.Time, connected bool) bool {
 	if pull.Pull == nil || !strings.EqualFold(pull.Repo(e.run.project.Name), e.run.project.Name) {
 		return false
 	}
@@ -189,12 +190,12 @@ func (e *examiner) pull(ctx context.Context, number int) (p pull, err error) {
 
 // intoDefault reports whether a pull request went to the default branch, the only one on which closing words
 // count. A merged one keeps the name that the branch had then, so a close at the moment of the merge vouches for "master".
-func (e *examiner) intoDefault(x *tracker.Close, p pull) bool {
+func (e *examiner) intoDefault(x *triage.Close, p pull) bool {
 	branch := e.run.sync.Repo.DefaultBranch
 	return branch == "" || p.Base.Ref == "" || p.Base.Ref == branch || p.Base.Ref == "master" && x.At.Sub(p.MergedAt).Abs() < closeDelay
 }
 
-func (e *examiner) takeMerge(ctx context.Context, x *tracker.Close, number int) error {
+func (e *examiner) takeMerge(ctx context.Context, x *triage.Close, number int) error {
 	p, err := e.pull(ctx, number)
 	if err == nil && (p.Merged || !p.MergedAt.IsZero()) {
 		p.fixes(x)
@@ -202,7 +203,7 @@ func (e *examiner) takeMerge(ctx context.Context, x *tracker.Close, number int) 
 	return err
 }
 
-func (p pull) fixes(x *tracker.Close) {
+func (p pull) fixes(x *triage.Close) {
 	if x.Fixed = true; version.IsCommit(p.Commit) {
 		x.Commit = p.Commit
 	}
@@ -216,7 +217,7 @@ func (e *examiner) isOwnRepo(ctx context.Context, name string) (bool, error) {
 	if name == "" || strings.EqualFold(name, e.run.project.Name) {
 		return true, nil
 	}
-	var repo tracker.Repo
+	var repo store.Repo
 	if _, err := e.run.github.Get(ctx, "repos/"+name, "", &repo); err != nil && !rest.Absent(err) {
 		return false, err
 	}

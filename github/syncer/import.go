@@ -9,7 +9,6 @@ import (
 
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/github/writing"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/store"
@@ -31,15 +30,15 @@ type importer struct {
 	// retry says to fetch again the files that could not be read.
 	retry bool
 
-	listings    map[int]*tracker.Listing
+	listings    map[int]*store.Listing
 	threads     map[int]*thread
 	submissions []ingest.Submission
-	submitted   []*tracker.Find
+	submitted   []*store.Find
 	savedAt     time.Time
 }
 
 func (r *run) newImporter(ctx context.Context) (*importer, error) {
-	im := &importer{run: r, known: map[int]bool{}, listings: map[int]*tracker.Listing{}, threads: map[int]*thread{}, savedAt: time.Now()}
+	im := &importer{run: r, known: map[int]bool{}, listings: map[int]*store.Listing{}, threads: map[int]*thread{}, savedAt: time.Now()}
 	numbers, err := r.tracker.Numbers(ctx, r.sync.Repo.Name)
 	for _, number := range numbers {
 		im.known[number] = true
@@ -63,7 +62,7 @@ func (r *run) readComments(ctx context.Context) error {
 	return err
 }
 
-func readList[T any](ctx context.Context, r *run, l rest.List[T], position *tracker.Walk, read func(*importer, context.Context, *T) error) error {
+func readList[T any](ctx context.Context, r *run, l rest.List[T], position *store.Walk, read func(*importer, context.Context, *T) error) error {
 	im, err := r.newImporter(ctx)
 	if err != nil {
 		return err
@@ -169,7 +168,7 @@ func (im *importer) thread(ctx context.Context, number int) (t *thread, err erro
 
 func (im *importer) save(ctx context.Context) error {
 	var submissions []ingest.Submission
-	var finds []*tracker.Find
+	var finds []*store.Find
 	for i, f := range im.submitted {
 		if slices.Contains(im.threads[f.Number].finds, f) { // else it was edited again within this batch
 			submissions, finds = append(submissions, im.submissions[i]), append(finds, f)
@@ -218,7 +217,7 @@ func (im *importer) deleteGone(ctx context.Context) error {
 			return err
 		}
 		gone = append(gone, slices.DeleteFunc(stored, func(id string) bool {
-			return slices.ContainsFunc(t.finds, func(f *tracker.Find) bool { return f.ReportID == id })
+			return slices.ContainsFunc(t.finds, func(f *store.Find) bool { return f.ReportID == id })
 		})...)
 	}
 	if len(gone) == 0 {

@@ -4,8 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dejapanic/dejapanic/github/tracker"
-	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 )
 
 // maxFixRequests bounds what a one-off run spends on finding out which closes were
@@ -27,13 +26,13 @@ type OneOff struct {
 }
 
 // choose keeps the closes that could show an open issue's crash to be fixed.
-func (o *OneOff) choose(ctx context.Context, r *run, closes []*tracker.Close) ([]*tracker.Close, error) {
+func (o *OneOff) choose(ctx context.Context, r *run, closes []*triage.Close) ([]*triage.Close, error) {
 	if o.Unexamined = 0; o.lastRequest == 0 {
 		o.lastRequest = r.follower.Access.Requests() + maxFixRequests
 	}
 	if o.Focus != nil {
 		focus, err := o.Focus()
-		return slices.DeleteFunc(closes, func(x *tracker.Close) bool { return !slices.Contains(focus, x.ClusterID) }), err
+		return slices.DeleteFunc(closes, func(x *triage.Close) bool { return !slices.Contains(focus, x.ClusterID) }), err
 	}
 	ids := make([]int64, len(closes))
 	for i, x := range closes {
@@ -43,14 +42,14 @@ func (o *OneOff) choose(ctx context.Context, r *run, closes []*tracker.Close) ([
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(closes, func(x *tracker.Close) bool {
+	return slices.DeleteFunc(closes, func(x *triage.Close) bool {
 		c := clusters[x.ClusterID]
-		return c == nil || !slices.ContainsFunc(c.OwnIssues(r.project.Name), func(i *store.Issue) bool { return i.State == "open" })
+		return c == nil || !slices.ContainsFunc(c.OwnIssues(r.project.Name), func(i *triage.Issue) bool { return i.State == "open" })
 	}), nil
 }
 
 // hasRequestsFor reports whether a close can still be examined, and counts it if not.
-func (o *OneOff) hasRequestsFor(r *run, x *tracker.Close) bool {
+func (o *OneOff) hasRequestsFor(r *run, x *triage.Close) bool {
 	if r.follower.Access.Requests() < o.lastRequest {
 		return true
 	}

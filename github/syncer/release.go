@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -31,7 +31,7 @@ type release struct {
 func (r release) version() string { return issuetext.VersionIn(r.Tag) }
 
 // findVersion sets Version, if it can: from a milestone, or else from the first release that has the commit.
-func (e *examiner) findVersion(ctx context.Context, x *tracker.Close) error {
+func (e *examiner) findVersion(ctx context.Context, x *triage.Close) error {
 	listing, err := e.run.tracker.Listing(ctx, x.Number)
 	if err == nil && listing.Milestone != "" {
 		x.Version = listing.Milestone

@@ -14,9 +14,9 @@ import (
 	"github.com/hashicorp/golang-lru/v2/expirable"
 
 	"github.com/dejapanic/dejapanic/github/rest"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/github/writing"
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -80,7 +80,7 @@ type run struct {
 	follower *Follower
 	project  *store.Project
 	// sync is how far the run has come, which tracker saves.
-	sync    *tracker.Sync
+	sync    *store.Sync
 	tracker store.Tracker
 	github  rest.Client
 	oneOff  *OneOff // nil on a server
@@ -167,7 +167,7 @@ func (r *run) advance(ctx context.Context, t store.Tracker) error {
 // waitOrGiveUp decides whether to wait after an error or to give up, from the position that was last saved.
 func (r *run) waitOrGiveUp(ctx context.Context, cause error) (more bool, wait time.Duration, err error) {
 	refusal, fromGitHub := errors.AsType[*rest.Error](cause)
-	if _, invalid := errors.AsType[store.InvalidError](cause); !fromGitHub && !invalid {
+	if _, invalid := errors.AsType[*problem.Error](cause); !fromGitHub && !invalid {
 		return true, 0, cause
 	}
 	saved, err := r.tracker.Sync(ctx)
@@ -195,7 +195,7 @@ func (r *run) waitOrGiveUp(ctx context.Context, cause error) (more bool, wait ti
 func (r *run) importing() bool { return r.sync.ImportsServed > 0 }
 
 func (r *run) readRepository(ctx context.Context) error {
-	var repo tracker.Repo
+	var repo store.Repo
 	_, err := r.github.Get(ctx, "repos/"+r.project.Name, "", &repo)
 	if rest.HasStatus(err, http.StatusNotFound) {
 		return r.loseRepository(ctx)
@@ -205,11 +205,11 @@ func (r *run) readRepository(ctx context.Context) error {
 	}
 	repo.Name = cmp.Or(repo.Name, r.project.Name)
 	if r.sync.Repo.ID != 0 && repo.ID != r.sync.Repo.ID { // the name is another repository's now
-		r.sync.Issues, r.sync.Comments, r.sync.Imported, r.sync.Baseline = tracker.Walk{}, tracker.Walk{}, false, 0
+		r.sync.Issues, r.sync.Comments, r.sync.Imported, r.sync.Baseline = store.Walk{}, store.Walk{}, false, 0
 	}
 	project, err := r.tracker.SaveRepo(ctx, repo, r.sync.Repo.DefaultBranch)
-	if invalid, ok := errors.AsType[store.InvalidError](err); ok {
-		return store.InvalidError(fmt.Sprintf("the repository is now %s, but %s", repo.Name, invalid))
+	if invalid, ok := errors.AsType[*problem.Error](err); ok {
+		return problem.Invalid("the repository is now %s, but %s", repo.Name, invalid)
 	}
 	if err == nil {
 		r.project, r.sync.Repo = project, repo

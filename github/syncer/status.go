@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -33,7 +32,7 @@ type Status struct {
 	Issues, Comments      int
 	StartedAt, FinishedAt time.Time
 	// Unread lists the gists and attachments that could not be read.
-	Unread []*tracker.Find
+	Unread []*store.Find
 	// PutOff says what the latest run has left for the next, and why.
 	PutOff []string
 }
@@ -56,7 +55,7 @@ func (f *Follower) Status(ctx context.Context, p *store.Project) (Status, error)
 	return status, err
 }
 
-func statusOf(s *tracker.Sync) Status {
+func statusOf(s *store.Sync) Status {
 	status := Status{Issues: s.Issues.Read, Comments: s.Comments.Read, StartedAt: s.StartedAt, PutOff: s.PutOff}
 	switch {
 	case s.Imports > s.ImportsServed:

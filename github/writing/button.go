@@ -3,11 +3,11 @@ package writing
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github/rest"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
@@ -56,11 +56,11 @@ func inDoubt(err error) *rest.Error {
 }
 
 // PostDuplicate puts a group's comment on one of its later issues, or updates the one that is there.
-func (w *Writer) PostDuplicate(ctx context.Context, p *store.Project, c *store.Cluster, number int) error {
+func (w *Writer) PostDuplicate(ctx context.Context, p *store.Project, c *triage.Cluster, number int) error {
 	issues := c.OwnIssues(p.Name)
-	at := slices.IndexFunc(issues, func(i *store.Issue) bool { return i.Number == number })
+	at := slices.IndexFunc(issues, func(i *triage.Issue) bool { return i.Number == number })
 	if at < 0 || original(issues).Number >= number {
-		return store.InvalidError(fmt.Sprintf("issue %d is not a duplicate in cluster %d", number, c.ID))
+		return problem.Invalid("issue %d is not a duplicate in cluster %d", number, c.ID)
 	}
 	plan, err := w.unmade(ctx, p, []Planned{{Kind: WriteComment, Issue: issues[at], Text: w.duplicateComment(p, c, original(issues)), name: WriteComment}})
 	if err != nil || len(plan) == 0 {
@@ -83,7 +83,7 @@ func (w *Writer) PostDuplicate(ctx context.Context, p *store.Project, c *store.C
 }
 
 // OpenIssue returns the oldest of a cluster's issues in its own repository that is not closed, or nil.
-func OpenIssue(p *store.Project, c *store.Cluster) *store.Issue {
+func OpenIssue(p *store.Project, c *triage.Cluster) *triage.Issue {
 	for _, issue := range c.OwnIssues(p.Name) {
 		if issue.State != "closed" {
 			return issue

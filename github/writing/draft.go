@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -18,7 +19,7 @@ type Draft struct {
 }
 
 // Draft words an issue about a crash, which belongs to c unless that is nil.
-func (w *Writer) Draft(p *store.Project, c *store.Cluster, title string, crash *parse.Crash) Draft {
+func (w *Writer) Draft(p *store.Project, c *triage.Cluster, title string, crash *parse.Crash) Draft {
 	failing := *crash
 	failing.Goroutines = tellingGoroutines(crash, p.Grouping(crash.Frames))
 	dump := failing.Dump()

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -32,17 +32,17 @@ const (
 func HasFilingMarker(body string) bool { return strings.Contains(body, markerStart) }
 
 // File opens an issue for a cluster that has no open one, and links it.
-func (w *Writer) File(ctx context.Context, p *store.Project, c *store.Cluster, d Draft, actor string) error {
+func (w *Writer) File(ctx context.Context, p *store.Project, c *triage.Cluster, d Draft, actor string) error {
 	if err := untracked(p, c); err != nil {
 		return err
 	}
 	if strings.TrimSpace(d.Title) == "" {
-		return store.InvalidError("an issue needs a title")
+		return problem.Invalid("an issue needs a title")
 	}
 	return w.byHand(ctx, p, func(send sender) error {
 		ctx := context.WithoutCancel(ctx) // an issue that is filed must be linked, even if the browser has gone
 		// A write does not follow a rename, and the title must be hidden if the repository is private.
-		repo := tracker.Repo{Name: p.Name}
+		repo := store.Repo{Name: p.Name}
 		if _, err := send.github.Get(ctx, "repos/"+p.Name, "", &repo); err != nil {
 			return err
 		}
@@ -66,7 +66,7 @@ func (w *Writer) File(ctx context.Context, p *store.Project, c *store.Cluster, d
 	})
 }
 
-func untracked(p *store.Project, c *store.Cluster) error {
+func untracked(p *store.Project, c *triage.Cluster) error {
 	if open := OpenIssue(p, c); open != nil {
 		return problem.New(http.StatusConflict, "issue %d already tracks this crash", open.Number)
 	}
@@ -74,10 +74,10 @@ func untracked(p *store.Project, c *store.Cluster) error {
 }
 
 // claim lets one filing at a time go ahead for a cluster. A retry keeps the marker of the one that got no answer.
-func (s sender) claim(ctx context.Context, clusterID int64, actor string) (filing tracker.Filing, retried bool, err error) {
-	filing = tracker.Filing{ClusterID: clusterID, Marker: markerStart + rand.Text() + " -->", Actor: actor, At: time.Now()}
-	err = s.tracker.EditWriting(ctx, func(writing *tracker.Writing) error {
-		at := slices.IndexFunc(writing.Filings, func(f tracker.Filing) bool { return f.ClusterID == clusterID })
+func (s sender) claim(ctx context.Context, clusterID int64, actor string) (filing store.Filing, retried bool, err error) {
+	filing = store.Filing{ClusterID: clusterID, Marker: markerStart + rand.Text() + " -->", Actor: actor, At: time.Now()}
+	err = s.tracker.EditWriting(ctx, func(writing *store.Writing) error {
+		at := slices.IndexFunc(writing.Filings, func(f store.Filing) bool { return f.ClusterID == clusterID })
 		if retried = at >= 0; !retried {
 			writing.Filings = append(writing.Filings, filing)
 			return nil
@@ -93,7 +93,7 @@ func (s sender) claim(ctx context.Context, clusterID int64, actor string) (filin
 	return filing, retried, err
 }
 
-func (s sender) file(ctx context.Context, p *store.Project, repo tracker.Repo, filing tracker.Filing, d Draft) (*rest.Issue, error) {
+func (s sender) file(ctx context.Context, p *store.Project, repo store.Repo, filing store.Filing, d Draft) (*rest.Issue, error) {
 	// Another filing may have ended since the cluster was read.
 	c, err := s.writer.DB.Cluster(ctx, filing.ClusterID)
 	if err != nil {
@@ -112,8 +112,8 @@ func (s sender) file(ctx context.Context, p *store.Project, repo tracker.Repo, f
 
 // endFiling forgets a filing or, if it is unanswered, keeps it to be looked for.
 func (s sender) endFiling(ctx context.Context, marker string, unanswered bool) error {
-	return s.tracker.EditWriting(ctx, func(writing *tracker.Writing) error {
-		switch at := slices.IndexFunc(writing.Filings, func(f tracker.Filing) bool { return f.Marker == marker }); {
+	return s.tracker.EditWriting(ctx, func(writing *store.Writing) error {
+		switch at := slices.IndexFunc(writing.Filings, func(f store.Filing) bool { return f.Marker == marker }); {
 		case at < 0: // a run has met its issue meanwhile
 		case unanswered:
 			writing.Filings[at].Unanswered = true
@@ -125,10 +125,10 @@ func (s sender) endFiling(ctx context.Context, marker string, unanswered bool) e
 }
 
 // Adopt links an issue to the cluster that it was filed for, if it is that of a filing.
-func (w *Writer) Adopt(ctx context.Context, p *store.Project, repo tracker.Repo, filed *rest.Issue) error {
+func (w *Writer) Adopt(ctx context.Context, p *store.Project, repo store.Repo, filed *rest.Issue) error {
 	s := sender{writer: w, tracker: w.DB.Tracker(p.ID)}
 	writing, err := s.tracker.Writing(ctx)
-	at := slices.IndexFunc(writing.Filings, func(f tracker.Filing) bool { return strings.Contains(filed.Body, f.Marker) })
+	at := slices.IndexFunc(writing.Filings, func(f store.Filing) bool { return strings.Contains(filed.Body, f.Marker) })
 	if err != nil || at < 0 {
 		return err
 	}
@@ -142,7 +142,7 @@ func (w *Writer) Adopt(ctx context.Context, p *store.Project, repo tracker.Repo,
 	// Its dump is counted already, so an import must take it as read.
 	if reading, _ := issuetext.ReadLog(strings.NewReader(filed.Body)); reading != nil {
 		dumps := issuetext.DumpsOf(reading, issuetext.VersionFor(reading, listing.Version))
-		if err := s.tracker.SaveFinds(ctx, issue.ID, []*tracker.Find{{Digest: issuetext.Digest(dumps), Dumps: dumps}}); err != nil {
+		if err := s.tracker.SaveFinds(ctx, issue.ID, []*store.Find{{Digest: issuetext.Digest(dumps), Dumps: dumps}}); err != nil {
 			return err
 		}
 	}
@@ -150,7 +150,7 @@ func (w *Writer) Adopt(ctx context.Context, p *store.Project, repo tracker.Repo,
 }
 
 // SettleFilings looks among a repository's newest issues for those whose filing got no answer.
-func (w *Writer) SettleFilings(ctx context.Context, p *store.Project, github rest.Client, repo tracker.Repo) error {
+func (w *Writer) SettleFilings(ctx context.Context, p *store.Project, github rest.Client, repo store.Repo) error {
 	t := w.DB.Tracker(p.ID)
 	writing, err := t.Writing(ctx)
 	if err != nil || len(writing.Filings) == 0 || repo.Name == "" {
@@ -168,8 +168,8 @@ func (w *Writer) SettleFilings(ctx context.Context, p *store.Project, github res
 			return err
 		}
 	}
-	return t.EditWriting(ctx, func(writing *tracker.Writing) error {
-		writing.Filings = slices.DeleteFunc(writing.Filings, func(f tracker.Filing) bool { return time.Since(f.At) > filingLife })
+	return t.EditWriting(ctx, func(writing *store.Writing) error {
+		writing.Filings = slices.DeleteFunc(writing.Filings, func(f store.Filing) bool { return time.Since(f.At) > filingLife })
 		return nil
 	})
 }

@@ -7,14 +7,14 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster"
-	"github.com/dejapanic/dejapanic/internal/phrase"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/store"
 )
 
 // Group is the issues of a project that are one crash.
 type Group struct {
-	*store.Cluster
+	*triage.Cluster
 	// Members are its issues, oldest first.
 	Members []Member
 	// Original is the member that the others duplicate, and Comment tells them so.
@@ -24,9 +24,9 @@ type Group struct {
 
 // Member is an issue in a group.
 type Member struct {
-	*store.Issue
+	*triage.Issue
 	// Crash is zero for an issue that was linked by hand.
-	Crash   store.CrashID
+	Crash   triage.CrashID
 	Version string
 	// Reason says why it is the same crash as the original. That has none.
 	Reason string
@@ -42,11 +42,11 @@ type Member struct {
 func (g Group) Note(m Member) string {
 	switch {
 	case m.Fixed && m.Version != "":
-		return fmt.Sprintf("Open, but already %s. It was reported from %s.", phrase.Fix(g.Cluster), m.Version)
+		return fmt.Sprintf("Open, but already %s. It was reported from %s.", g.Cluster.FixWords(), m.Version)
 	case m.Fixed:
-		return fmt.Sprintf("Open, but already %s.", phrase.Fix(g.Cluster))
+		return fmt.Sprintf("Open, but already %s.", g.Cluster.FixWords())
 	case m.Regressed:
-		return fmt.Sprintf("A regression: it was %s, and %s has that fix.", phrase.Fix(g.Cluster), m.Version)
+		return fmt.Sprintf("A regression: it was %s, and %s has that fix.", g.Cluster.FixWords(), m.Version)
 	case m.ReportedAgain:
 		return fmt.Sprintf("Closed on %s, but reported again as late as %s.", m.ClosedAt.Format(time.DateOnly), g.LastSeen.Format(time.DateOnly))
 	}
@@ -77,7 +77,7 @@ func (w *Writer) Groups(ctx context.Context, p *store.Project, pending bool, off
 	return groups, nil
 }
 
-func (w *Writer) group(ctx context.Context, p *store.Project, c *store.Cluster) (Group, error) {
+func (w *Writer) group(ctx context.Context, p *store.Project, c *triage.Cluster) (Group, error) {
 	t, issues := w.DB.Tracker(p.ID), c.OwnIssues(p.Name)
 	first := original(issues)
 	g := Group{Cluster: c, Comment: w.duplicateComment(p, c, first)}
@@ -89,12 +89,12 @@ func (w *Writer) group(ctx context.Context, p *store.Project, c *store.Cluster) 
 	reasons := map[string]string{base: "The same failure, reached by the same calls.", "": "A maintainer linked it."}
 	for _, issue := range issues {
 		seen := sightings[issue.ID]
-		m := Member{Issue: issue, Crash: store.CrashID{Report: seen.Report, Index: seen.Index}, Version: seen.Version}
+		m := Member{Issue: issue, Crash: triage.CrashID{Report: seen.Report, Index: seen.Index}, Version: seen.Version}
 		if issue.State == "closed" {
 			m.ReportedAgain = issue.StateReason != "duplicate" && c.LastSeen.After(issue.ClosedAt)
 		} else {
 			m.Regressed, _ = version.HasFix(seen.Version, c.FixedIn)
-			m.Fixed = c.Status == store.StatusResolved && !m.Regressed
+			m.Fixed = c.Status == triage.StatusResolved && !m.Regressed
 			told, err := t.Write(ctx, issue.ID, WriteComment)
 			if err != nil && !errors.Is(err, store.ErrNotFound) {
 				return g, err

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -44,14 +45,14 @@ func code(text string) string {
 var defuse = strings.NewReplacer("@", "@\u200b", "#", "#\u200b", "GH-", "GH-\u200b", "gh-", "gh-\u200b", "://", ":\u200b//", "\n", " ", "\r", " ")
 
 // signOff links to the cluster, if those who read the issue can open it.
-func (w *Writer) signOff(p *store.Project, c *store.Cluster, repoPrivate bool) string {
+func (w *Writer) signOff(p *store.Project, c *triage.Cluster, repoPrivate bool) string {
 	if w.BaseURL == "" || !p.Public && !repoPrivate {
 		return ""
 	}
 	return fmt.Sprintf("\n\n[See it in dejapanic](%s/clusters/%d)", w.BaseURL, c.ID)
 }
 
-func fixOf(c *store.Cluster) string {
+func fixOf(c *triage.Cluster) string {
 	versions := make([]string, len(c.FixedIn))
 	for i, v := range c.FixedIn {
 		versions[i] = code(v)
@@ -66,9 +67,9 @@ func fixOf(c *store.Cluster) string {
 }
 
 // duplicateComment holds no count and no text from a dump, so no report can change it or speak through it.
-func (w *Writer) duplicateComment(p *store.Project, c *store.Cluster, original *store.Issue) string {
+func (w *Writer) duplicateComment(p *store.Project, c *triage.Cluster, original *triage.Issue) string {
 	text := fmt.Sprintf("This looks like the same crash as #%d.", original.Number)
-	if fix := fixOf(c); fix != "" && c.Status == store.StatusResolved {
+	if fix := fixOf(c); fix != "" && c.Status == triage.StatusResolved {
 		text += " That was " + fix + ". If your build has the fix, please say so here."
 	}
 	return text + w.signOff(p, c, original.Private)
@@ -76,7 +77,7 @@ func (w *Writer) duplicateComment(p *store.Project, c *store.Cluster, original *
 
 const retraction = "This was taken for the same crash as an older issue, but no longer is."
 
-func (w *Writer) regressionComment(p *store.Project, c *store.Cluster, issue *store.Issue, version string) string {
+func (w *Writer) regressionComment(p *store.Project, c *triage.Cluster, issue *triage.Issue, version string) string {
 	text := "Reopened: this crash is back in a build that has the fix"
 	if version != "" {
 		text += ", " + code(version)

@@ -11,7 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/dejapanic/dejapanic/github/tracker"
+	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -33,7 +34,7 @@ const (
 // Planned is a write that is yet to be made.
 type Planned struct {
 	Kind  string
-	Issue *store.Issue
+	Issue *triage.Issue
 	// Text is the comment, or the label's name.
 	Text string
 	// name is what it is recorded under, so that it is made once.
@@ -41,15 +42,15 @@ type Planned struct {
 }
 
 // SetWriting changes what the server may write for a project.
-func (w *Writer) SetWriting(ctx context.Context, projectID int64, to tracker.Writing) error {
+func (w *Writer) SetWriting(ctx context.Context, projectID int64, to store.Writing) error {
 	to.Label = strings.TrimSpace(to.Label)
 	if !utf8.ValidString(to.Label) || utf8.RuneCountInString(to.Label) > maxLabelName || strings.ContainsFunc(to.Label, unicode.IsControl) {
-		return store.InvalidError(fmt.Sprintf("a label is one line of at most %d characters", maxLabelName))
+		return problem.Invalid("a label is one line of at most %d characters", maxLabelName)
 	}
 	if !w.Access.HasCredentials() && (to.Comment || to.Label != "" || to.Reopen || to.Buttons) {
-		return store.InvalidError("writing to GitHub needs credentials: start the server with --github-token, or as a GitHub App")
+		return problem.Invalid("writing to GitHub needs credentials: start the server with --github-token, or as a GitHub App")
 	}
-	return w.DB.Tracker(projectID).EditWriting(ctx, func(settings *tracker.Writing) error {
+	return w.DB.Tracker(projectID).EditWriting(ctx, func(settings *store.Writing) error {
 		if to.Comment && !settings.Comment {
 			settings.CommentSince = time.Now()
 		}
@@ -97,7 +98,7 @@ func (w *Writer) Example(ctx context.Context, p *store.Project) (string, error) 
 	return "", nil
 }
 
-func (w *Writer) plan(ctx context.Context, p *store.Project, settings tracker.Writing, baseline, limit int) (plan []Planned, err error) {
+func (w *Writer) plan(ctx context.Context, p *store.Project, settings store.Writing, baseline, limit int) (plan []Planned, err error) {
 	if settings.Reopen {
 		if plan, err = w.planReopenings(ctx, p, cmp.Or(settings.ReopenSince, settings.Since), limit); err != nil {
 			return nil, err
@@ -134,7 +135,7 @@ func (w *Writer) plan(ctx context.Context, p *store.Project, settings tracker.Wr
 	return w.unmade(ctx, p, plan)
 }
 
-func (w *Writer) commentFor(p *store.Project, clusters []*store.Cluster, issue *store.Issue) string {
+func (w *Writer) commentFor(p *store.Project, clusters []*triage.Cluster, issue *triage.Issue) string {
 	for _, c := range clusters {
 		if first := original(c.OwnIssues(p.Name)); first != nil && first.Number < issue.Number {
 			return w.duplicateComment(p, c, first)
@@ -144,11 +145,11 @@ func (w *Writer) commentFor(p *store.Project, clusters []*store.Cluster, issue *
 }
 
 // original returns the oldest issue that was not itself closed as a duplicate, if there is one.
-func original(issues []*store.Issue) *store.Issue {
+func original(issues []*triage.Issue) *triage.Issue {
 	if len(issues) == 0 {
 		return nil
 	}
-	return issues[max(0, slices.IndexFunc(issues, func(i *store.Issue) bool { return i.StateReason != "duplicate" }))]
+	return issues[max(0, slices.IndexFunc(issues, func(i *triage.Issue) bool { return i.StateReason != "duplicate" }))]
 }
 
 // planReopenings picks for each regression the issue whose fix did not hold, or else the
@@ -165,7 +166,7 @@ func (w *Writer) planReopenings(ctx context.Context, p *store.Project, since tim
 			return nil, err
 		}
 		issues := c.OwnIssues(p.Name)
-		if len(issues) == 0 || slices.ContainsFunc(issues, func(i *store.Issue) bool { return i.StateReason == "reopened" }) {
+		if len(issues) == 0 || slices.ContainsFunc(issues, func(i *triage.Issue) bool { return i.StateReason == "reopened" }) {
 			continue
 		}
 		name := fmt.Sprint(WriteReopen, " ", e.ID)
@@ -175,7 +176,7 @@ func (w *Writer) planReopenings(ctx context.Context, p *store.Project, since tim
 			continue
 		}
 		issue := original(issues)
-		if at := slices.IndexFunc(issues, func(i *store.Issue) bool { return i.ClosedAt.Equal(c.ResolvedAt) }); at >= 0 {
+		if at := slices.IndexFunc(issues, func(i *triage.Issue) bool { return i.ClosedAt.Equal(c.ResolvedAt) }); at >= 0 {
 			issue = issues[at]
 		}
 		if issue.State == "closed" && !issue.Locked {

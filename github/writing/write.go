@@ -13,7 +13,6 @@ import (
 
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
@@ -77,7 +76,7 @@ func (w *Writer) WriteDue(ctx context.Context, p *store.Project, github rest.Cli
 			return err
 		}
 	}
-	err = s.tracker.EditWriting(ctx, func(w *tracker.Writing) error {
+	err = s.tracker.EditWriting(ctx, func(w *store.Writing) error {
 		w.LastError = trouble
 		return nil
 	})
@@ -86,7 +85,7 @@ func (w *Writer) WriteDue(ctx context.Context, p *store.Project, github rest.Cli
 
 // refund gives back what a refused write has spent: tried at each poll, it would use up the hour's allowance.
 func (s sender) refund(ctx context.Context) error {
-	err := s.tracker.EditWriting(ctx, func(writing *tracker.Writing) error {
+	err := s.tracker.EditWriting(ctx, func(writing *store.Writing) error {
 		writing.Spent = writing.Spent[:max(len(writing.Spent)-1, 0)]
 		return nil
 	})
@@ -96,7 +95,7 @@ func (s sender) refund(ctx context.Context) error {
 // spend takes one write from the hour's allowance, and waits for its turn.
 func (s sender) spend(ctx context.Context) error {
 	turn := time.Now()
-	err := s.tracker.EditWriting(ctx, func(writing *tracker.Writing) error {
+	err := s.tracker.EditWriting(ctx, func(writing *store.Writing) error {
 		spent := slices.DeleteFunc(writing.Spent, func(at time.Time) bool { return time.Since(at) > time.Hour })
 		if len(spent) >= s.writer.PerHour {
 			return problem.New(http.StatusTooManyRequests, "the cap of %d writes to GitHub an hour is reached: more can be made from %s",
@@ -122,7 +121,7 @@ func (s sender) make(ctx context.Context, next Planned) error {
 	made, err := s.tracker.Write(ctx, next.Issue.ID, next.name)
 	intended := err == nil
 	if errors.Is(err, store.ErrNotFound) {
-		made = &tracker.Write{IssueID: next.Issue.ID, Name: next.name, Body: next.Text}
+		made = &store.Write{IssueID: next.Issue.ID, Name: next.name, Body: next.Text}
 		err = s.tracker.SaveWrite(ctx, made)
 	}
 	if err != nil {
@@ -159,7 +158,7 @@ func sameOriginal(comment, ours string) bool {
 	return strings.HasPrefix(strings.TrimSpace(comment), sentence+".")
 }
 
-func (s sender) send(ctx context.Context, next Planned, made *tracker.Write) error {
+func (s sender) send(ctx context.Context, next Planned, made *store.Write) error {
 	path, body := rest.IssuePath(next.Issue.Repo, next.Issue.Number), map[string]string{"body": next.Text}
 	switch next.Kind {
 	case WriteLabel:
@@ -173,7 +172,7 @@ func (s sender) send(ctx context.Context, next Planned, made *tracker.Write) err
 		if err := s.github.Send(ctx, http.MethodPatch, path, map[string]string{"state": "open"}, &now); err != nil {
 			return err
 		}
-		if err := s.writer.DB.SaveIssue(ctx, issuetext.Stored(tracker.Repo{Name: next.Issue.Repo, Private: next.Issue.Private}, issuetext.Listing(s.writer.Access.Site, next.Issue.Repo, &now))); err != nil {
+		if err := s.writer.DB.SaveIssue(ctx, issuetext.Stored(store.Repo{Name: next.Issue.Repo, Private: next.Issue.Private}, issuetext.Listing(s.writer.Access.Site, next.Issue.Repo, &now))); err != nil {
 			return err
 		}
 		if err := rest.Sleep(ctx, writeGap); err != nil {

@@ -44,14 +44,14 @@ var ErrFull = errors.New("crashes arrive faster than they can be read: try again
 
 // Joiner keeps fragments, and submits their crashes.
 type Joiner struct {
-	db      store.Internal
+	db      *store.DB
 	ingest  *ingest.Ingester
 	waits   Waits
 	started time.Time
 }
 
 // New returns a Joiner. Nothing is submitted until it runs.
-func New(db store.Internal, in *ingest.Ingester, waits Waits) *Joiner {
+func New(db *store.DB, in *ingest.Ingester, waits Waits) *Joiner {
 	return &Joiner{db: db, ingest: in, waits: cmp.Or(waits, DefaultWaits), started: time.Now()}
 }
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -160,7 +161,7 @@ func (s *Service) Set(ctx context.Context, projectID int64, change Change) error
 	}
 	if change.URL != nil && *change.URL != setting.URL {
 		if _, err := source.ParseRemote(*change.URL); err != nil && *change.URL != "" {
-			return store.InvalidError(err.Error())
+			return problem.Invalid("%v", err)
 		}
 		setting.URL, setting.Public, setting.SettledUntil = *change.URL, false, ""
 	}

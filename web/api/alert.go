@@ -6,6 +6,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/alert"
 	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/app"
@@ -48,7 +49,7 @@ func (a api) setAlert(w http.ResponseWriter, r *http.Request) (int, any, error) 
 	if body.Labels != nil {
 		wanted, err := label.ConditionOf(body.Labels)
 		if err != nil {
-			return 0, nil, store.InvalidError(err.Error())
+			return 0, nil, problem.Invalid("%v", err)
 		}
 		labels = &wanted
 	}

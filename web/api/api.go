@@ -12,6 +12,7 @@ import (
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/app"
+	"github.com/dejapanic/dejapanic/web/refusal"
 )
 
 const maxJSONBytes = 1 << 20
@@ -24,7 +25,7 @@ type endpoint func(w http.ResponseWriter, r *http.Request) (status int, body any
 func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	status, body, err := e(w, r)
 	if err != nil {
-		problem.Write(w, r, err)
+		refusal.Write(w, r, err)
 		return
 	}
 	if body == nil {
@@ -86,7 +87,7 @@ func Routes(shared *app.App) http.Handler {
 	route("DELETE", "/reports/{id}", a.deleteReport)
 
 	r.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		problem.Write(w, r, problem.New(http.StatusNotFound, "the API has no such route: /api/v1/openapi.json lists them"))
+		refusal.Write(w, r, problem.New(http.StatusNotFound, "the API has no such route: /api/v1/openapi.json lists them"))
 	})
 	r.MethodNotAllowed(func(w http.ResponseWriter, req *http.Request) {
 		for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
@@ -94,7 +95,7 @@ func Routes(shared *app.App) http.Handler {
 				w.Header().Add("Allow", method)
 			}
 		}
-		problem.Write(w, req, problem.New(http.StatusMethodNotAllowed, "this route does not take %.10s: the Allow header says what it takes", req.Method))
+		refusal.Write(w, req, problem.New(http.StatusMethodNotAllowed, "this route does not take %.10s: the Allow header says what it takes", req.Method))
 	})
 	return r
 }

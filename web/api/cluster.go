@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
@@ -24,12 +25,12 @@ func (a api) listDuplicates(_ http.ResponseWriter, r *http.Request) (int, any, e
 	if err != nil {
 		return 0, nil, err
 	}
-	return http.StatusOK, wire.List[wire.Duplicates]{Next: next, Items: each(clusters, func(c *store.Cluster) wire.Duplicates {
+	return http.StatusOK, wire.List[wire.Duplicates]{Next: next, Items: each(clusters, func(c *triage.Cluster) wire.Duplicates {
 		return wire.Duplicates{Cluster: p.listedCluster(c), Issues: each(c.OwnIssues(p.project.Name), issue)}
 	})}, nil
 }
 
-func (a api) findClusters(r *http.Request, view string) (presenter, []*store.Cluster, wire.Nullable, error) {
+func (a api) findClusters(r *http.Request, view string) (presenter, []*triage.Cluster, wire.Nullable, error) {
 	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Read)
 	if err != nil {
 		return presenter{}, nil, "", err
@@ -51,7 +52,7 @@ func (a api) showCluster(_ http.ResponseWriter, r *http.Request) (int, any, erro
 	return a.fullCluster(r, http.StatusOK, scope, c)
 }
 
-func (a api) fullCluster(r *http.Request, status int, scope app.Scope, c *store.Cluster) (int, any, error) {
+func (a api) fullCluster(r *http.Request, status int, scope app.Scope, c *triage.Cluster) (int, any, error) {
 	detail, err := a.Detail(r.Context(), scope, c)
 	if err != nil {
 		return 0, nil, err

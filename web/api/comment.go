@@ -3,13 +3,13 @@ package api
 import (
 	"net/http"
 
-	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
 
-func comment(e *store.Event) wire.Comment {
+func comment(e *triage.Event) wire.Comment {
 	return wire.Comment{ID: e.ID, Author: e.Actor, Text: e.Detail, CreatedAt: e.CreatedAt}
 }
 
@@ -22,7 +22,7 @@ func (a api) listComments(_ http.ResponseWriter, r *http.Request) (int, any, err
 	if err != nil {
 		return 0, nil, err
 	}
-	events, next, err := a.Store.Events(r.Context(), c.ID, store.ActionCommented, page)
+	events, next, err := a.Store.Events(r.Context(), c.ID, triage.ActionCommented, page)
 	return http.StatusOK, wire.List[wire.Comment]{Items: each(events, comment), Next: wire.Nullable(next)}, err
 }
 

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/dejapanic/dejapanic/github/tracker"
+	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
@@ -40,7 +40,7 @@ func (a api) showImport(_ http.ResponseWriter, r *http.Request) (int, any, error
 	return http.StatusOK, wire.Import{
 		State: status.State, Phase: wire.Nullable(status.Phase), Detail: wire.Nullable(status.Detail), Until: orNull(status.Until),
 		Issues: status.Issues, Comments: status.Comments, StartedAt: orNull(status.StartedAt), FinishedAt: orNull(status.FinishedAt),
-		Unreadable: each(status.Unread, func(f *tracker.Find) wire.Unreadable {
+		Unreadable: each(status.Unread, func(f *store.Find) wire.Unreadable {
 			return wire.Unreadable{URL: f.File, Issue: f.Number, Reason: f.Failure}
 		}),
 	}, nil

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/store"
@@ -68,7 +69,7 @@ func (p presenter) report(r *store.Report) wire.Report {
 func (p presenter) crash(c *store.Crash) wire.Crash {
 	out := wire.Crash{
 		Kind: string(c.Kind), Message: c.Message, Site: c.Site, Signature: c.Signature, Test: c.Test, Version: c.Version,
-		Truncated: c.Truncated, Verdict: string(c.Verdict), Summary: phrase.Verdict(p.project.Name, c),
+		Truncated: c.Truncated, Verdict: string(c.Verdict), Summary: c.Summary(p.project.Name),
 		Reason: c.Answer.Reason, Similar: each(c.Answer.Similar, p.similar),
 		Package: c.TestPackage, FuzzInput: c.FuzzInput, Rerun: phrase.Rerun(c.TestPackage, c.FuzzInput), PassedOnRetry: c.PassedOnRetry,
 		At: c.CreatedAt, Labels: p.labelsOf(c.Trusted, c.Labels).Map(),
@@ -93,20 +94,20 @@ func (p presenter) similar(s store.Similar) wire.Similar {
 }
 
 // cluster leaves out the issues' titles, which a stored answer does not keep.
-func (p presenter) cluster(c *store.Cluster) wire.Cluster {
+func (p presenter) cluster(c *triage.Cluster) wire.Cluster {
 	return wire.Cluster{
 		ID: c.ID, URL: p.base + "/clusters/" + strconv.FormatInt(c.ID, 10), Title: c.Title, Status: string(c.Status),
 		FixedIn: list(c.FixedIn), Count: c.Count, Versions: list(c.Versions), Issues: each(c.Issues, untitledIssue),
 	}
 }
 
-func (p presenter) listedCluster(c *store.Cluster) wire.ListedCluster {
+func (p presenter) listedCluster(c *triage.Cluster) wire.ListedCluster {
 	out := wire.ListedCluster{
 		Cluster: p.cluster(c), Project: p.project.Name, Kind: string(c.Kind), Message: c.Message, Site: c.Site,
 		Flag: wire.Nullable(c.Flag), FixCommit: wire.Nullable(c.FixCommit), FirstSeen: c.FirstSeen, LastSeen: c.LastSeen,
 		Mentions: each(c.Mentions, issue), FirstVersion: wire.Nullable(c.FirstVersion), FixedInNextBuild: c.NextBuild != nil, Assignee: wire.Nullable(c.Assignee),
 	}
-	if until := c.IgnoreUntil; until != (store.IgnoreUntil{}) {
+	if until := c.IgnoreUntil; until != (triage.IgnoreUntil{}) {
 		out.IgnoreUntil = &wire.IgnoreUntil{Count: max(until.Count-c.TrustedCount, min(until.Count, 1)), Version: until.Version}
 		if !until.Time.IsZero() {
 			out.IgnoreUntil.Date = until.Time.Format(time.RFC3339)
@@ -120,11 +121,11 @@ func labelCounts(k label.Key) wire.LabelCounts {
 	return wire.LabelCounts{Key: k.Key, Other: k.Other, Values: each(k.Values, func(c label.Count) wire.LabelCount { return wire.LabelCount(c) })}
 }
 
-func untitledIssue(i *store.Issue) wire.Issue {
+func untitledIssue(i *triage.Issue) wire.Issue {
 	return wire.Issue{URL: i.URL, Repo: i.Repo, Number: i.Number, State: wire.Nullable(i.State), StateReason: wire.Nullable(i.StateReason)}
 }
 
-func issue(i *store.Issue) wire.Issue {
+func issue(i *triage.Issue) wire.Issue {
 	out := untitledIssue(i)
 	out.Title = i.Title
 	return out

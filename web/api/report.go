@@ -14,6 +14,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/app"
@@ -108,17 +109,17 @@ func (a api) readSubmission(w http.ResponseWriter, r *http.Request, trusted bool
 
 func readLiveOptions(query url.Values, s *ingest.Submission) (err error) {
 	if s.Labels, err = label.Parse(query["label"]); err != nil {
-		return store.InvalidError(err.Error())
+		return problem.Invalid("%v", err)
 	}
 	if text := query.Get("live"); text != "" {
 		if s.Live, err = strconv.ParseBool(text); err != nil {
-			return store.InvalidError("live must be true or false")
+			return problem.Invalid("live must be true or false")
 		}
 	}
 	if text := query.Get("at"); text != "" {
 		// A plus sign that was not escaped has become a space.
 		if s.DefaultAt, err = time.Parse(time.RFC3339, strings.Replace(text, " ", "+", 1)); err != nil {
-			return store.InvalidError("at must be an RFC 3339 time, like 2026-03-01T12:00:00Z")
+			return problem.Invalid("at must be an RFC 3339 time, like 2026-03-01T12:00:00Z")
 		}
 	}
 	return nil

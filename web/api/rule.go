@@ -7,9 +7,9 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/parse"
-	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
@@ -53,7 +53,7 @@ func (a api) addRule(w http.ResponseWriter, r *http.Request) (int, any, error) {
 	}
 	labels, err := label.ConditionOf(body.Labels)
 	if err != nil {
-		return 0, nil, store.InvalidError(err.Error())
+		return 0, nil, problem.Invalid("%v", err)
 	}
 	asked := &rule.Rule{
 		Action: cmp.Or(body.Action, rule.Group), ClusterID: body.Cluster, Actor: auth.UserOf(ctx).Name,

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 )
@@ -20,7 +21,7 @@ func WithoutServer(p *store.Project, r *store.Report) wire.Report {
 	return out
 }
 
-func issueURL(c *store.Cluster) string {
+func issueURL(c *triage.Cluster) string {
 	switch {
 	case len(c.Issues) > 0:
 		return c.Issues[0].URL

@@ -6,15 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/problem"
-	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
 
 // A change is a maintainer's edit of a cluster. It returns the cluster to answer with.
-type change func(ctx context.Context, c *store.Cluster, actor string) (*store.Cluster, error)
+type change func(ctx context.Context, c *triage.Cluster, actor string) (*triage.Cluster, error)
 
 // triage reads the request's JSON into body, unless that is nil, and makes the change.
 func (a api) triage(w http.ResponseWriter, r *http.Request, status int, body any, do change) (int, any, error) {
@@ -33,7 +33,7 @@ func (a api) triage(w http.ResponseWriter, r *http.Request, status int, body any
 
 func (a api) editCluster(w http.ResponseWriter, r *http.Request) (int, any, error) {
 	var body struct {
-		Status      *store.Status     `json:"status"`
+		Status      *triage.Status    `json:"status"`
 		FixedIn     *[]string         `json:"fixed_in"`
 		FixCommit   *string           `json:"fix_commit"`
 		Title       *string           `json:"title"`
@@ -41,8 +41,8 @@ func (a api) editCluster(w http.ResponseWriter, r *http.Request) (int, any, erro
 		IgnoreUntil *wire.IgnoreUntil `json:"ignore_until"`
 		Assignee    *string           `json:"assignee"`
 	}
-	return a.triage(w, r, http.StatusOK, &body, func(ctx context.Context, c *store.Cluster, actor string) (*store.Cluster, error) {
-		edit := store.ClusterEdit{
+	return a.triage(w, r, http.StatusOK, &body, func(ctx context.Context, c *triage.Cluster, actor string) (*triage.Cluster, error) {
+		edit := triage.Edit{
 			Actor: actor, Status: body.Status, FixedIn: body.FixedIn, FixCommit: body.FixCommit, NextBuild: body.NextBuild,
 			Title: body.Title, Assignee: body.Assignee,
 		}
@@ -51,7 +51,7 @@ func (a api) editCluster(w http.ResponseWriter, r *http.Request) (int, any, erro
 			if err != nil {
 				return nil, err
 			}
-			edit.IgnoreUntil = &store.IgnoreUntil{Time: date, Count: until.Count, Version: until.Version}
+			edit.IgnoreUntil = &triage.IgnoreUntil{Time: date, Count: until.Count, Version: until.Version}
 		}
 		return a.Maintain.Edit(ctx, c.ID, edit)
 	})
@@ -62,7 +62,7 @@ func (a api) linkIssue(w http.ResponseWriter, r *http.Request) (int, any, error)
 		URL string `json:"url"`
 	}
 	var doubt string
-	status, answer, err := a.triage(w, r, http.StatusCreated, &body, func(ctx context.Context, c *store.Cluster, actor string) (_ *store.Cluster, err error) {
+	status, answer, err := a.triage(w, r, http.StatusCreated, &body, func(ctx context.Context, c *triage.Cluster, actor string) (_ *triage.Cluster, err error) {
 		if doubt, err = a.GitHub.Link(ctx, c, body.URL, actor); err != nil {
 			return nil, err
 		}
@@ -76,7 +76,7 @@ func (a api) linkIssue(w http.ResponseWriter, r *http.Request) (int, any, error)
 }
 
 func (a api) unlinkIssue(w http.ResponseWriter, r *http.Request) (int, any, error) {
-	return a.triage(w, r, http.StatusOK, nil, func(ctx context.Context, c *store.Cluster, actor string) (*store.Cluster, error) {
+	return a.triage(w, r, http.StatusOK, nil, func(ctx context.Context, c *triage.Cluster, actor string) (*triage.Cluster, error) {
 		p, err := a.Store.ProjectByID(ctx, c.ProjectID)
 		if err != nil {
 			return nil, err
@@ -100,7 +100,7 @@ func (a api) mergeCluster(w http.ResponseWriter, r *http.Request) (int, any, err
 	var body struct {
 		Into int64 `json:"into"`
 	}
-	return a.triage(w, r, http.StatusOK, &body, func(ctx context.Context, c *store.Cluster, actor string) (*store.Cluster, error) {
+	return a.triage(w, r, http.StatusOK, &body, func(ctx context.Context, c *triage.Cluster, actor string) (*triage.Cluster, error) {
 		if body.Into == 0 {
 			return nil, problem.New(http.StatusBadRequest, `name the cluster to merge into: {"into":ID}`)
 		}
@@ -109,7 +109,7 @@ func (a api) mergeCluster(w http.ResponseWriter, r *http.Request) (int, any, err
 }
 
 func (a api) unmergeCluster(w http.ResponseWriter, r *http.Request) (int, any, error) {
-	return a.triage(w, r, http.StatusOK, nil, func(ctx context.Context, _ *store.Cluster, actor string) (*store.Cluster, error) {
+	return a.triage(w, r, http.StatusOK, nil, func(ctx context.Context, _ *triage.Cluster, actor string) (*triage.Cluster, error) {
 		id, err := app.ID(r, "id") // the merged cluster's, not its successor's
 		if err != nil {
 			return nil, err
@@ -123,7 +123,7 @@ func (a api) splitCluster(w http.ResponseWriter, r *http.Request) (int, any, err
 		Signatures []string `json:"signatures"`
 		Crashes    []string `json:"crashes"`
 	}
-	return a.triage(w, r, http.StatusCreated, &body, func(ctx context.Context, c *store.Cluster, actor string) (*store.Cluster, error) {
+	return a.triage(w, r, http.StatusCreated, &body, func(ctx context.Context, c *triage.Cluster, actor string) (*triage.Cluster, error) {
 		part, err := app.SelectionOf(body.Signatures, body.Crashes)
 		if err != nil {
 			return nil, err

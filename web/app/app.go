@@ -11,6 +11,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/problem"
@@ -24,7 +25,7 @@ import (
 
 // App is one server's services.
 type App struct {
-	Store    store.Internal
+	Store    *store.DB
 	Ingest   *ingest.Ingester
 	Maintain *maintain.Service
 	Intake   *intake.Service
@@ -105,7 +106,7 @@ func (a *App) Projects(ctx context.Context) ([]Scope, error) {
 }
 
 // Cluster finds a cluster, or its successor, in such a project.
-func (a *App) Cluster(ctx context.Context, id int64, need auth.Access) (*store.Cluster, Scope, error) {
+func (a *App) Cluster(ctx context.Context, id int64, need auth.Access) (*triage.Cluster, Scope, error) {
 	c, err := a.Store.Cluster(ctx, id)
 	if err != nil {
 		return nil, Scope{}, err
@@ -115,7 +116,7 @@ func (a *App) Cluster(ctx context.Context, id int64, need auth.Access) (*store.C
 }
 
 // RouteCluster is Cluster for a route's {id}.
-func (a *App) RouteCluster(r *http.Request, need auth.Access) (*store.Cluster, Scope, error) {
+func (a *App) RouteCluster(r *http.Request, need auth.Access) (*triage.Cluster, Scope, error) {
 	id, err := ID(r, "id")
 	if err != nil {
 		return nil, Scope{}, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/store"
@@ -40,11 +41,11 @@ type Detail struct {
 // Elsewhere is another project's cluster.
 type Elsewhere struct {
 	Project *store.Project
-	Cluster *store.Cluster
+	Cluster *triage.Cluster
 }
 
 // Detail looks up a cluster's signatures, labels, near misses and upstream matches.
-func (a *App) Detail(ctx context.Context, scope Scope, c *store.Cluster) (d Detail, err error) {
+func (a *App) Detail(ctx context.Context, scope Scope, c *triage.Cluster) (d Detail, err error) {
 	if d.Signatures, err = a.Store.SignatureHeads(ctx, c.ID, maxSignatures); err != nil {
 		return d, err
 	}
@@ -94,7 +95,7 @@ func (a *App) Upstream(ctx context.Context, projectID int64, f *cluster.Fingerpr
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(clusters, func(x, y *store.Cluster) int { return cmp.Compare(len(y.Issues), len(x.Issues)) })
+	slices.SortStableFunc(clusters, func(x, y *triage.Cluster) int { return cmp.Compare(len(y.Issues), len(x.Issues)) })
 	var found []Elsewhere
 	for _, c := range clusters {
 		if scope, err := a.scope(ctx, c.ProjectID, auth.Read); err == nil {

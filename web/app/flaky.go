@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -17,7 +18,7 @@ const (
 
 // Flaky is a cluster whose tests have passed on retry.
 type Flaky struct {
-	*store.Cluster
+	*triage.Cluster
 	Retried int64
 	// Tests holds the most frequent.
 	Tests []store.Flake

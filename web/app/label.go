@@ -6,9 +6,9 @@ import (
 	"net/url"
 
 	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/problem"
-	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
 
@@ -28,7 +28,7 @@ func (s Scope) LabelsOf(trusted bool, labels label.Set) label.Set {
 func (s Scope) LabelFilter(query url.Values) (label.Set, error) {
 	labels, err := label.ParseFilter(query["label"])
 	if err != nil {
-		return "", store.InvalidError(err.Error())
+		return "", problem.Invalid("%v", err)
 	}
 	if s.LabelsOf(true, labels) != labels {
 		return "", problem.New(http.StatusForbidden, "only the project's team can filter by other labels than environment, service and region: sign in, or send a token")
@@ -48,7 +48,7 @@ func (a *App) Rules(ctx context.Context, scope Scope) ([]*rule.Rule, error) {
 }
 
 // Breakdown counts a cluster's crashes by the labels that the user may see.
-func (a *App) Breakdown(ctx context.Context, scope Scope, c *store.Cluster) (label.Breakdown, error) {
+func (a *App) Breakdown(ctx context.Context, scope Scope, c *triage.Cluster) (label.Breakdown, error) {
 	b, err := a.Store.LabelCounts(ctx, c.ID)
 	if !scope.SeesLabels() {
 		b = b.Public()

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
@@ -30,7 +31,7 @@ func PageOf(query url.Values) (page store.Page, err error) {
 // ClusterQueryOf reads the filters of a list of clusters.
 func (a *App) ClusterQueryOf(scope Scope, query url.Values) (q store.ClusterQuery, err error) {
 	q = store.ClusterQuery{
-		Status: store.Status(query.Get("status")), Kind: parse.Kind(query.Get("kind")), Text: query.Get("q"),
+		Status: triage.Status(query.Get("status")), Kind: parse.Kind(query.Get("kind")), Text: query.Get("q"),
 		Function: query.Get("function"), File: query.Get("file"), Test: query.Get("test"), Version: query.Get("version"),
 		View: query.Get("view"), Sort: query.Get("sort"),
 		FirstVersion: query.Get("first_version"), Branch: query.Get("branch"), Assignee: query.Get("assignee"),

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/store"
@@ -22,7 +23,7 @@ type Release struct {
 	// Previous is the one before it, or empty.
 	Version, Previous string
 	// New were first seen in it, and Back regressed in it. Gone were seen in Previous, and not in it or later.
-	New, Back, Gone []*store.Cluster
+	New, Back, Gone []*triage.Cluster
 	// Cut says that a list has more than it holds.
 	Cut bool
 }
@@ -48,7 +49,7 @@ func (a *App) Release(ctx context.Context, p *store.Project, name string) (r Rel
 		if r.Gone, _, err = a.Store.Clusters(ctx, p, store.ClusterQuery{Version: r.Previous, Sort: "count", Page: store.Page{Limit: maxBuildsSearched}}); err != nil {
 			return r, err
 		}
-		r.Gone = slices.DeleteFunc(r.Gone, func(c *store.Cluster) bool {
+		r.Gone = slices.DeleteFunc(r.Gone, func(c *triage.Cluster) bool {
 			return slices.ContainsFunc(c.Versions, func(v string) bool { return v == r.Version || later[v] })
 		})
 	}
@@ -57,14 +58,14 @@ func (a *App) Release(ctx context.Context, p *store.Project, name string) (r Rel
 	return r, nil
 }
 
-func (a *App) regressedIn(ctx context.Context, p *store.Project, name string) (clusters []*store.Cluster, err error) {
+func (a *App) regressedIn(ctx context.Context, p *store.Project, name string) (clusters []*triage.Cluster, err error) {
 	ids, err := a.Store.RegressedIn(ctx, p.ID, name, maxInRelease)
 	for _, id := range ids {
 		c, err := a.Store.Cluster(ctx, id)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(clusters, func(listed *store.Cluster) bool { return listed.ID == c.ID }) {
+		if !slices.ContainsFunc(clusters, func(listed *triage.Cluster) bool { return listed.ID == c.ID }) {
 			clusters = append(clusters, c)
 		}
 	}

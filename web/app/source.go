@@ -10,6 +10,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/statement"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
 	"github.com/dejapanic/dejapanic/parse"
@@ -51,7 +52,7 @@ type History struct {
 }
 
 // History returns nil if the source is off, or the user may not see it.
-func (a *App) History(ctx context.Context, scope Scope, c *store.Cluster, signatures []*store.Signature) (*History, error) {
+func (a *App) History(ctx context.Context, scope Scope, c *triage.Cluster, signatures []*store.Signature) (*History, error) {
 	if !a.Source.On(scope.ID) || !a.MayReadCode(scope) || len(signatures) == 0 {
 		return nil, nil
 	}
@@ -79,7 +80,7 @@ func (a *App) History(ctx context.Context, scope Scope, c *store.Cluster, signat
 			has, _ := version.HasFix(v, []string{h.FixedIn})
 			return has
 		})
-		if outlived || c.Status == store.StatusResolved {
+		if outlived || c.Status == triage.StatusResolved {
 			h.Fix, h.FixedIn = nil, ""
 		}
 		return h, nil
@@ -93,7 +94,7 @@ type sighting struct {
 }
 
 // firstAndNewest returns the crashes of the lowest and the highest version among a cluster's samples and latest reports.
-func (a *App) firstAndNewest(ctx context.Context, c *store.Cluster, signatures []*store.Signature) (first, newest sighting, err error) {
+func (a *App) firstAndNewest(ctx context.Context, c *triage.Cluster, signatures []*store.Signature) (first, newest sighting, err error) {
 	const recent = 20
 	reports, _, err := a.Store.ClusterReports(ctx, c, "", store.Page{Limit: recent})
 	if err != nil {

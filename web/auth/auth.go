@@ -26,13 +26,13 @@ type Config struct {
 
 // Service authenticates requests.
 type Service struct {
-	store  store.Internal
+	store  *store.DB
 	config Config
 	github *gitHubUsers // nil without GitHub sign-in
 }
 
 // New returns a Service that keeps sessions and tokens in s.
-func New(s store.Internal, config Config) *Service {
+func New(s *store.DB, config Config) *Service {
 	return &Service{store: s, config: config, github: newGitHubUsers(config.GitHub)}
 }
 

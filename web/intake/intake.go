@@ -19,7 +19,7 @@ import (
 
 // Config is the parts of a server that intake uses.
 type Config struct {
-	Store   store.Internal
+	Store   *store.DB
 	Ingest  *ingest.Ingester
 	Auth    *auth.Service
 	Uploads *upload.Gate

@@ -14,6 +14,7 @@ import (
 	"github.com/dejapanic/dejapanic/ingest/join"
 	"github.com/dejapanic/dejapanic/ingest/otlp"
 	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/web/refusal"
 )
 
 // OTLPPath is the endpoint that an exporter is given. It adds /v1/logs or /v1/traces itself.
@@ -50,8 +51,8 @@ func (s *Service) serveOTLP(read batchReader) http.HandlerFunc {
 		// Success is a message with no fields set, and so is an empty Status.
 		answer := &status.Status{}
 		if err != nil {
-			e := problem.From(r, err)
-			e.SetHeaders(w)
+			e := refusal.Of(r, err)
+			refusal.SetHeaders(w, e)
 			w.WriteHeader(e.Status)
 			answer.Message = strings.ToValidUTF8(e.Detail, "")
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/ingest/sentry"
 	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/web/refusal"
 	"github.com/dejapanic/dejapanic/web/upload"
 )
 
@@ -46,11 +47,12 @@ func (s *Service) serveEnvelope(w http.ResponseWriter, r *http.Request) {
 
 // refuseEnvelope writes the headers of a refusal, and returns its words. Only 429 makes an SDK pause.
 func refuseEnvelope(w http.ResponseWriter, r *http.Request, err error) string {
-	e := *problem.From(r, err)
+	e := *refusal.Of(r, err)
 	if errors.Is(err, upload.ErrBusy) {
 		e.Status = http.StatusTooManyRequests
 	}
-	if e.SetHeaders(w); e.Status == http.StatusTooManyRequests {
+	refusal.SetHeaders(w, &e)
+	if e.Status == http.StatusTooManyRequests {
 		w.Header().Set("X-Sentry-Rate-Limits", fmt.Sprintf("%d::key", int(e.RetryAfter.Seconds())))
 	}
 	w.Header().Set("X-Sentry-Error", e.Detail)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/store"
@@ -67,7 +68,7 @@ type bar struct {
 }
 
 // newTimeline draws the last span days or hours, as unit says.
-func newTimeline(c *store.Cluster, counted []store.Day, unit time.Duration, span int) timeline {
+func newTimeline(c *triage.Cluster, counted []store.Day, unit time.Duration, span int) timeline {
 	perBar := (span + chartBars - 1) / chartBars
 	t := timeline{width: (span + perBar - 1) / perBar, each: phrase.Count(perBar, "day"), hourly: unit < day, fix: -1}
 	layout := time.DateOnly
@@ -99,7 +100,7 @@ type versionBar struct {
 }
 
 // versionBars lists the highest versions, with those that brought the fix and the first. A last bar has the rest.
-func versionBars(c *store.Cluster, counts map[string]int64) (bars []versionBar) {
+func versionBars(c *triage.Cluster, counts map[string]int64) (bars []versionBar) {
 	shown := slices.Concat(version.Highest(c.Versions, maxCharted), c.FixedIn, []string{c.FirstVersion})
 	shown = slices.DeleteFunc(shown, func(v string) bool { return v == "" })
 	rest := c.Count

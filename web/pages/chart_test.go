@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 )
 
 func TestTheVersionChartAddsUp(t *testing.T) {
-	c, counts := &store.Cluster{FirstVersion: "v1.0.0", FixedIn: []string{"v2.0.0"}, Count: 5}, map[string]int64{}
+	c, counts := &triage.Cluster{FirstVersion: "v1.0.0", FixedIn: []string{"v2.0.0"}, Count: 5}, map[string]int64{}
 	for minor := range 30 {
 		v := fmt.Sprintf("v1.%d.0", minor)
 		c.Versions, c.Count, counts[v] = append(c.Versions, v), c.Count+2, 2

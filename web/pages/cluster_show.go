@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
@@ -19,15 +20,15 @@ const (
 )
 
 type clusterView struct {
-	*store.Cluster
+	*triage.Cluster
 	app.Detail
 	// evidence is its most telling recent crash; nil if no text is left.
 	evidence *evidence
 	reports  []*store.Report
-	events   []*store.Event
+	events   []*triage.Event
 	// moreEvents says that the history has older lines.
 	moreEvents bool
-	merges     []*store.Event
+	merges     []*triage.Event
 	timeline   timeline
 	versions   []versionBar
 	history    *app.History
@@ -46,7 +47,7 @@ func (p *Pages) showCluster(w http.ResponseWriter, r *http.Request) error {
 	return p.renderCluster(w, r, scope, c, nil)
 }
 
-func (p *Pages) renderCluster(w http.ResponseWriter, r *http.Request, scope app.Scope, c *store.Cluster, refusal error) (err error) {
+func (p *Pages) renderCluster(w http.ResponseWriter, r *http.Request, scope app.Scope, c *triage.Cluster, refusal error) (err error) {
 	ctx, view := r.Context(), clusterView{Cluster: c}
 	if view.Detail, err = p.app.Detail(ctx, scope, c); err != nil {
 		return err
@@ -73,7 +74,7 @@ func (p *Pages) renderCluster(w http.ResponseWriter, r *http.Request, scope app.
 	if view.history, err = p.app.History(ctx, scope, c, view.Signatures); err != nil {
 		return err
 	}
-	if c.Status == store.StatusOpen || c.Flag != "" {
+	if c.Status == triage.StatusOpen || c.Flag != "" {
 		if view.filing, err = p.filing(r, scope, c, view.evidence); err != nil {
 			return err
 		}
@@ -86,8 +87,8 @@ func (p *Pages) renderCluster(w http.ResponseWriter, r *http.Request, scope app.
 // bestEvidence prefers a recent crash that is whole and has other goroutines,
 // then a signature's sample, whose text is always kept. A stranger's is shown
 // only for a cluster that no trusted report has.
-func (p *Pages) bestEvidence(ctx context.Context, project *store.Project, c *store.Cluster, recent []*store.Report, signatures []*store.Signature) (*evidence, error) {
-	var candidates []store.CrashID
+func (p *Pages) bestEvidence(ctx context.Context, project *store.Project, c *triage.Cluster, recent []*store.Report, signatures []*store.Signature) (*evidence, error) {
+	var candidates []triage.CrashID
 	best := -1
 	for _, report := range recent {
 		crash := report.Crashes[0]
@@ -96,7 +97,7 @@ func (p *Pages) bestEvidence(ctx context.Context, project *store.Project, c *sto
 			worth += 2
 		}
 		if worth > best && (crash.Trusted || c.TrustedCount == 0) {
-			best, candidates = worth, []store.CrashID{crash.ID}
+			best, candidates = worth, []triage.CrashID{crash.ID}
 		}
 	}
 	if len(signatures) > 0 && (signatures[0].SampleRank == store.SampleTrusted || c.TrustedCount == 0) {
@@ -137,7 +138,7 @@ func (p *Pages) addCharts(ctx context.Context, view *clusterView, hourly bool) e
 		view.timeline = newTimeline(view.Cluster, hours, time.Hour, chartHours)
 		return err
 	}
-	days, err := p.app.Store.Days(ctx, []*store.Cluster{view.Cluster}, time.Time{})
+	days, err := p.app.Store.Days(ctx, []*triage.Cluster{view.Cluster}, time.Time{})
 	view.timeline = newTimeline(view.Cluster, days[view.ID], day, max(int(time.Since(view.FirstSeen)/day)+2, trendDays))
 	return err
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/internal/problem"
-	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
@@ -19,11 +18,11 @@ import (
 // An outcome is what a change did, and the cluster to show next if that is another.
 type outcome struct {
 	said string
-	next *store.Cluster
+	next *triage.Cluster
 }
 
 // A change is a maintainer's edit of a cluster.
-type change func(r *http.Request, c *store.Cluster, actor string) (outcome, error)
+type change func(r *http.Request, c *triage.Cluster, actor string) (outcome, error)
 
 func (p *Pages) triage(do change) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
@@ -48,15 +47,15 @@ func (p *Pages) triage(do change) handler {
 }
 
 // statusEdit reads the fields that go with a status.
-func (p *Pages) statusEdit(r *http.Request, status store.Status) (edit store.ClusterEdit, err error) {
-	edit = store.ClusterEdit{Actor: auth.UserOf(r.Context()).Name, Status: &status}
+func (p *Pages) statusEdit(r *http.Request, status triage.Status) (edit triage.Edit, err error) {
+	edit = triage.Edit{Actor: auth.UserOf(r.Context()).Name, Status: &status}
 	switch {
 	case r.PostForm.Has("dismiss"):
-	case status == store.StatusResolved:
+	case status == triage.StatusResolved:
 		edit.FixedIn, edit.FixCommit = new(items(r.PostFormValue("fixed_in"))), new(strings.TrimSpace(r.PostFormValue("fix_commit")))
 		edit.NextBuild = new(r.PostForm.Has("next_build"))
-	case status == store.StatusIgnored:
-		edit.IgnoreUntil = &store.IgnoreUntil{Version: strings.TrimSpace(r.PostFormValue("until_version"))}
+	case status == triage.StatusIgnored:
+		edit.IgnoreUntil = &triage.IgnoreUntil{Version: strings.TrimSpace(r.PostFormValue("until_version"))}
 		if count := strings.TrimSpace(r.PostFormValue("until_count")); count != "" {
 			if edit.IgnoreUntil.Count, err = strconv.ParseInt(count, 10, 64); err != nil {
 				return edit, problem.New(http.StatusBadRequest, "give the number of further crashes that ends the ignore")
@@ -68,16 +67,16 @@ func (p *Pages) statusEdit(r *http.Request, status store.Status) (edit store.Clu
 }
 
 // stands says where a cluster stands, as in "resolved: fixed in v1.2.0".
-func stands(c *store.Cluster) string {
-	if fix := phrase.Fix(c); c.Status == store.StatusResolved && fix != "resolved" {
+func stands(c *triage.Cluster) string {
+	if fix := c.FixWords(); c.Status == triage.StatusResolved && fix != "resolved" {
 		return "resolved: " + fix
 	}
-	return strings.TrimSpace(string(c.Status) + " " + triage.Until(c))
+	return strings.TrimSpace(string(c.Status) + " " + c.UntilWords())
 }
 
-func (p *Pages) setStatus(r *http.Request, c *store.Cluster, _ string) (outcome, error) {
-	edit, err := p.statusEdit(r, store.Status(r.PostFormValue("status")))
-	if err = cmp.Or(unchanged(r, triage.Standing(c)), err); err != nil {
+func (p *Pages) setStatus(r *http.Request, c *triage.Cluster, _ string) (outcome, error) {
+	edit, err := p.statusEdit(r, triage.Status(r.PostFormValue("status")))
+	if err = cmp.Or(unchanged(r, c.Standing()), err); err != nil {
 		return outcome{}, err
 	}
 	if c, err = p.app.Maintain.Edit(r.Context(), c.ID, edit); err != nil {
@@ -89,31 +88,31 @@ func (p *Pages) setStatus(r *http.Request, c *store.Cluster, _ string) (outcome,
 	return outcome{said: fmt.Sprintf("Cluster %d is %s.", c.ID, stands(c))}, nil
 }
 
-func (p *Pages) rename(r *http.Request, c *store.Cluster, actor string) (outcome, error) {
+func (p *Pages) rename(r *http.Request, c *triage.Cluster, actor string) (outcome, error) {
 	if err := unchanged(r, c.Title); err != nil {
 		return outcome{}, err
 	}
-	_, err := p.app.Maintain.Edit(r.Context(), c.ID, store.ClusterEdit{Actor: actor, Title: new(r.PostFormValue("title"))})
+	_, err := p.app.Maintain.Edit(r.Context(), c.ID, triage.Edit{Actor: actor, Title: new(r.PostFormValue("title"))})
 	return outcome{said: "It is renamed."}, err
 }
 
-func (p *Pages) assign(r *http.Request, c *store.Cluster, actor string) (outcome, error) {
+func (p *Pages) assign(r *http.Request, c *triage.Cluster, actor string) (outcome, error) {
 	if err := unchanged(r, c.Assignee); err != nil {
 		return outcome{}, err
 	}
-	c, err := p.app.Maintain.Edit(r.Context(), c.ID, store.ClusterEdit{Actor: actor, Assignee: new(r.PostFormValue("assignee"))})
+	c, err := p.app.Maintain.Edit(r.Context(), c.ID, triage.Edit{Actor: actor, Assignee: new(r.PostFormValue("assignee"))})
 	if err != nil {
 		return outcome{}, err
 	}
 	return outcome{said: "It is assigned to " + cmp.Or(c.Assignee, "nobody") + "."}, nil
 }
 
-func (p *Pages) comment(r *http.Request, c *store.Cluster, actor string) (outcome, error) {
+func (p *Pages) comment(r *http.Request, c *triage.Cluster, actor string) (outcome, error) {
 	_, err := p.app.Maintain.Comment(r.Context(), c.ID, r.PostFormValue("text"), actor)
 	return outcome{said: "Your comment is in the history."}, err
 }
 
-func (p *Pages) deleteComment(r *http.Request, c *store.Cluster, _ string) (outcome, error) {
+func (p *Pages) deleteComment(r *http.Request, c *triage.Cluster, _ string) (outcome, error) {
 	id, err := app.ID(r, "comment")
 	if err != nil {
 		return outcome{}, err
@@ -121,12 +120,12 @@ func (p *Pages) deleteComment(r *http.Request, c *store.Cluster, _ string) (outc
 	return outcome{said: "The comment is deleted."}, p.app.Maintain.DeleteComment(r.Context(), c.ID, id)
 }
 
-func (p *Pages) link(r *http.Request, c *store.Cluster, actor string) (outcome, error) {
+func (p *Pages) link(r *http.Request, c *triage.Cluster, actor string) (outcome, error) {
 	doubt, err := p.app.GitHub.Link(r.Context(), c, r.PostFormValue("url"), actor)
 	return outcome{said: strings.TrimSpace("The issue is linked. " + doubt)}, err
 }
 
-func (p *Pages) unlink(r *http.Request, c *store.Cluster, actor string) (outcome, error) {
+func (p *Pages) unlink(r *http.Request, c *triage.Cluster, actor string) (outcome, error) {
 	id, err := strconv.ParseInt(r.PostFormValue("issue"), 10, 64)
 	if err != nil {
 		return outcome{}, problem.New(http.StatusBadRequest, "say which issue to unlink")
@@ -134,7 +133,7 @@ func (p *Pages) unlink(r *http.Request, c *store.Cluster, actor string) (outcome
 	return outcome{said: "The issue is unlinked."}, p.app.Maintain.Unlink(r.Context(), c.ID, id, actor)
 }
 
-func (p *Pages) merge(r *http.Request, c *store.Cluster, actor string) (outcome, error) {
+func (p *Pages) merge(r *http.Request, c *triage.Cluster, actor string) (outcome, error) {
 	intoID, err := clusterNumber(r.PostFormValue("cluster"))
 	if err != nil {
 		return outcome{}, err
@@ -146,7 +145,7 @@ func (p *Pages) merge(r *http.Request, c *store.Cluster, actor string) (outcome,
 const canUndo = "“Merged in” can undo that."
 
 // unmerge takes back the merge of the cluster in the address or, with "all", every merge into it.
-func (p *Pages) unmerge(r *http.Request, c *store.Cluster, actor string) (outcome, error) {
+func (p *Pages) unmerge(r *http.Request, c *triage.Cluster, actor string) (outcome, error) {
 	if r.PostForm.Has("all") {
 		merges, err := p.app.Store.Merges(r.Context(), c.ID)
 		for _, e := range slices.Backward(merges) {
@@ -164,7 +163,7 @@ func (p *Pages) unmerge(r *http.Request, c *store.Cluster, actor string) (outcom
 	return outcome{fmt.Sprintf("The merge into cluster %d is undone.", c.ID), revived}, err
 }
 
-func (p *Pages) split(r *http.Request, c *store.Cluster, actor string) (outcome, error) {
+func (p *Pages) split(r *http.Request, c *triage.Cluster, actor string) (outcome, error) {
 	part, err := app.SelectionOf(r.PostForm["signature"], r.PostForm["crash"])
 	if err != nil {
 		return outcome{}, err

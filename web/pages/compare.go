@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
@@ -21,7 +22,7 @@ import (
 type side struct {
 	id, label, path string
 	scope           app.Scope
-	cluster         *store.Cluster
+	cluster         *triage.Cluster
 	crash           *store.Crash // for a cluster, its sample
 	whole           bool
 	fingerprint     *cluster.Fingerprint
@@ -31,7 +32,7 @@ type side struct {
 
 func (p *Pages) findSide(ctx context.Context, id string, need auth.Access) (s side, err error) {
 	s.id = strings.TrimSpace(id)
-	var crashID store.CrashID
+	var crashID triage.CrashID
 	if number, notNumber := clusterNumber(s.id); notNumber == nil {
 		s.whole = true
 		crashID, err = p.sampleOf(ctx, number, need)
@@ -65,27 +66,27 @@ func (p *Pages) findSide(ctx context.Context, id string, need auth.Access) (s si
 	return s, p.fingerprintSide(ctx, &s, report)
 }
 
-func (p *Pages) sampleOf(ctx context.Context, clusterID int64, need auth.Access) (store.CrashID, error) {
+func (p *Pages) sampleOf(ctx context.Context, clusterID int64, need auth.Access) (triage.CrashID, error) {
 	c, _, err := p.app.Cluster(ctx, clusterID, need)
 	if err != nil {
-		return store.CrashID{}, err
+		return triage.CrashID{}, err
 	}
 	first, err := p.firstSignature(ctx, c, clusterID)
 	if err != nil {
-		return store.CrashID{}, err
+		return triage.CrashID{}, err
 	}
 	if len(first) > 0 {
 		return first[0].Sample, nil
 	}
 	pinned, _, err := p.app.Store.ClusterReports(ctx, c, "", store.Page{Limit: 1})
 	if len(pinned) == 0 {
-		return store.CrashID{}, errors.Join(err, store.ErrNotFound)
+		return triage.CrashID{}, errors.Join(err, store.ErrNotFound)
 	}
 	return pinned[0].Crashes[0].ID, nil
 }
 
 // firstSignature returns the best of a cluster's, if it has any. For a cluster that was merged into c, that is one which it brought.
-func (p *Pages) firstSignature(ctx context.Context, c *store.Cluster, askedID int64) ([]*store.Signature, error) {
+func (p *Pages) firstSignature(ctx context.Context, c *triage.Cluster, askedID int64) ([]*store.Signature, error) {
 	merges, err := p.app.Store.Merges(ctx, c.ID)
 	if err != nil {
 		return nil, err
@@ -213,7 +214,7 @@ func (p *Pages) tellApart(ctx context.Context, a, b side, actor string) (did out
 	}
 	part := store.Selection{Signatures: []string{a.crash.Signature}}
 	if a.crash.Pinned || a.crash.Signature == b.crash.Signature {
-		part = store.Selection{Crashes: []store.CrashID{a.crash.ID}}
+		part = store.Selection{Crashes: []triage.CrashID{a.crash.ID}}
 	}
 	if a.whole && b.whole && a.crash.ID == b.crash.ID {
 		return did, problem.New(http.StatusConflict, "both are cluster %d: split it from its own page", a.cluster.ID)

@@ -4,9 +4,9 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github/syncer"
 	"github.com/dejapanic/dejapanic/github/writing"
-	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
@@ -61,7 +61,7 @@ func (p *Pages) postDuplicateComment(w http.ResponseWriter, r *http.Request) err
 	return done(w, r, back(r, projectPath(scope.Project)+"/duplicates")+"#"+groupID(c), "The comment is on issue %d.", number)
 }
 
-func groupID(c *store.Cluster) string { return "group-" + strconv.FormatInt(c.ID, 10) }
+func groupID(c *triage.Cluster) string { return "group-" + strconv.FormatInt(c.ID, 10) }
 
 // fold keeps a long group's original and its open issues in view, before the rest.
 func fold(g writing.Group) (shown, folded []writing.Member) {

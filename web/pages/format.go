@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
@@ -21,7 +22,7 @@ func projectPath(p *store.Project) string { return "/projects/" + p.Name }
 
 func clusterPath(id int64) string { return "/clusters/" + strconv.FormatInt(id, 10) }
 
-func reportPath(id store.CrashID, subpage string) string {
+func reportPath(id triage.CrashID, subpage string) string {
 	if id.Index == 0 {
 		return "/reports/" + id.Report + subpage
 	}

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"net/http"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/github/syncer"
-	"github.com/dejapanic/dejapanic/github/tracker"
 	"github.com/dejapanic/dejapanic/github/writing"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
@@ -16,7 +16,7 @@ import (
 // gitHubView is the settings page's section on GitHub.
 type gitHubView struct {
 	status  syncer.Status
-	writing tracker.Writing
+	writing store.Writing
 	// waiting are the writes that are due, and example is a comment that is not.
 	waiting []writing.Planned
 	example string
@@ -84,7 +84,7 @@ func (p *Pages) saveWriting(w http.ResponseWriter, r *http.Request) error {
 		if err = cmp.Or(err, unchanged(r, writingChoices(stored)...)); err != nil {
 			return err
 		}
-		writing := tracker.Writing{Comment: r.PostForm.Has("comment"), Reopen: r.PostForm.Has("reopen"), Buttons: r.PostForm.Has("buttons")}
+		writing := store.Writing{Comment: r.PostForm.Has("comment"), Reopen: r.PostForm.Has("reopen"), Buttons: r.PostForm.Has("buttons")}
 		if r.PostForm.Has("label") {
 			writing.Label = cmp.Or(r.PostFormValue("label_name"), usualLabel)
 		}
@@ -92,7 +92,7 @@ func (p *Pages) saveWriting(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
-func writingChoices(w tracker.Writing) []any { return []any{w.Comment, w.Label, w.Reopen, w.Buttons} }
+func writingChoices(w store.Writing) []any { return []any{w.Comment, w.Label, w.Reopen, w.Buttons} }
 
 // canWrite reports whether the user may have the server write to GitHub.
 func (p *Pages) canWrite(r *http.Request, scope app.Scope) (bool, error) {
@@ -110,7 +110,7 @@ type filing struct {
 }
 
 // filing returns nil unless there is a whole crash that no open issue tracks. c may be nil.
-func (p *Pages) filing(r *http.Request, scope app.Scope, c *store.Cluster, e *evidence) (*filing, error) {
+func (p *Pages) filing(r *http.Request, scope app.Scope, c *triage.Cluster, e *evidence) (*filing, error) {
 	if e == nil || scope.Project == nil || e.Incomplete() || c != nil && writing.OpenIssue(scope.Project, c) != nil {
 		return nil, nil
 	}
@@ -125,7 +125,7 @@ func (p *Pages) filing(r *http.Request, scope app.Scope, c *store.Cluster, e *ev
 }
 
 // fileIssue files the text that the maintainer saw, and may have edited.
-func (p *Pages) fileIssue(r *http.Request, c *store.Cluster, actor string) (outcome, error) {
+func (p *Pages) fileIssue(r *http.Request, c *triage.Cluster, actor string) (outcome, error) {
 	project, err := p.app.Store.ProjectByID(r.Context(), c.ProjectID)
 	if err != nil {
 		return outcome{}, err

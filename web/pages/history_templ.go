@@ -14,13 +14,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/phrase"
-	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
 
-func historyPage(pg page, c *store.Cluster, events []*store.Event, next string) templ.Component {
+func historyPage(pg page, c *triage.Cluster, events []*triage.Event, next string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -224,7 +224,7 @@ func mergesCard(pg page, v clusterView) templ.Component {
 	})
 }
 
-func undoMerge(pg page, e *store.Event) templ.Component {
+func undoMerge(pg page, e *triage.Event) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -272,7 +272,7 @@ func undoMerge(pg page, e *store.Event) templ.Component {
 	})
 }
 
-func eventList(pg page, events []*store.Event) templ.Component {
+func eventList(pg page, events []*triage.Event) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -328,7 +328,7 @@ func eventList(pg page, events []*store.Event) templ.Component {
 	})
 }
 
-func eventLine(pg page, e *store.Event) templ.Component {
+func eventLine(pg page, e *triage.Event) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -428,7 +428,7 @@ func eventLine(pg page, e *store.Event) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if e.Action == store.ActionCommented {
+		if e.Action == triage.ActionCommented {
 			if pg.can(auth.Maintain) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 36, "<form method=\"post\" action=\"")
 				if templ_7745c5c3_Err != nil {
@@ -478,17 +478,17 @@ func eventLine(pg page, e *store.Event) templ.Component {
 	})
 }
 
-var namesAnother = []store.Action{store.ActionMerged, store.ActionUnmerged, store.ActionSplit, store.ActionDistinguished}
+var namesAnother = []triage.Action{triage.ActionMerged, triage.ActionUnmerged, triage.ActionSplit, triage.ActionDistinguished}
 
 // eventText names the labels of the crash that caused an event.
-func eventText(e *store.Event, labels label.Set) string {
+func eventText(e *triage.Event, labels label.Set) string {
 	if labels == "" {
 		return actionText(e)
 	}
 	return actionText(e) + " (" + shorten(labels.Words(), 200) + ")"
 }
 
-func actionText(e *store.Event) string {
+func actionText(e *triage.Event) string {
 	with := func(text, joint string) string {
 		if e.Detail == "" {
 			return text
@@ -496,53 +496,53 @@ func actionText(e *store.Event) string {
 		return text + joint + shorten(e.Detail, 200)
 	}
 	switch e.Action {
-	case store.ActionCreated:
+	case triage.ActionCreated:
 		if e.SideBranch != "" {
 			return with("First seen on branch "+shorten(e.SideBranch, 200), ", in ")
 		}
 		return with("First seen", " in ")
-	case store.ActionRegressed:
+	case triage.ActionRegressed:
 		return with("Regressed", " in ")
-	case store.ActionFlagged:
+	case triage.ActionFlagged:
 		return with("Seen again after its resolution", ", in ")
-	case store.ActionArrived:
+	case triage.ActionArrived:
 		return with("First seen with the alerts' labels", ", in ")
-	case store.ActionReturned:
+	case triage.ActionReturned:
 		return with("Regressed with the alerts' labels", ", in ")
-	case store.ActionRecurred:
+	case triage.ActionRecurred:
 		return with("Seen again with the alerts' labels", ", in ")
-	case store.ActionResolved:
+	case triage.ActionResolved:
 		return with("resolved it", ": ")
-	case store.ActionIgnored:
+	case triage.ActionIgnored:
 		return with("ignored it", " ")
-	case store.ActionUnignored:
+	case triage.ActionUnignored:
 		return with("The ignore ended", ", in ")
-	case store.ActionSpiked:
+	case triage.ActionSpiked:
 		return with("A spike", ": ")
-	case store.ActionAssigned:
+	case triage.ActionAssigned:
 		return "assigned it to " + cmp.Or(e.Detail, "nobody")
-	case store.ActionCommented:
+	case triage.ActionCommented:
 		return "commented"
-	case store.ActionDismissed:
+	case triage.ActionDismissed:
 		return "dismissed its flag"
-	case store.ActionWithdrawn:
+	case triage.ActionWithdrawn:
 		return "The reports behind its flag were deleted"
-	case store.ActionRenamed:
+	case triage.ActionRenamed:
 		return with("renamed it", " to ")
-	case store.ActionLinked, store.ActionUnlinked:
+	case triage.ActionLinked, triage.ActionUnlinked:
 		return with(string(e.Action), " ")
-	case store.ActionMerged:
+	case triage.ActionMerged:
 		return "merged in"
-	case store.ActionUnmerged:
+	case triage.ActionUnmerged:
 		return "undid the merge of"
-	case store.ActionSplit:
+	case triage.ActionSplit:
 		return "moved crashes to"
-	case store.ActionReceived:
+	case triage.ActionReceived:
 		if e.OtherID == 0 {
 			return "moved crashes here"
 		}
 		return "moved crashes here from"
-	case store.ActionDistinguished:
+	case triage.ActionDistinguished:
 		return "marked it as different from"
 	}
 	return string(e.Action) + " it"

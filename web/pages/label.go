@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/internal/label"
-	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/internal/problem"
 )
 
 const (
@@ -37,7 +37,7 @@ func (pg page) withoutLabel(pair string) string {
 func labelsIn(field string) (label.Set, error) {
 	labels, err := label.ParseCondition(strings.Split(field, "\n"))
 	if err != nil {
-		return "", store.InvalidError(err.Error())
+		return "", problem.Invalid("%v", err)
 	}
 	return labels, nil
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/internal/sample"
@@ -134,7 +135,7 @@ func (p *Pages) storePaste(w http.ResponseWriter, r *http.Request, scope app.Sco
 
 // needsVersion reports whether only a version can tell if a crash is from before its fix.
 func needsVersion(c *store.Crash) bool {
-	return c.Verdict == store.VerdictRecurred && c.Version == "" && len(c.Answer.Cluster.FixedIn) > 0
+	return c.Verdict == triage.VerdictRecurred && c.Version == "" && len(c.Answer.Cluster.FixedIn) > 0
 }
 
 // foremost returns the index of the crash to show first: logged errors may stand above the one that matters.

@@ -13,7 +13,6 @@ import (
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/internal/problem"
-	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
@@ -33,11 +32,11 @@ func (p *Pages) triageMany(w http.ResponseWriter, r *http.Request) error {
 	action, said := r.PostFormValue("action"), ""
 	switch {
 	case action != "merge":
-		said, err = p.setStatuses(r, scope, chosen, store.Status(action))
+		said, err = p.setStatuses(r, scope, chosen, triage.Status(action))
 	case len(chosen) == 1:
 		err = problem.New(http.StatusBadRequest, "select clusters first: at least two to merge")
 	case !r.PostForm.Has("into"):
-		slices.SortStableFunc(chosen, func(a, b *store.Cluster) int { return cmp.Compare(b.Count, a.Count) })
+		slices.SortStableFunc(chosen, func(a, b *triage.Cluster) int { return cmp.Compare(b.Count, a.Count) })
 		pg := p.page(r, "Merge clusters", scope)
 		pg.tab = "Clusters"
 		return render(w, r, pg, mergePage(pg, chosen))
@@ -51,7 +50,7 @@ func (p *Pages) triageMany(w http.ResponseWriter, r *http.Request) error {
 }
 
 // chosenClusters lists the selected clusters, oldest first. Each value is an id and, from a page, what its row showed.
-func (p *Pages) chosenClusters(r *http.Request, scope app.Scope) (chosen []*store.Cluster, err error) {
+func (p *Pages) chosenClusters(r *http.Request, scope app.Scope) (chosen []*triage.Cluster, err error) {
 	saw := map[int64]string{}
 	for _, value := range r.PostForm["cluster"] {
 		number, shown, _ := strings.Cut(value, " ")
@@ -70,7 +69,7 @@ func (p *Pages) chosenClusters(r *http.Request, scope app.Scope) (chosen []*stor
 		switch c := found[id]; {
 		case c != nil && c.ProjectID != scope.ID:
 			return nil, problem.NotFound
-		case c == nil, saw[id] != "" && saw[id] != digest(triage.Standing(c)):
+		case c == nil, saw[id] != "" && saw[id] != digest(c.Standing()):
 			return nil, errStale
 		}
 		chosen = append(chosen, found[id])
@@ -79,28 +78,28 @@ func (p *Pages) chosenClusters(r *http.Request, scope app.Scope) (chosen []*stor
 }
 
 // choiceOf is the value of a cluster's checkbox.
-func choiceOf(c *store.Cluster) string { return fmt.Sprint(c.ID, " ", digest(triage.Standing(c))) }
+func choiceOf(c *triage.Cluster) string { return fmt.Sprint(c.ID, " ", digest(c.Standing())) }
 
-func idsOf(clusters []*store.Cluster) (ids []int64) {
+func idsOf(clusters []*triage.Cluster) (ids []int64) {
 	for _, c := range clusters {
 		ids = append(ids, c.ID)
 	}
 	return ids
 }
 
-func (p *Pages) setStatuses(r *http.Request, scope app.Scope, chosen []*store.Cluster, status store.Status) (said string, err error) {
+func (p *Pages) setStatuses(r *http.Request, scope app.Scope, chosen []*triage.Cluster, status triage.Status) (said string, err error) {
 	edit, err := p.statusEdit(r, status)
 	if err != nil {
 		return "", err
 	}
-	if status == store.StatusResolved && len(*edit.FixedIn) == 0 && !*edit.NextBuild { // those that are resolved keep their fix
+	if status == triage.StatusResolved && len(*edit.FixedIn) == 0 && !*edit.NextBuild { // those that are resolved keep their fix
 		edit.FixedIn, edit.NextBuild = nil, nil
 	}
 	edit.FixCommit = nil
 	return fmt.Sprintf("%s now %s.", phrase.Count(len(chosen), "cluster"), status), p.app.Maintain.EditAll(r.Context(), scope.ID, idsOf(chosen), edit)
 }
 
-func (p *Pages) mergeMany(r *http.Request, chosen []*store.Cluster) (said string, err error) {
+func (p *Pages) mergeMany(r *http.Request, chosen []*triage.Cluster) (said string, err error) {
 	into, err := clusterNumber(r.PostFormValue("into"))
 	if err != nil {
 		return "", err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/gorilla/feeds"
 
-	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
@@ -19,7 +19,7 @@ func (p *Pages) serveFeed(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	news, err := p.app.Store.News(r.Context(), scope.ID, 0, feedEntries, store.ActionCreated, store.ActionRegressed)
+	news, err := p.app.Store.News(r.Context(), scope.ID, 0, feedEntries, triage.ActionCreated, triage.ActionRegressed)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,7 @@ func (p *Pages) serveFeed(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 		label := "New: "
-		if e.Action == store.ActionRegressed {
+		if e.Action == triage.ActionRegressed {
 			label = "Regression: "
 		}
 		if e.CreatedAt.After(feed.Updated) {

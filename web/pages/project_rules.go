@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/parse"
@@ -40,7 +41,7 @@ func ruleOf(form url.Values) (r rule.Rule, err error) {
 }
 
 // rulePath is the address of a new rule that starts from a cluster.
-func rulePath(p *store.Project, c *store.Cluster) string {
+func rulePath(p *store.Project, c *triage.Cluster) string {
 	form := url.Values{"kind": {string(c.Kind)}, "cluster": {fmt.Sprint(c.ID)}}
 	if c.Site != nil {
 		form.Set("function", c.Site.Name())

@@ -5,13 +5,14 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
 
 type projectView struct {
-	clusters []*store.Cluster
+	clusters []*triage.Cluster
 	days     map[int64][]store.Day
 	next     string
 	// total counts all that the filters choose, up to maxCounted and one more.

@@ -13,6 +13,7 @@ import (
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
+	"github.com/dejapanic/dejapanic/web/refusal"
 )
 
 // A page is what every page has around its content.
@@ -48,7 +49,7 @@ func (p *Pages) page(r *http.Request, title string, scope app.Scope) page {
 // refusing returns the page with err above it.
 func (pg page) refusing(r *http.Request, err error) page {
 	if err != nil {
-		pg.refusal = problem.From(r, err)
+		pg.refusal = refusal.Of(r, err)
 	}
 	if errors.Is(err, errStale) { // what the form held is out of date
 		pg.form = url.Values{}
@@ -107,7 +108,7 @@ func render(w http.ResponseWriter, r *http.Request, pg page, content templ.Compo
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	if pg.refusal != nil {
-		pg.refusal.SetHeaders(w)
+		refusal.SetHeaders(w, pg.refusal)
 		w.WriteHeader(pg.refusal.Status)
 	}
 	_, _ = html.WriteTo(w) // a failed write means that the browser has gone

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/internal/version"
-	"github.com/dejapanic/dejapanic/store"
 )
 
 // changes says what has become of a crash's cluster since its answer was given.
@@ -16,7 +16,7 @@ func (found result) changes(project string) (changes []string) {
 		return nil
 	}
 	if then == nil {
-		then = &store.Cluster{Status: store.StatusOpen}
+		then = &triage.Cluster{Status: triage.StatusOpen}
 	}
 	if then.ID != now.ID {
 		changes = append(changes, fmt.Sprintf("It is now part of cluster %d.", now.ID))
@@ -25,8 +25,8 @@ func (found result) changes(project string) (changes []string) {
 		changes = append(changes, change)
 	}
 	for _, issue := range now.Issues[:min(len(now.Issues), 3)] {
-		if !slices.ContainsFunc(then.Issues, func(old *store.Issue) bool { return old.URL == issue.URL }) {
-			changes = append(changes, "It was linked to "+phrase.Issue(project, issue)+".")
+		if !slices.ContainsFunc(then.Issues, func(old *triage.Issue) bool { return old.URL == issue.URL }) {
+			changes = append(changes, "It was linked to "+issue.Name(project)+".")
 		}
 	}
 	if now.LastSeen.After(found.report.CreatedAt) {
@@ -35,18 +35,18 @@ func (found result) changes(project string) (changes []string) {
 	return changes
 }
 
-func (found result) statusChange(then, now *store.Cluster) string {
-	cameBack := found.crash.Verdict == store.VerdictRegression || found.crash.Verdict == store.VerdictRecurred
+func (found result) statusChange(then, now *triage.Cluster) string {
+	cameBack := found.crash.Verdict == triage.VerdictRegression || found.crash.Verdict == triage.VerdictRecurred
 	sameFix := slices.Equal(then.FixedIn, now.FixedIn) && then.FixCommit == now.FixCommit
 	switch {
-	case now.Status == store.StatusResolved && (then.Status != now.Status || !sameFix):
+	case now.Status == triage.StatusResolved && (then.Status != now.Status || !sameFix):
 		if found.lacksFix() {
-			return "It was " + phrase.Fix(now) + ". This report is from " + found.crash.Version + ": upgrade."
+			return "It was " + now.FixWords() + ". This report is from " + found.crash.Version + ": upgrade."
 		}
-		return "It was " + phrase.Fix(now) + "."
+		return "It was " + now.FixWords() + "."
 	case now.Status == then.Status:
 		return ""
-	case now.Status == store.StatusIgnored:
+	case now.Status == triage.StatusIgnored:
 		return "The maintainers chose to ignore it."
 	case cameBack: // this very crash reopened it
 		return ""
@@ -56,9 +56,9 @@ func (found result) statusChange(then, now *store.Cluster) string {
 
 // lacksFix reports whether, as things stand today, the crash's build is older than its fix.
 func (found result) lacksFix() bool {
-	if found.cluster == nil || found.cluster.Status != store.StatusResolved {
+	if found.cluster == nil || found.cluster.Status != triage.StatusResolved {
 		return false
 	}
 	has, known := version.HasFix(found.crash.Version, found.cluster.FixedIn)
-	return known && !has || !known && found.crash.Verdict == store.VerdictFixed
+	return known && !has || !known && found.crash.Verdict == triage.VerdictFixed
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/copies"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
@@ -24,7 +25,7 @@ type result struct {
 	// evidence is nil once the text has been dropped.
 	evidence *evidence
 	// cluster is the crash's today, if it has one.
-	cluster *store.Cluster
+	cluster *triage.Cluster
 	// drift aligns it with the cluster's first signature, if that is another.
 	drift    []cluster.Row
 	upstream []app.Elsewhere

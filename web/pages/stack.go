@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/parse/logrecord"
 	"github.com/dejapanic/dejapanic/store"
@@ -19,7 +20,7 @@ const maxShownFrames = 150
 // evidence is one crash, read in full, with what the pages say about it.
 type evidence struct {
 	*parse.Crash
-	id          store.CrashID
+	id          triage.CrashID
 	fingerprint *cluster.Fingerprint
 	options     cluster.Options
 	site        *parse.Frame

@@ -20,7 +20,7 @@ func (u *Upload) ReadBody() (*ingest.Reading, error) {
 	case "gzip", "x-gzip":
 		buffered := bufio.NewReader(u)
 		if magic, err := buffered.Peek(2); string(magic) != "\x1f\x8b" {
-			return nil, refusal(&archive.DamagedError{Format: "gzip", Err: errors.Join(errors.New("it has no gzip header"), err)})
+			return nil, asProblem(&archive.DamagedError{Format: "gzip", Err: errors.Join(errors.New("it has no gzip header"), err)})
 		}
 		body = buffered
 	case "", "identity":
@@ -41,14 +41,14 @@ func (u *Upload) ReadBody() (*ingest.Reading, error) {
 
 // AddFile reads a part of the upload: a log, or an archive of logs.
 func (u *Upload) AddFile(name string, file io.Reader) error {
-	return refusal(u.opener.Open(u.request.Context(), name, file))
+	return asProblem(u.opener.Open(u.request.Context(), name, file))
 }
 
 // Reading returns the crashes of all that was added.
 func (u *Upload) Reading() (*ingest.Reading, error) { return u.logs.Reading(u.opener.Warnings()) }
 
-// refusal words an error of opening a file as a problem.
-func refusal(err error) error {
+// asProblem words an error of opening a file as a problem.
+func asProblem(err error) error {
 	if known, ok := errors.AsType[*problem.Error](err); ok {
 		return known
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/sample"
@@ -50,7 +51,7 @@ var issues = []issue{
 }
 
 // AddSource writes the sample program's repository to dir, and lets anyone see it in the demo's project.
-func AddSource(ctx context.Context, s store.Internal, mirrors *mirror.Service, dir string) error {
+func AddSource(ctx context.Context, s *store.DB, mirrors *mirror.Service, dir string) error {
 	p, err := s.EnsureProject(ctx, sample.Project)
 	if err != nil {
 		return err
@@ -62,7 +63,7 @@ func AddSource(ctx context.Context, s store.Internal, mirrors *mirror.Service, d
 }
 
 // Fill writes the demo through ingest, like any other reports.
-func Fill(ctx context.Context, s store.Internal, in *ingest.Ingester) error {
+func Fill(ctx context.Context, s *store.DB, in *ingest.Ingester) error {
 	p, err := s.EnsureProject(ctx, sample.Project)
 	if err != nil {
 		return err
@@ -82,7 +83,7 @@ func Fill(ctx context.Context, s store.Internal, in *ingest.Ingester) error {
 		released := time.Now().Add(-time.Duration(len(versions)-i) * releaseDays * day)
 		for _, f := range fixes {
 			if f.version == version {
-				edit := store.ClusterEdit{Actor: actor, Status: new(store.StatusResolved), FixedIn: &[]string{version}, At: released}
+				edit := triage.Edit{Actor: actor, Status: new(triage.StatusResolved), FixedIn: &[]string{version}, At: released}
 				if _, err := maintain.New(s, nil).Edit(ctx, clusters[f.bug], edit); err != nil {
 					return err
 				}
@@ -121,7 +122,7 @@ func occurrences(d sample.Dump, released time.Time, random *rand.Rand) ([]ingest
 		if i.bug != d.Bug || i.version != d.Version {
 			continue
 		}
-		filed := &store.Issue{
+		filed := &triage.Issue{
 			URL:  fmt.Sprintf("https://github.com/%s/issues/%d", sample.Project, i.number),
 			Repo: sample.Project, Number: i.number, Title: i.title, State: "open", CreatedAt: submissions[0].At,
 		}
