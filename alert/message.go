@@ -52,7 +52,7 @@ var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "
 // compose takes each event's news newest first, and lists the gravest events first.
 func compose(ctx context.Context, s *store.DB, baseURL string, project *store.Project, news map[string][]*triage.Event) (*message, error) {
 	m := &message{
-		SentAt: time.Now().UTC(), Project: project.Name, New: len(news["new"]), Regressions: len(news["regression"]),
+		SentAt: s.Now(), Project: project.Name, New: len(news["new"]), Regressions: len(news["regression"]),
 		Recurrences: len(news["recurrence"]), Spikes: len(news[spike]), Unignored: len(news["unignored"]),
 	}
 	var counts, lines []string

@@ -54,6 +54,7 @@ func tell(t *testing.T, do func(*story), settings ...func(*github.Config)) {
 
 func (s *story) restart() {
 	s.Stop()
+	s.config.Clock = s.Clock
 	s.Server = webtest.Start(s.t, s.config)
 }
 

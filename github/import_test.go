@@ -221,6 +221,9 @@ func TestARestartLosesAndDoublesNothing(t *testing.T) {
 		}
 		reached, once := make(chan struct{}), sync.Once{}
 		s.hub.Intercept(func(_ http.ResponseWriter, r *http.Request) (hung bool) {
+			if strings.HasSuffix(r.URL.Path, "/issues") && r.FormValue("after") == "" {
+				s.Clock.Advance(2 * time.Second) // an import saves once a second has passed
+			}
 			if r.FormValue("after") != "" {
 				once.Do(func() { hung = true; close(reached) })
 			}

@@ -82,7 +82,7 @@ func (s *Service) scan(ctx context.Context, job *river.Job[scanArgs]) error {
 		}
 		shutOut = shutOut || result.UniqueSkippedAsDuplicate
 	}
-	if shutOut && job.Args.Insist && time.Since(job.CreatedAt) < handover {
+	if shutOut && job.Args.Insist && time.Since(job.CreatedAt) < handover { //nolint:forbidigo // River dates its jobs by the real time
 		return river.JobSnooze(0)
 	}
 	return nil
@@ -114,7 +114,7 @@ func (s *Service) Stored(report *store.Report) {
 	if !report.Trusted || !slices.ContainsFunc(report.Crashes, regressed) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), linkWait)
+	ctx, cancel := s.db.Clock().WithTimeout(context.Background(), linkWait)
 	defer cancel()
 	writing, err := s.db.Tracker(report.ProjectID).Writing(ctx)
 	if err == nil && writing.Reopen {

@@ -164,7 +164,7 @@ func (s *Service) Link(ctx context.Context, c *triage.Cluster, name, actor strin
 
 // describe keeps the address that was given. If the issue has moved, the next run follows it.
 func (s *Service) describe(ctx context.Context, named *triage.Issue) (*triage.Issue, error) {
-	ctx, cancel := context.WithTimeout(ctx, linkWait)
+	ctx, cancel := s.db.Clock().WithTimeout(ctx, linkWait)
 	defer cancel()
 	c, err := s.Access.For(ctx, named.Repo)
 	if err != nil {

@@ -76,6 +76,7 @@ func TestAncestryJudgesABuildThatNamesOnlyACommit(t *testing.T) {
 		s.sync()
 		s.hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 			if strings.HasSuffix(r.URL.Path, slow) {
+				s.Clock.Expire(2 * time.Second)
 				<-r.Context().Done()
 			}
 			return false

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejapanic/dejapanic/github/rest"
 	"github.com/dejapanic/dejapanic/github/syncer"
 	"github.com/dejapanic/dejapanic/github/writing"
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/source"
@@ -113,7 +113,7 @@ func (at *visit) read(ctx context.Context, patience time.Duration) error {
 			break
 		}
 		at.Progress(at.status)
-		if err := rest.Sleep(ctx, wait); err != nil {
+		if err := clock.Sleep(ctx, at.db.Clock(), wait); err != nil {
 			return err
 		}
 	}

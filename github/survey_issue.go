@@ -13,6 +13,7 @@ import (
 	"github.com/dejapanic/dejapanic/github/rest"
 	"github.com/dejapanic/dejapanic/github/syncer"
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -104,7 +105,7 @@ func (at *visit) readIssue(ctx context.Context, number int) (*store.Listing, err
 			return nil, fmt.Errorf("GitHub lists no issue %d in %s", number, at.project.Name)
 		}
 		at.status, at.sourceApplied = syncer.Status{}, false
-		if err := errors.Join(rest.Sleep(ctx, listLag), t.Ask(ctx, true)); err != nil {
+		if err := errors.Join(clock.Sleep(ctx, at.db.Clock(), listLag), t.Ask(ctx, true)); err != nil {
 			return nil, err
 		}
 	}

@@ -92,6 +92,8 @@ func (c *pendingCrash) cost(unseen bool) int64 {
 type BudgetError struct {
 	// Until is when they may again.
 	Until time.Time
+	// RetryAfter is how long that is from the refusal.
+	RetryAfter time.Duration
 }
 
 func (e *BudgetError) Error() string {
@@ -118,7 +120,10 @@ func (b *batch) charge(ctx context.Context, r *pendingReport) (cost int64, err e
 	return cost, err
 }
 
-func budgetSpent(now time.Time) error { return &BudgetError{Until: now.Truncate(day).Add(day)} }
+func budgetSpent(now time.Time) error {
+	until := now.Truncate(day).Add(day)
+	return &BudgetError{Until: until, RetryAfter: until.Sub(now)}
+}
 
 // sharesOfBudget is how many senders it takes to spend a project's budget.
 const sharesOfBudget = 4

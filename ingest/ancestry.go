@@ -34,7 +34,7 @@ func (in *Ingester) askAncestry(ctx context.Context, project *store.Project, r *
 	if err != nil {
 		return err
 	}
-	asking, cancel := context.WithTimeout(ctx, ancestryWait)
+	asking, cancel := in.db.Clock().WithTimeout(ctx, ancestryWait)
 	defer cancel()
 	type question struct{ fix, build string }
 	answers := map[question]map[string]bool{}

@@ -176,8 +176,7 @@ func TestALongVersionInAPathIsLeftOut(t *testing.T) {
 
 func TestStrangersStoreWhatTheirSizeAndBudgetAllow(t *testing.T) {
 	onEach(t, ingest.Options{StrangerBudget: 400 << 10}, func(s site) {
-		now := time.Now()
-		s.db.SetClock(func() time.Time { return now })
+		clock := s.stopClock()
 		send := func(sender string, trusted bool) (*store.Report, error) {
 			var log strings.Builder
 			for i := range 40 {
@@ -195,7 +194,7 @@ func TestStrangersStoreWhatTheirSizeAndBudgetAllow(t *testing.T) {
 		s.equal("it says so", strings.Contains(fmt.Sprint(r.Warnings), fmt.Sprint(40-len(r.Crashes), " of its 40")), true)
 		s.equal("past the sender's share, another's turn, past the budget", fmt.Sprint(refused("a"), refused("b"), refused("c")), "true false true")
 		s.equal("a trusted report's crashes", len(must(send("d", true)).Crashes), 40)
-		now = now.Add(24 * time.Hour)
+		clock.Advance(24 * time.Hour)
 		s.equal("refused the next day", refused("a"), false)
 	})
 }

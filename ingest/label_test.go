@@ -50,7 +50,7 @@ func TestARecordGivesLabelsAndKeepsNoSecret(t *testing.T) {
 
 func TestATrustedCrashIsDatedByItsOwnClock(t *testing.T) {
 	onEach(t, ingest.Options{}, func(s site) {
-		now := *s.stopClock()
+		now := s.stopClock().Now()
 		noon, stated := time.Date(2026, time.February, 1, 12, 0, 0, 0, time.UTC), now.Add(-time.Hour)
 		for name, test := range map[string]struct {
 			clock      string
@@ -74,20 +74,20 @@ func TestATrustedCrashIsDatedByItsOwnClock(t *testing.T) {
 
 func TestABackfillIsNoRegression(t *testing.T) {
 	onEach(t, ingest.Options{}, func(s site) {
-		now := s.stopClock()
+		now := s.stopClock().Now()
 		post := func(version string, at time.Time) *store.Report {
 			return s.submit(ingest.Submission{Trusted: true, Version: version, Reading: read(logged("pay", fmt.Sprint(`"ts":`, at.Unix())))})
 		}
 		outcome := func(r *store.Report) string {
 			return fmt.Sprint(r.Crashes[0].Verdict, " ", s.cluster(r).Status, s.cluster(r).Flag)
 		}
-		first := post("v1.0.0", *now)
+		first := post("v1.0.0", now)
 		must(maintain.New(s.db, nil).Edit(t.Context(), s.cluster(first).ID, triage.Edit{Status: new(triage.StatusResolved), FixedIn: &[]string{"v1.1.0"}}))
 		lastWeek := now.AddDate(0, 0, -7)
 		s.equal("an old build's", outcome(post("v1.0.0", lastWeek)), "fixed resolved")
 		s.equal("a new build's", outcome(post("v1.2.0", lastWeek)), "known resolved")
 		s.equal("any build's", outcome(post("", lastWeek)), "known resolved")
-		s.equal("seen", []time.Time{s.cluster(first).FirstSeen, s.cluster(first).LastSeen}, []time.Time{lastWeek, *now})
+		s.equal("seen", []time.Time{s.cluster(first).FirstSeen, s.cluster(first).LastSeen}, []time.Time{lastWeek, now})
 		s.equal("one from a clock that lags a little", outcome(post("v1.2.0", now.Add(-10*time.Second))), "regression openregression")
 	})
 }

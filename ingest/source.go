@@ -18,7 +18,7 @@ func (in *Ingester) askSource(ctx context.Context, p *store.Project, r *pendingR
 	if in.opts.Source == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, sourceWait)
+	ctx, cancel := in.db.Clock().WithTimeout(ctx, sourceWait)
 	defer cancel()
 	for _, c := range r.crashes {
 		if c.fingerprint.Incomplete {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/clock/clocktest"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
@@ -18,10 +19,10 @@ import (
 func labels(pairs ...string) label.Set { return must(label.Parse(pairs)) }
 
 // stopClock keeps a test's storm within one hour.
-func (s site) stopClock() *time.Time {
-	now := time.Date(2026, time.March, 1, 12, 30, 0, 0, time.UTC)
-	s.db.SetClock(func() time.Time { return now })
-	return &now
+func (s site) stopClock() *clocktest.Clock {
+	clock := clocktest.Stopped(time.Date(2026, time.March, 1, 12, 30, 0, 0, time.UTC))
+	s.db.SetClock(clock)
+	return clock
 }
 
 func live(text, key string, pairs ...string) ingest.Submission {
@@ -48,22 +49,22 @@ func (s site) breakdown(r *store.Report) label.Breakdown {
 
 func TestAStormIsCountedInFullAndSampled(t *testing.T) {
 	onEach(t, ingest.Options{}, func(s site) {
-		now, ctx, crash := s.stopClock(), t.Context(), dump(nilPointer, "pay")
+		clock, ctx, crash := s.stopClock(), t.Context(), dump(nilPointer, "pay")
 		last := s.storm("pay", 250)
 		s.equal("the last", []any{last.ID, last.Crashes[0].Verdict, last.Crashes[0].Answer.Cluster.Count, len(last.Warnings)}, "[ known 250 1]")
 		s.equal("kept", storetest.Count(t, s.source, "reports"), 101)
 		s.equal("rows of counts", storetest.Count(t, s.source, "dropped_crashes"), 2)
 		s.equal("labels", s.breakdown(last), "{[{environment [{production 250}] 0} {pod [{web-0 125} {web-1 125}] 0} {trace_id [] 250}] 0}")
-		s.equal("hours", must(s.db.Hours(ctx, s.cluster(last).ID, now.Add(-time.Hour)))[0].Count, 250)
+		s.equal("hours", must(s.db.Hours(ctx, s.cluster(last).ID, clock.Now().Add(-time.Hour)))[0].Count, 250)
 
 		s.equal("a repeat of a kept one has its id", s.submit(live(dump("other words", "ship"), "pay0")).ID != "", true)
 		s.storm("pay", 250)
 		s.equal("after every key came again", s.cluster(last).Count, 250)
 
-		*now = now.Add(59 * time.Second)
+		clock.Advance(59 * time.Second)
 		s.equal("one more is kept", s.submit(live(crash, "", "environment=production")).ID, "")
-		s.equal("last seen", s.cluster(last).LastSeen, *now)
-		*now = now.Add(time.Second)
+		s.equal("last seen", s.cluster(last).LastSeen, clock.Now())
+		clock.Advance(time.Second)
 		s.equal("one a minute is kept", s.submit(live(crash, "", "environment=production")).ID != "", true)
 		newVersion, ordinary, stranger := live(crash, "", "environment=production"), live(crash, "", "environment=production"), live(crash, "", "environment=production")
 		newVersion.Version, ordinary.Live, stranger.Trusted = "v2.0.0", false, false
@@ -77,16 +78,16 @@ func TestAStormIsCountedInFullAndSampled(t *testing.T) {
 		back := s.submit(live(crash, "", "environment=production"))
 		s.equal("the one that brings it back is kept, with its text", strings.Contains(s.text(back), "main.pay"), true)
 		s.equal("and the next", s.submit(live(crash, "", "environment=production")).ID, "")
-		*now = now.Add(time.Hour)
+		clock.Advance(time.Hour)
 		s.equal("the next hour's is kept", s.submit(live(crash, "", "environment=production")).ID != "", true)
 	})
 }
 
 func TestAStormFollowsItsSignature(t *testing.T) {
 	onEach(t, ingest.Options{}, func(s site) {
-		now, ctx, m := s.stopClock(), t.Context(), maintain.New(s.db, nil)
+		clock, ctx, m := s.stopClock(), t.Context(), maintain.New(s.db, nil)
 		pay, ship := s.storm("pay", 120), s.storm("ship", 110)
-		*now = now.Add(time.Minute)
+		clock.Advance(time.Minute)
 		s.storm("pay", 130)
 		before := fmt.Sprint(s.breakdown(pay), s.breakdown(ship), s.cluster(pay).LastSeen)
 		from, into := pay.Crashes[0].ClusterID, ship.Crashes[0].ClusterID
@@ -95,7 +96,7 @@ func TestAStormFollowsItsSignature(t *testing.T) {
 		must(m.Unmerge(ctx, from, "ann"))
 		s.equal("undone", fmt.Sprint(s.breakdown(pay), s.breakdown(ship), s.cluster(pay).LastSeen), before)
 		s.storm("pay", 140)
-		must(s.db.DropOldReports(ctx, s.project.ID, now.Add(time.Hour)))
+		must(s.db.DropOldReports(ctx, s.project.ID, clock.Now().Add(time.Hour)))
 		s.storm("pay", 140)
 		s.equal("after retention, and every key again", s.breakdown(pay).Keys[0], "{environment [{production 140}] 0}")
 
@@ -110,10 +111,10 @@ func TestAStormFollowsItsSignature(t *testing.T) {
 		s.equal("restored, and one new key", restored.cluster(restored.storm("pay", 141)).Count, 141)
 		storetest.CheckConsistent(t, restored.source)
 
-		*now = now.AddDate(0, 0, 30)
+		clock.Advance(30 * 24 * time.Hour)
 		must(0, s.db.DropOldReceipts(ctx))
 		s.equal("receipts after 30 days", storetest.Count(t, s.source, "receipts"), 250)
-		*now = now.AddDate(0, 0, 1)
+		clock.Advance(24 * time.Hour)
 		must(0, s.db.DropOldReceipts(ctx))
 		s.equal("after 31", storetest.Count(t, s.source, "receipts"), 0)
 	})

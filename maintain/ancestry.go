@@ -38,7 +38,7 @@ func (s *Service) askAncestry(ctx context.Context, clusterID int64, since time.T
 	if err != nil {
 		return nil, err
 	}
-	asking, cancel := context.WithTimeout(ctx, ancestryWait)
+	asking, cancel := s.db.Clock().WithTimeout(ctx, ancestryWait)
 	defer cancel()
 	told, asked := buildsWithFix{}, map[string]bool{"": true}
 	for i := len(builds) - 1; i >= 0 && len(asked) <= maxBuildsAsked; i-- {

@@ -14,6 +14,8 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	_ "github.com/jackc/pgx/v5/stdlib" // the "pgx" driver
 	_ "modernc.org/sqlite"             // the "sqlite" driver
+
+	"github.com/dejapanic/dejapanic/internal/clock"
 )
 
 const (
@@ -39,7 +41,7 @@ type connection struct {
 	// On PostgreSQL both are the same pool.
 	readers, writers *sql.DB
 	postgres         bool
-	now              func() time.Time
+	clock            clock.Clock
 
 	projects sharedLookups[Project]
 	tokens   sharedLookups[Token]
@@ -58,7 +60,7 @@ func isFile(source string) bool {
 }
 
 func connect(source string) (*DB, error) {
-	s := &DB{&Queries{connection: &connection{now: time.Now}}}
+	s := &DB{&Queries{connection: &connection{clock: clock.System}}}
 	s.savedParts, _ = lru.New[savedPart, struct{}](maxSavedParts) // it fails only for a size below 1
 	if strings.HasPrefix(source, "postgres://") || strings.HasPrefix(source, "postgresql://") {
 		db, err := sql.Open("pgx", source)
@@ -107,8 +109,11 @@ func (s *DB) Ping(ctx context.Context) error {
 	return err
 }
 
-// Now returns the time by the database's clock.
-func (s *Queries) Now() time.Time { return s.now().UTC().Truncate(time.Millisecond) }
+// Clock returns the clock of everything that uses this database.
+func (s *Queries) Clock() clock.Clock { return s.clock }
+
+// Now returns the clock's time as it would be stored.
+func (s *Queries) Now() time.Time { return s.clock.Now().UTC().Truncate(time.Millisecond) }
 
 // SetClock replaces the clock, for a test. Call it before any other use.
-func (s *DB) SetClock(now func() time.Time) { s.now = now }
+func (s *DB) SetClock(c clock.Clock) { s.clock = c }

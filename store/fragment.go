@@ -15,8 +15,7 @@ type Fragment struct {
 	// Source tells one log from another, and Digest one fragment from all others. Both are hashes.
 	Source, Digest string
 	// Position orders a source's fragments.
-	Position int64
-	// ArrivedAt and DueAt go by the machine's own clock.
+	Position         int64
 	ArrivedAt, DueAt time.Time
 	Lines            []byte
 }

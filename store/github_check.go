@@ -51,7 +51,7 @@ func (t Tracker) ETag(ctx context.Context, issueID int64) (string, error) {
 func (t Tracker) SaveCheck(ctx context.Context, issueID int64, etag string) error {
 	return t.s.exec(ctx, `
 		INSERT INTO github_checks (issue_id, project_id, checked_at, etag) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (issue_id, project_id) DO UPDATE SET checked_at = $3, etag = $4`, issueID, t.project, toMillis(time.Now()), clip(etag, maxName))
+		ON CONFLICT (issue_id, project_id) DO UPDATE SET checked_at = $3, etag = $4`, issueID, t.project, toMillis(t.s.Now()), clip(etag, maxName))
 }
 
 // SetPrivate says whether the titles of a repository's issues are to be hidden from other projects.

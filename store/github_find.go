@@ -126,7 +126,7 @@ func (t Tracker) SaveFinds(ctx context.Context, issueID int64, finds []*Find) er
 			return err
 		}
 		return tx.exec(ctx, `INSERT INTO github_checks (issue_id, project_id, checked_at, etag) VALUES ($1, $2, $3, '') ON CONFLICT DO NOTHING`,
-			issueID, t.project, toMillis(time.Now()))
+			issueID, t.project, toMillis(t.s.Now()))
 	})
 }
 

@@ -85,7 +85,7 @@ func (s *Queries) Tracker(projectID int64) Tracker { return Tracker{s, projectID
 
 // TrackersDue lists the projects whose next run has been asked for or is due.
 func (s *Queries) TrackersDue(ctx context.Context) ([]int64, error) {
-	return queryAll(ctx, s, scanValue[int64], `SELECT project_id FROM github_syncs WHERE due_at <= $1 OR imports + nudges > served`, toMillis(time.Now()))
+	return queryAll(ctx, s, scanValue[int64], `SELECT project_id FROM github_syncs WHERE due_at <= $1 OR imports + nudges > served`, toMillis(s.Now()))
 }
 
 // TouchTrackers asks for a run of the projects that follow a repository or its

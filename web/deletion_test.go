@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejapanic/dejapanic/internal/clock/clocktest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/storetest"
@@ -68,17 +69,16 @@ func TestAClusterGetsAStackBackAfterItsSampleIsDeleted(t *testing.T) {
 }
 
 func TestOldReportsGoAndTheirCountsStay(t *testing.T) {
-	clock, forward := moving()
-	tell(t, web.Config{Clock: clock}, func(s story) {
+	tell(t, web.Config{Clock: clocktest.Ticking()}, func(s story) {
 		var drifted string
 		for range 3 {
 			s.crash("nil-author", "v1.0.0")
 			drifted = s.crash("nil-author", "v2.0.0").Signature
 		}
-		forward(40 * 24 * time.Hour)
+		s.Clock.Advance(40 * 24 * time.Hour)
 		id := s.crash("nil-author", "v1.0.0").Cluster.ID
 		s.Stop()
-		s.Server = webtest.Start(s.t, web.Config{Database: s.database, Clock: clock, ReportRetention: 30 * 24 * time.Hour})
+		s.Server = webtest.Start(s.t, web.Config{Database: s.database, Clock: s.Clock, ReportRetention: 30 * 24 * time.Hour})
 		webtest.Eventually(s.t, "two samples and the new report", func() bool { return storetest.Count(s.t, s.database, "reports") == 3 })
 		s.equal("count", s.cluster(id).Count, 7)
 		apart := s.change("POST", id, "/split", fmt.Sprintf(`{"signatures":[%q]}`, drifted))

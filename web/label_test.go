@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejapanic/dejapanic/internal/clock/clocktest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/web"
 	"github.com/dejapanic/dejapanic/web/api/wire"
@@ -195,7 +196,7 @@ func TestOnlyTodaysCrashesWithTheLabelsSpike(t *testing.T) {
 
 func TestPagesSayThatAStormIsSampled(t *testing.T) {
 	start := time.Now().Truncate(time.Hour)
-	tell(t, web.Config{Clock: func() time.Time { return start }}, func(s story) {
+	tell(t, web.Config{Clock: clocktest.Stopped(start)}, func(s story) {
 		id := s.Post(themed("a"), "live=true").Cluster.ID
 		s.equal("sampled at first", s.cluster(id).Sampled, false)
 		for range 99 {

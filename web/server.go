@@ -22,6 +22,7 @@ import (
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/ingest/join"
+	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
 	"github.com/dejapanic/dejapanic/store"
@@ -50,8 +51,8 @@ type Config struct {
 	StrangerBudget int64
 	// Retention is how long report text is kept, and ReportRetention the reports themselves; 0 for ever.
 	Retention, ReportRetention time.Duration
-	// Clock, if set, replaces the time of day in all that is stored and judged.
-	Clock func() time.Time
+	// Clock, if set, replaces the machine's.
+	Clock clock.Clock
 	// AlertPeriod is the least time between a project's alerts; 30 seconds if 0.
 	AlertPeriod time.Duration
 	// LineWaits is how long a log shipper's lines wait for the rest of their crash; the default if zero.

@@ -12,18 +12,13 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/clock/clocktest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store/storetest"
 	"github.com/dejapanic/dejapanic/web"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/webtest"
 )
-
-// moving is a clock that each story sets forward. No two of its readings are equal.
-func moving() (clock func() time.Time, forward func(time.Duration)) {
-	var ahead atomic.Int64
-	return func() time.Time { return time.Now().Add(time.Duration(ahead.Add(int64(time.Millisecond)))) }, func(d time.Duration) { ahead.Add(int64(d)) }
-}
 
 func (s story) rule(body string) wire.Rule {
 	s.t.Helper()
@@ -65,8 +60,7 @@ func TestRulesGroupIgnoreAndDrop(t *testing.T) {
 }
 
 func TestAnIgnoreEnds(t *testing.T) {
-	clock, forward := moving()
-	tell(t, web.Config{Clock: clock}, func(s story) {
+	tell(t, web.Config{Clock: clocktest.Ticking()}, func(s story) {
 		id := s.Post(themed("a"), "version=v1.0.0").Cluster.ID
 		s.Admin("PATCH", project, `{"public":true}`).Want(200)
 		ignore := func(until string) { s.change("PATCH", id, "", `{"status":"ignored","ignore_until":`+until+`}`) }
@@ -79,7 +73,7 @@ func TestAnIgnoreEnds(t *testing.T) {
 		s.equal("by version", fmt.Sprint(status("version=v1.0.0"), " ", status("version=v2.0.0&branch=try"), " ", status("version=v1.0.1")), "ignored ignored open")
 		ignore(`{"date":"2d"}`)
 		for _, want := range []string{"ignored", "open"} {
-			forward(25 * time.Hour)
+			s.Clock.Advance(25 * time.Hour)
 			s.equal("by date", fmt.Sprint(s.Maintain.EndIgnores(s.t.Context()), " ", s.cluster(id).Status), "<nil> "+want)
 		}
 		s.Admin("PATCH", clusterPath(id), `{"ignore_until":{"count":1}}`).Want(400, "only an ignore")
@@ -88,8 +82,7 @@ func TestAnIgnoreEnds(t *testing.T) {
 }
 
 func TestBuildsWithoutVersionsAreOrderedByTime(t *testing.T) {
-	clock, _ := moving()
-	tell(t, web.Config{Clock: clock}, func(s story) {
+	tell(t, web.Config{Clock: clocktest.Ticking()}, func(s story) {
 		id := s.Post(themed("a"), "version=11aa22b").Cluster.ID
 		other := func(query string) { s.Post(sample.Text("page-index", "v1.0.0"), query) }
 		verdicts := func(queries ...string) (all []string) {
@@ -154,8 +147,7 @@ func TestSearchFindsWhatPagesShow(t *testing.T) {
 }
 
 func TestPagingSkipsNoClusterThatGetsACrash(t *testing.T) {
-	clock, _ := moving()
-	tell(t, web.Config{Clock: clock}, func(s story) {
+	tell(t, web.Config{Clock: clocktest.Ticking()}, func(s story) {
 		bugs := []string{"nil-author", "nil-cover", "page-index", "fine-by-zero"}
 		for _, bug := range bugs {
 			s.crash(bug, "v1.0.0")

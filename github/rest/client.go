@@ -33,8 +33,8 @@ type Client struct {
 type Error struct {
 	// Status is 0 when there was no answer.
 	Status int
-	// Until is when a rate limit ends.
-	Until time.Time
+	// RetryAfter is how long a rate limit lasts, and 0 for any other error.
+	RetryAfter time.Duration
 	// Anonymous says that the request carried no credentials.
 	Anonymous bool
 	Reason    string
@@ -43,7 +43,7 @@ type Error struct {
 func (e *Error) Error() string { return e.Reason }
 
 // Transient reports whether the same request may work later.
-func (e *Error) Transient() bool { return e.Status == 0 || e.Status >= 500 || !e.Until.IsZero() }
+func (e *Error) Transient() bool { return e.Status == 0 || e.Status >= 500 || e.RetryAfter > 0 }
 
 // HasStatus reports whether GitHub refused a request for good, with one of the statuses.
 func HasStatus(err error, statuses ...int) bool {
@@ -106,7 +106,7 @@ func (c Client) Get(ctx context.Context, address, etag string, into any) (Answer
 		a.Next = m[1]
 	}
 	if a.Date, err = http.ParseTime(response.Header.Get("Date")); err != nil {
-		a.Date = time.Now()
+		a.Date = time.Now() //nolint:forbidigo // it stands in for GitHub's time
 	}
 	return a, nil
 }
@@ -165,11 +165,11 @@ func (c Client) explain(ctx context.Context, response *gh.Response, err error) e
 		}
 		return &Error{Reason: fmt.Sprintf("GitHub could not be reached, or its answer was cut short: %.200s", err)}
 	}
-	e := &Error{Status: response.StatusCode, Until: limitEnd(response, err), Anonymous: c.Anonymous}
+	e := &Error{Status: response.StatusCode, RetryAfter: limitLength(response, err), Anonymous: c.Anonymous}
 	switch refusal, _ := errors.AsType[*gh.ErrorResponse](err); {
-	case !e.Until.IsZero() && c.Anonymous:
+	case e.RetryAfter > 0 && c.Anonymous:
 		e.Reason = "GitHub's rate limit is reached, which is low without a token"
-	case !e.Until.IsZero():
+	case e.RetryAfter > 0:
 		e.Reason = "GitHub's rate limit is reached"
 	case e.Status == http.StatusUnauthorized && c.Anonymous:
 		e.Reason = "GitHub answered 401: it needs a token"
@@ -183,32 +183,22 @@ func (c Client) explain(ctx context.Context, response *gh.Response, err error) e
 	return e
 }
 
-// limitEnd returns when a rate limit ends, or zero if the response is about something else.
-func limitEnd(response *gh.Response, err error) time.Time {
+// limitLength returns how long a rate limit lasts, or 0 if the response is about something else.
+func limitLength(response *gh.Response, err error) time.Duration {
 	if response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
-		return time.Time{}
+		return 0
 	}
 	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
-		return time.Now().Add(time.Duration(max(seconds, 1)) * time.Second)
+		return time.Duration(max(seconds, 1)) * time.Second
 	}
 	_, primary := errors.AsType[*gh.RateLimitError](err)
 	if reset := response.Rate.Reset.Time; !reset.IsZero() && (primary || response.Header.Get("X-RateLimit-Remaining") == "0") {
 		// A second more, for clocks that differ.
-		return time.Now().Add(max(time.Until(reset), 0) + time.Second)
+		return max(time.Until(reset), 0) + time.Second //nolint:forbidigo // GitHub's time, which no test can move
 	}
 	_, secondary := errors.AsType[*gh.AbuseRateLimitError](err)
 	if primary || secondary || response.StatusCode == http.StatusTooManyRequests || strings.Contains(strings.ToLower(err.Error()), "rate limit") {
-		return time.Now().Add(time.Minute)
+		return time.Minute
 	}
-	return time.Time{}
-}
-
-// Sleep waits out a limit, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return 0
 }

@@ -40,7 +40,7 @@ func (c Client) Closer(ctx context.Context, repo string, number int) (int, error
 	}
 	for _, e := range answer.Errors { // these come with status 200
 		if strings.HasPrefix(e.Type, "RATE_LIMIT") {
-			return 0, &Error{Status: http.StatusTooManyRequests, Until: time.Now().Add(time.Minute), Reason: "GitHub's rate limit is reached"}
+			return 0, &Error{Status: http.StatusTooManyRequests, RetryAfter: time.Minute, Reason: "GitHub's rate limit is reached"}
 		}
 	}
 	for _, e := range answer.Data.Repository.Issue.TimelineItems.Nodes {

@@ -56,7 +56,7 @@ func (f *Follower) Ancestry(ctx context.Context, p *store.Project, fix, build st
 		if trusted && errors.Is(err, store.ErrNotFound) {
 			var c rest.Client
 			if c, err = f.Access.For(ctx, p.Name); err == nil {
-				has, err = f.hasFix(ctx, c, q, time.Now().Add(-reportRetry))
+				has, err = f.hasFix(ctx, c, q, f.clock.Now().Add(-reportRetry))
 			}
 		}
 		if !errors.Is(err, store.ErrNotFound) && !rest.HasStatus(err, http.StatusNotFound) {
@@ -84,9 +84,9 @@ func (f *Follower) hasFix(ctx context.Context, c rest.Client, q comparison, sinc
 		return has, t.SaveAncestry(ctx, q.fix, q.build, has)
 	}
 	if refusal, ok := errors.AsType[*rest.Error](err); !ok {
-		f.unanswered.Add(q, failure{&rest.Error{Reason: "GitHub did not answer in time"}, time.Now()})
-	} else if refusal.Until.IsZero() { // a limit says nothing about this comparison
-		f.unanswered.Add(q, failure{err, time.Now()})
+		f.unanswered.Add(q, failure{&rest.Error{Reason: "GitHub did not answer in time"}, f.clock.Now()})
+	} else if refusal.RetryAfter == 0 { // a limit says nothing about this comparison
+		f.unanswered.Add(q, failure{err, f.clock.Now()})
 	}
 	return false, err
 }

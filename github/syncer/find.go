@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
@@ -56,7 +55,7 @@ func (im *importer) readPost(ctx context.Context, t *thread, p *rest.Post, comme
 			im.record(t, p, found, reading)
 		}
 		// Files can be slow or large, and a page of them may take more than one step.
-		if time.Since(im.savedAt) > savePeriod {
+		if im.run.clock.Since(im.savedAt) > savePeriod {
 			if err := im.save(ctx); err != nil {
 				return err
 			}
@@ -83,7 +82,7 @@ func (im *importer) record(t *thread, p *rest.Post, found *store.Find, reading *
 	}
 	found.Mention = found.Mention || im.run.sync.Imported && t.addedAfterClose(p, found, dumps)
 	if im.run.sync.Imported {
-		found.FoundAt = time.Now()
+		found.FoundAt = im.run.clock.Now()
 	}
 	var quoted []bool
 	if found.File == "" && found.CommentID != 0 {

@@ -38,7 +38,7 @@ type importer struct {
 }
 
 func (r *run) newImporter(ctx context.Context) (*importer, error) {
-	im := &importer{run: r, known: map[int]bool{}, listings: map[int]*store.Listing{}, threads: map[int]*thread{}, savedAt: time.Now()}
+	im := &importer{run: r, known: map[int]bool{}, listings: map[int]*store.Listing{}, threads: map[int]*thread{}, savedAt: r.clock.Now()}
 	numbers, err := r.tracker.Numbers(ctx, r.sync.Repo.Name)
 	for _, number := range numbers {
 		im.known[number] = true
@@ -81,7 +81,7 @@ func readList[T any](ctx context.Context, r *run, l rest.List[T], position *stor
 		if *position, r.sync.Retries = p.Walk, 0; position.Next == "" {
 			return im.save(ctx)
 		}
-		if len(im.submissions) >= maxPending || time.Since(im.savedAt) > savePeriod {
+		if len(im.submissions) >= maxPending || im.run.clock.Since(im.savedAt) > savePeriod {
 			if err := im.save(ctx); err != nil {
 				return err
 			}
@@ -201,7 +201,7 @@ func (im *importer) save(ctx context.Context) error {
 	})
 	clear(im.listings)
 	clear(im.threads)
-	im.submissions, im.submitted, im.savedAt = nil, nil, time.Now()
+	im.submissions, im.submitted, im.savedAt = nil, nil, im.run.clock.Now()
 	return err
 }
 

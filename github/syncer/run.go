@@ -11,11 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/expirable"
-
 	"github.com/dejapanic/dejapanic/github/rest"
 	"github.com/dejapanic/dejapanic/github/writing"
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
@@ -61,23 +60,25 @@ type Follower struct {
 	// Poll is the time between a project's runs.
 	Poll time.Duration
 
+	clock clock.Clock
 	// unanswered holds the comparisons that GitHub could not make of late.
-	unanswered *expirable.LRU[comparison, failure]
+	unanswered *clock.Cache[comparison, failure]
 	// members says of a repository and a login whether they belong to it.
-	members *expirable.LRU[[2]string, bool]
+	members *clock.Cache[[2]string, bool]
 }
 
 // New returns a Follower. Its Ingest and Maintain ask it about commits, so the caller sets them afterwards.
 func New(db *store.DB, access *rest.Access, writer *writing.Writer, poll time.Duration) *Follower {
 	return &Follower{
-		DB: db, Access: access, Writer: writer, Poll: poll,
-		unanswered: expirable.NewLRU[comparison, failure](1000, nil, failureLife),
-		members:    expirable.NewLRU[[2]string, bool](10_000, nil, membershipLife),
+		DB: db, Access: access, Writer: writer, Poll: poll, clock: db.Clock(),
+		unanswered: clock.NewCache[comparison, failure](db.Clock(), 1000, failureLife),
+		members:    clock.NewCache[[2]string, bool](db.Clock(), 10_000, membershipLife),
 	}
 }
 
 type run struct {
 	follower *Follower
+	clock    clock.Clock
 	project  *store.Project
 	// sync is how far the run has come, which tracker saves.
 	sync    *store.Sync
@@ -90,7 +91,7 @@ type run struct {
 
 // Step works on a project's run for a while. It returns whether there is more to do, and when.
 func (f *Follower) Step(ctx context.Context, projectID int64, oneOff *OneOff) (more bool, wait time.Duration, err error) {
-	r := &run{follower: f, tracker: f.DB.Tracker(projectID), oneOff: oneOff}
+	r := &run{follower: f, clock: f.clock, tracker: f.DB.Tracker(projectID), oneOff: oneOff}
 	if r.sync, err = r.tracker.Sync(ctx); err != nil {
 		return false, 0, err
 	}
@@ -100,7 +101,7 @@ func (f *Follower) Step(ctx context.Context, projectID int64, oneOff *OneOff) (m
 	if asked := r.sync.Imports > r.sync.ImportsServed; asked || r.sync.Phase == "" {
 		r.begin(asked)
 	}
-	if wait := time.Until(r.sync.WaitUntil); wait > 0 {
+	if wait := r.clock.Until(r.sync.WaitUntil); wait > 0 {
 		return true, wait, nil
 	}
 	working, cancel := context.WithTimeout(ctx, stepTime)
@@ -120,7 +121,7 @@ func (f *Follower) Step(ctx context.Context, projectID int64, oneOff *OneOff) (m
 
 func (r *run) begin(asked bool) {
 	r.sync.ImportsServed, r.sync.NudgesServed = r.sync.Imports, r.sync.Nudges
-	r.sync.Phase, r.sync.Asked, r.sync.StartedAt, r.sync.WaitUntil, r.sync.Retries = phaseRepository, asked, time.Now(), time.Time{}, 0
+	r.sync.Phase, r.sync.Asked, r.sync.StartedAt, r.sync.WaitUntil, r.sync.Retries = phaseRepository, asked, r.clock.Now(), time.Time{}, 0
 	r.sync.PutOff = nil
 	if asked {
 		r.sync.Trouble = ""
@@ -143,7 +144,7 @@ func (r *run) work(ctx context.Context) (err error) {
 			return err
 		}
 		if r.sync.Phase = phases[slices.Index(phases, r.sync.Phase)+1]; r.sync.Phase == "" {
-			r.sync.FinishedAt = time.Now()
+			r.sync.FinishedAt = r.clock.Now()
 		}
 		if err := r.advance(ctx, r.tracker); err != nil {
 			return err
@@ -156,12 +157,12 @@ func (r *run) work(ctx context.Context) (err error) {
 func (r *run) advance(ctx context.Context, t store.Tracker) error {
 	r.sync.Trouble, r.sync.WaitUntil, r.sync.Retries = "", time.Time{}, 0
 	if r.oneOff != nil {
-		r.oneOff.Progress(statusOf(r.sync))
+		r.oneOff.Progress(statusOf(r.sync, r.clock.Now()))
 	}
 	if r.sync.Phase == "" {
-		return t.SaveProgress(ctx, &r.sync.Progress, time.Now().Add(r.follower.Poll))
+		return t.SaveProgress(ctx, &r.sync.Progress, r.clock.Now().Add(r.follower.Poll))
 	}
-	return t.SaveProgress(ctx, &r.sync.Progress, time.Now())
+	return t.SaveProgress(ctx, &r.sync.Progress, r.clock.Now())
 }
 
 // waitOrGiveUp decides whether to wait after an error or to give up, from the position that was last saved.
@@ -176,19 +177,19 @@ func (r *run) waitOrGiveUp(ctx context.Context, cause error) (more bool, wait ti
 	}
 	r.sync.Issues, r.sync.Comments, r.sync.Trouble = saved.Issues, saved.Comments, cause.Error()
 	switch {
-	case fromGitHub && !refusal.Until.IsZero():
-		r.sync.WaitUntil = refusal.Until
+	case fromGitHub && refusal.RetryAfter > 0:
+		r.sync.WaitUntil = r.clock.Now().Add(refusal.RetryAfter)
 	case fromGitHub && refusal.Transient() && r.sync.Retries < maxRetries:
-		r.sync.WaitUntil = time.Now().Add(firstRetry << r.sync.Retries)
+		r.sync.WaitUntil = r.clock.Now().Add(firstRetry << r.sync.Retries)
 		r.sync.Retries++
 	default:
 		if rest.HasStatus(cause, http.StatusBadRequest, http.StatusUnprocessableEntity) { // perhaps a cursor has expired
 			r.sync.Issues.Next, r.sync.Comments.Next = "", ""
 		}
-		r.sync.Phase, r.sync.WaitUntil, r.sync.FinishedAt = "", time.Time{}, time.Now()
-		return false, 0, r.tracker.SaveProgress(ctx, &r.sync.Progress, time.Now().Add(r.follower.Poll))
+		r.sync.Phase, r.sync.WaitUntil, r.sync.FinishedAt = "", time.Time{}, r.clock.Now()
+		return false, 0, r.tracker.SaveProgress(ctx, &r.sync.Progress, r.clock.Now().Add(r.follower.Poll))
 	}
-	return true, max(time.Until(r.sync.WaitUntil), 0), r.tracker.SaveProgress(ctx, &r.sync.Progress, r.sync.WaitUntil)
+	return true, max(r.clock.Until(r.sync.WaitUntil), 0), r.tracker.SaveProgress(ctx, &r.sync.Progress, r.sync.WaitUntil)
 }
 
 // importing reports whether the project follows all of its repository, or only the issues that it links.

@@ -41,7 +41,7 @@ func (r *run) putOffPart(what string, err error) error {
 // for callers without credentials does not, if the run has some.
 func (r *run) isOwnLimit(err error) bool {
 	e, ok := errors.AsType[*rest.Error](err)
-	return ok && !e.Until.IsZero() && e.Anonymous == r.github.Anonymous
+	return ok && e.RetryAfter > 0 && e.Anonymous == r.github.Anonymous
 }
 
 // settleSetbacks ends a phase. It returns a failure that is worth trying again at once.
@@ -49,7 +49,7 @@ func (r *run) settleSetbacks() error {
 	setbacks := r.setbacks
 	r.setbacks = nil
 	for _, err := range setbacks {
-		if e, _ := errors.AsType[*rest.Error](err); e.Transient() && e.Until.IsZero() && r.sync.Retries < setbackRetries {
+		if e, _ := errors.AsType[*rest.Error](err); e.Transient() && e.RetryAfter == 0 && r.sync.Retries < setbackRetries {
 			return err
 		}
 	}

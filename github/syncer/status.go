@@ -50,17 +50,17 @@ func (f *Follower) Status(ctx context.Context, p *store.Project) (Status, error)
 	if err != nil {
 		return Status{}, err
 	}
-	status := statusOf(sync)
+	status := statusOf(sync, f.clock.Now())
 	status.Unread, err = t.Unread(ctx, p.Name, maxUnread)
 	return status, err
 }
 
-func statusOf(s *store.Sync) Status {
+func statusOf(s *store.Sync, now time.Time) Status {
 	status := Status{Issues: s.Issues.Read, Comments: s.Comments.Read, StartedAt: s.StartedAt, PutOff: s.PutOff}
 	switch {
 	case s.Imports > s.ImportsServed:
 		status.State, status.Phase = StateRunning, phaseRepository
-	case time.Now().Before(s.WaitUntil):
+	case now.Before(s.WaitUntil):
 		status.State, status.Phase, status.Detail, status.Until = StateWaiting, s.Phase, s.Trouble, s.WaitUntil
 	case s.Phase != "" && (s.Asked || !s.Imported || s.Trouble != ""):
 		status.State, status.Phase = StateRunning, s.Phase

@@ -49,7 +49,7 @@ func plainly(e *rest.Error) string {
 
 // inDoubt returns the failure after which GitHub may have taken a write all the same, or else nil.
 func inDoubt(err error) *rest.Error {
-	if e, ok := errors.AsType[*rest.Error](err); ok && e.Transient() && e.Until.IsZero() {
+	if e, ok := errors.AsType[*rest.Error](err); ok && e.Transient() && e.RetryAfter == 0 {
 		return e
 	}
 	return nil

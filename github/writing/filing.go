@@ -75,7 +75,7 @@ func untracked(p *store.Project, c *triage.Cluster) error {
 
 // claim lets one filing at a time go ahead for a cluster. A retry keeps the marker of the one that got no answer.
 func (s sender) claim(ctx context.Context, clusterID int64, actor string) (filing store.Filing, retried bool, err error) {
-	filing = store.Filing{ClusterID: clusterID, Marker: markerStart + rand.Text() + " -->", Actor: actor, At: time.Now()}
+	filing = store.Filing{ClusterID: clusterID, Marker: markerStart + rand.Text() + " -->", Actor: actor, At: s.clock().Now()}
 	err = s.tracker.EditWriting(ctx, func(writing *store.Writing) error {
 		at := slices.IndexFunc(writing.Filings, func(f store.Filing) bool { return f.ClusterID == clusterID })
 		if retried = at >= 0; !retried {
@@ -83,7 +83,7 @@ func (s sender) claim(ctx context.Context, clusterID int64, actor string) (filin
 			return nil
 		}
 		earlier := writing.Filings[at]
-		if !earlier.Unanswered && time.Since(earlier.At) < filingTime {
+		if !earlier.Unanswered && s.clock().Since(earlier.At) < filingTime {
 			return problem.New(http.StatusConflict, "an issue about this crash is being filed just now: reload the page in a moment")
 		}
 		filing.Marker = earlier.Marker
@@ -169,7 +169,7 @@ func (w *Writer) SettleFilings(ctx context.Context, p *store.Project, github res
 		}
 	}
 	return t.EditWriting(ctx, func(writing *store.Writing) error {
-		writing.Filings = slices.DeleteFunc(writing.Filings, func(f store.Filing) bool { return time.Since(f.At) > filingLife })
+		writing.Filings = slices.DeleteFunc(writing.Filings, func(f store.Filing) bool { return w.DB.Clock().Since(f.At) > filingLife })
 		return nil
 	})
 }

@@ -52,13 +52,13 @@ func (w *Writer) SetWriting(ctx context.Context, projectID int64, to store.Writi
 	}
 	return w.DB.Tracker(projectID).EditWriting(ctx, func(settings *store.Writing) error {
 		if to.Comment && !settings.Comment {
-			settings.CommentSince = time.Now()
+			settings.CommentSince = w.DB.Clock().Now()
 		}
 		if to.Label != "" && settings.Label == "" {
-			settings.LabelSince = time.Now()
+			settings.LabelSince = w.DB.Clock().Now()
 		}
 		if to.Reopen && !settings.Reopen {
-			settings.ReopenSince = time.Now()
+			settings.ReopenSince = w.DB.Clock().Now()
 		}
 		settings.Comment, settings.Label, settings.Reopen, settings.Buttons, settings.LastError = to.Comment, to.Label, to.Reopen, to.Buttons, ""
 		return nil

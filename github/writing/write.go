@@ -13,6 +13,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/github/issuetext"
 	"github.com/dejapanic/dejapanic/github/rest"
+	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
@@ -38,6 +39,8 @@ type sender struct {
 	tracker store.Tracker
 	github  rest.Client
 }
+
+func (s sender) clock() clock.Clock { return s.writer.DB.Clock() }
 
 // WriteDue makes the writes that a project has opted in to, for issues numbered above
 // baseline. One that GitHub refuses shows in the settings, is no error, and holds up no other.
@@ -89,14 +92,14 @@ func (s sender) refund(ctx context.Context) error {
 		writing.Spent = writing.Spent[:max(len(writing.Spent)-1, 0)]
 		return nil
 	})
-	return cmp.Or(err, rest.Sleep(ctx, writeGap))
+	return cmp.Or(err, clock.Sleep(ctx, s.clock(), writeGap))
 }
 
 // spend takes one write from the hour's allowance, and waits for its turn.
 func (s sender) spend(ctx context.Context) error {
-	turn := time.Now()
+	turn := s.clock().Now()
 	err := s.tracker.EditWriting(ctx, func(writing *store.Writing) error {
-		spent := slices.DeleteFunc(writing.Spent, func(at time.Time) bool { return time.Since(at) > time.Hour })
+		spent := slices.DeleteFunc(writing.Spent, func(at time.Time) bool { return s.clock().Since(at) > time.Hour })
 		if len(spent) >= s.writer.PerHour {
 			return problem.New(http.StatusTooManyRequests, "the cap of %d writes to GitHub an hour is reached: more can be made from %s",
 				s.writer.PerHour, spent[0].Add(time.Hour).UTC().Format("15:04 MST"))
@@ -110,7 +113,7 @@ func (s sender) spend(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return rest.Sleep(ctx, time.Until(turn))
+	return clock.Sleep(ctx, s.clock(), s.clock().Until(turn))
 }
 
 // make records its intent first, so that after a kill it knows its own comment again.
@@ -148,7 +151,7 @@ func (s sender) make(ctx context.Context, next Planned) error {
 	case err != nil:
 		return err
 	}
-	made.Body, made.At = next.Text, time.Now()
+	made.Body, made.At = next.Text, s.clock().Now()
 	return s.tracker.SaveWrite(ctx, made)
 }
 
@@ -175,7 +178,7 @@ func (s sender) send(ctx context.Context, next Planned, made *store.Write) error
 		if err := s.writer.DB.SaveIssue(ctx, issuetext.Stored(store.Repo{Name: next.Issue.Repo, Private: next.Issue.Private}, issuetext.Listing(s.writer.Access.Site, next.Issue.Repo, &now))); err != nil {
 			return err
 		}
-		if err := rest.Sleep(ctx, writeGap); err != nil {
+		if err := clock.Sleep(ctx, s.clock(), writeGap); err != nil {
 			return err
 		}
 	}

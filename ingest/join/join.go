@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -46,13 +47,14 @@ var ErrFull = errors.New("crashes arrive faster than they can be read: try again
 type Joiner struct {
 	db      *store.DB
 	ingest  *ingest.Ingester
+	clock   clock.Clock
 	waits   Waits
 	started time.Time
 }
 
 // New returns a Joiner. Nothing is submitted until it runs.
 func New(db *store.DB, in *ingest.Ingester, waits Waits) *Joiner {
-	return &Joiner{db: db, ingest: in, waits: cmp.Or(waits, DefaultWaits), started: time.Now()}
+	return &Joiner{db: db, ingest: in, clock: db.Clock(), waits: cmp.Or(waits, DefaultWaits), started: db.Clock().Now()}
 }
 
 // Add returns once the fragments are on disk, without their secrets.
@@ -63,7 +65,7 @@ func (j *Joiner) Add(ctx context.Context, projectID int64, fragments []Fragment)
 	if waiting, err := j.db.FragmentBytes(ctx, projectID); err != nil || waiting > MaxWaitingBytes {
 		return cmp.Or(err, ErrFull)
 	}
-	now, rows := time.Now(), make([]store.Fragment, len(fragments))
+	now, rows := j.clock.Now(), make([]store.Fragment, len(fragments))
 	for i, f := range fragments {
 		text, err := lines{Entries: withoutSecrets(f.Entries)}.encode()
 		if err != nil {
@@ -80,15 +82,16 @@ func (j *Joiner) Add(ctx context.Context, projectID int64, fragments []Fragment)
 // Run submits the crashes of the lines that have waited enough, until ctx ends.
 func (j *Joiner) Run(ctx context.Context) {
 	const afterFailure = 5 * time.Second
-	forgetting := time.Tick(time.Minute)
+	forgetting := j.clock.After(time.Minute)
 	for pause := time.Duration(0); ; {
 		var err error
 		select {
 		case <-ctx.Done():
 			return
 		case <-forgetting:
-			err = j.db.ForgetFragments(ctx, time.Now())
-		case <-time.After(pause):
+			forgetting = j.clock.After(time.Minute)
+			err = j.db.ForgetFragments(ctx, j.clock.Now())
+		case <-j.clock.After(pause):
 			pause, err = j.readDue(ctx)
 		}
 		if err != nil && ctx.Err() == nil {
@@ -100,7 +103,7 @@ func (j *Joiner) Run(ctx context.Context) {
 
 // readDue gives each source that is due a round, and returns how long to pause.
 func (j *Joiner) readDue(ctx context.Context) (pause time.Duration, failure error) {
-	due, err := j.db.DueSources(ctx, time.Now(), 100)
+	due, err := j.db.DueSources(ctx, j.clock.Now(), 100)
 	if len(due) == 0 {
 		return j.waits.Settle / 4, err
 	}

@@ -30,14 +30,14 @@ func (j *Joiner) round(ctx context.Context, projectID int64, source string) erro
 			return err
 		}
 	}
-	return j.db.ReplaceFragments(ctx, fragments, left, time.Now().Add(remembered))
+	return j.db.ReplaceFragments(ctx, fragments, left, j.clock.Now().Add(remembered))
 }
 
 // dueFragments returns a source's fragments up to the last that is due, and whether more follow.
 func (j *Joiner) dueFragments(ctx context.Context, projectID int64, source string) (fragments []store.Fragment, more bool, err error) {
 	fragments, more, err = j.db.Fragments(ctx, projectID, source, roundBytes)
 	due := len(fragments)
-	for !more && due > 0 && fragments[due-1].DueAt.After(time.Now()) {
+	for !more && due > 0 && fragments[due-1].DueAt.After(j.clock.Now()) {
 		due--
 	}
 	return fragments[:due], more || slices.ContainsFunc(fragments[due:], j.isFresh), err
@@ -80,7 +80,7 @@ func (j *Joiner) read(fragments []store.Fragment, more bool) (crashes []ingest.S
 
 // whatWaits decides on the log's end: which lines to keep, and until when. It ends a crash that has waited enough.
 func (j *Joiner) whatWaits(l *log, sent *lines, arrived time.Time, more bool) (*lines, time.Time) {
-	now := time.Now()
+	now := j.clock.Now()
 	giveUp := arrived.Add(j.waits.Unfinished)
 	if arrived.Before(j.started) { // the rest may have met a server that was down
 		giveUp = j.started.Add(j.waits.Retry)

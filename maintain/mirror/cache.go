@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/source"
 )
 
@@ -47,7 +48,7 @@ func (s *Service) fetchWithinLimit(ctx context.Context, remote source.Remote, di
 	// Only a mirror that grows is to blame.
 	overflows := func() bool { return sizeOf(s.config.Dir) > s.config.Limit && sizeOf(dir) > before }
 	go func() {
-		for sleep(ctx, measurePeriod) {
+		for clock.Sleep(ctx, clock.System, measurePeriod) == nil {
 			if overflows() {
 				abort(errFull)
 			}

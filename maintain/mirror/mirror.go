@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
@@ -79,7 +80,7 @@ func (s *Service) Start(ctx context.Context, in *ingest.Ingester) error {
 		return err
 	}
 	s.running.Go(func() {
-		for sleep(s.ctx, syncPeriod) {
+		for clock.Sleep(s.ctx, s.db.Clock(), syncPeriod) == nil {
 			if err := s.sync(s.ctx); err != nil && s.ctx.Err() == nil {
 				slog.Warn("could not read which repositories to mirror", "error", err)
 			}
@@ -92,15 +93,6 @@ func (s *Service) Start(ctx context.Context, in *ingest.Ingester) error {
 func (s *Service) Close() {
 	s.stop()
 	s.running.Wait()
-}
-
-func sleep(ctx context.Context, d time.Duration) (slept bool) {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // sync starts and stops mirrors to match the stored settings.

@@ -29,7 +29,7 @@ func (s *Service) Read(ctx context.Context, projectID int64, do func(*source.Rep
 	if m == nil {
 		return nil
 	}
-	if m.current.Load().state() == Fetching && time.Since(m.started) < quickFetch {
+	if m.current.Load().state() == Fetching && s.db.Clock().Since(m.started) < quickFetch {
 		select {
 		case <-m.tried:
 		case <-ctx.Done():

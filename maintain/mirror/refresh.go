@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -68,7 +69,7 @@ func (m *mirror) retry() {
 }
 
 func (s *Service) startMirror(setting *store.Source) *mirror {
-	m := &mirror{setting: *setting, started: time.Now(), tried: make(chan struct{}), wanted: make(chan struct{}, 1), stopped: make(chan struct{})}
+	m := &mirror{setting: *setting, started: s.db.Clock().Now(), tried: make(chan struct{}), wanted: make(chan struct{}, 1), stopped: make(chan struct{})}
 	address := setting.URL
 	if address == "" {
 		address = s.github.URL + "/" + setting.Project + ".git"
@@ -131,9 +132,11 @@ func (s *Service) keepFresh(ctx context.Context, m *mirror) {
 			close(m.tried)
 		}
 		select {
-		case <-time.After(period):
+		case <-s.db.Clock().After(period):
 		case <-m.wanted:
-			sleep(ctx, pause)
+			if clock.Sleep(ctx, s.db.Clock(), pause) != nil {
+				return
+			}
 		case <-ctx.Done():
 			return
 		}

@@ -60,10 +60,10 @@ func (a *App) History(ctx context.Context, scope Scope, c *triage.Cluster, signa
 	if err != nil {
 		return nil, err
 	}
-	waiting, cancel := context.WithTimeout(ctx, SourceWait)
+	waiting, cancel := a.Store.Clock().WithTimeout(ctx, SourceWait)
 	defer cancel()
 	done := a.histories.DoChan(fmt.Sprint(c.ID), func() (any, error) {
-		reading, cancel := context.WithTimeout(context.WithoutCancel(ctx), historyWait)
+		reading, cancel := a.Store.Clock().WithTimeout(context.WithoutCancel(ctx), historyWait)
 		defer cancel()
 		return a.readHistory(reading, scope.Project, first, newest)
 	})

@@ -33,7 +33,7 @@ type Service struct {
 
 // New returns a Service that keeps sessions and tokens in s.
 func New(s *store.DB, config Config) *Service {
-	return &Service{store: s, config: config, github: newGitHubUsers(config.GitHub)}
+	return &Service{store: s, config: config, github: newGitHubUsers(config.GitHub, s.Clock())}
 }
 
 // User is who sent a request. The zero User is a stranger.

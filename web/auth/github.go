@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/oauth2"
 
 	"github.com/dejapanic/dejapanic/github/rest"
+	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/internal/problem"
 )
 
@@ -50,22 +50,22 @@ var (
 type gitHubUsers struct {
 	site    rest.Site
 	oauth   oauth2.Config
-	answers *lru.Cache[[2]string, answer] // by token hash and repository
+	clock   clock.Clock
+	answers *clock.Cache[[2]string, answer] // by token hash and repository
 }
 
 type answer struct {
 	login                string
 	access               Access
 	tokenWrites, revoked bool
-	at                   time.Time
 }
 
-func newGitHubUsers(config GitHubConfig) *gitHubUsers {
+func newGitHubUsers(config GitHubConfig, c clock.Clock) *gitHubUsers {
 	if config.ClientID == "" {
 		return nil
 	}
-	answers, _ := lru.New[[2]string, answer](10_000) // fails only for a size below 1
-	return &gitHubUsers{site: config.Site, answers: answers, oauth: oauth2.Config{
+	answers := clock.NewCache[[2]string, answer](c, 10_000, permissionLife)
+	return &gitHubUsers{site: config.Site, clock: c, answers: answers, oauth: oauth2.Config{
 		ClientID: config.ClientID, ClientSecret: config.ClientSecret, Scopes: config.Scopes,
 		Endpoint: oauth2.Endpoint{
 			AuthURL:   config.Site.Web.String() + "/login/oauth/authorize",
@@ -78,10 +78,10 @@ func newGitHubUsers(config GitHubConfig) *gitHubUsers {
 // ask remembers an answer, also a refusal, which it gives as the zero answer.
 func (g *gitHubUsers) ask(ctx context.Context, token, about string, call func(context.Context, rest.Client) (answer, error)) (answer, error) {
 	key := [2]string{hash(token), about}
-	if a, ok := g.answers.Get(key); ok && time.Since(a.at) < permissionLife {
+	if a, ok := g.answers.Get(key); ok {
 		return a, nil
 	}
-	asking, cancel := context.WithTimeout(ctx, gitHubWait)
+	asking, cancel := g.clock.WithTimeout(ctx, gitHubWait)
 	defer cancel()
 	a, err := call(asking, (&rest.Access{Site: g.site, Token: token}).WithoutApp())
 	switch {
@@ -95,7 +95,6 @@ func (g *gitHubUsers) ask(ctx context.Context, token, about string, call func(co
 		}
 		return answer{}, errGitHubDown
 	}
-	a.at = time.Now()
 	g.answers.Add(key, a)
 	return a, nil
 }
@@ -175,7 +174,7 @@ func (s *Service) FinishGitHub(w http.ResponseWriter, r *http.Request, callbackU
 		return "", problem.New(http.StatusBadRequest, "this sign-in did not start here, or took over ten minutes: start again")
 	}
 	s.setCookie(w, stateCookie, "", -time.Second)
-	ctx, cancel := context.WithTimeout(r.Context(), gitHubWait)
+	ctx, cancel := s.store.Clock().WithTimeout(r.Context(), gitHubWait)
 	defer cancel()
 	token, err := s.github.oauth.Exchange(ctx, r.FormValue("code"),
 		oauth2.VerifierOption(begun.Get("verifier")), oauth2.SetAuthURLParam("redirect_uri", callbackURL))
@@ -188,7 +187,7 @@ func (s *Service) FinishGitHub(w http.ResponseWriter, r *http.Request, callbackU
 	}
 	life := sessionLife
 	if !token.Expiry.IsZero() { // a GitHub App's user tokens last eight hours
-		life = min(life, time.Until(token.Expiry))
+		life = min(life, time.Until(token.Expiry)) //nolint:forbidigo // oauth2 dates it by the real time
 	}
 	return begun.Get("next"), s.startSession(ctx, w, user, life)
 }

@@ -50,7 +50,7 @@ func (s *Service) session(r *http.Request) (User, error) {
 func (s *Service) startSession(ctx context.Context, w http.ResponseWriter, u User, life time.Duration) error {
 	cookie := rand.Text()
 	err := s.store.AddSession(ctx, s.sessionKey(cookie), &store.Session{
-		Login: u.Name, Admin: u.Admin, ExpiresAt: time.Now().Add(life),
+		Login: u.Name, Admin: u.Admin, ExpiresAt: s.store.Now().Add(life),
 		Sealed: sealer(cookie).Seal(nil, nil, []byte(u.githubToken), nil),
 	})
 	if err == nil {
@@ -92,7 +92,7 @@ func (s *Service) setCookie(w http.ResponseWriter, name, value string, life time
 // NewSignInCode returns a code that signs in the administrator once.
 func (s *Service) NewSignInCode(ctx context.Context) (string, error) {
 	code := rand.Text()
-	return code, s.store.AddSession(ctx, s.linkKey(code), &store.Session{ExpiresAt: time.Now().Add(linkLife)})
+	return code, s.store.AddSession(ctx, s.linkKey(code), &store.Session{ExpiresAt: s.store.Now().Add(linkLife)})
 }
 
 // SignInWithCode uses up a code from NewSignInCode.

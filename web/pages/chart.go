@@ -23,9 +23,9 @@ const (
 )
 
 // bins sums days, or hours, into n bins of a width that end with the present one, and returns when the first starts.
-func bins(days []store.Day, n int, width time.Duration) (counts []int64, start time.Time) {
+func bins(now time.Time, days []store.Day, n int, width time.Duration) (counts []int64, start time.Time) {
 	unit := min(width, day)
-	start = time.Now().UTC().Truncate(unit).Add(unit - time.Duration(n)*width)
+	start = now.UTC().Truncate(unit).Add(unit - time.Duration(n)*width)
 	counts = make([]int64, n)
 	for _, d := range days {
 		if i := int(d.Start.Sub(start) / width); !d.Start.Before(start) {
@@ -36,8 +36,8 @@ func bins(days []store.Day, n int, width time.Duration) (counts []int64, start t
 }
 
 // trend is the points of a line 90 wide and 24 high.
-func trend(days []store.Day) string {
-	counts, _ := bins(days, trendDays, day)
+func trend(now time.Time, days []store.Day) string {
+	counts, _ := bins(now, days, trendDays, day)
 	top := max(slices.Max(counts), 1)
 	var points []string
 	for i, n := range counts {
@@ -68,7 +68,7 @@ type bar struct {
 }
 
 // newTimeline draws the last span days or hours, as unit says.
-func newTimeline(c *triage.Cluster, counted []store.Day, unit time.Duration, span int) timeline {
+func newTimeline(now time.Time, c *triage.Cluster, counted []store.Day, unit time.Duration, span int) timeline {
 	perBar := (span + chartBars - 1) / chartBars
 	t := timeline{width: (span + perBar - 1) / perBar, each: phrase.Count(perBar, "day"), hourly: unit < day, fix: -1}
 	layout := time.DateOnly
@@ -76,7 +76,7 @@ func newTimeline(c *triage.Cluster, counted []store.Day, unit time.Duration, spa
 		t.each, layout = "an hour", "Jan 2 15:04 MST"
 	}
 	width := time.Duration(perBar) * unit
-	counts, start := bins(counted, t.width, width)
+	counts, start := bins(now, counted, t.width, width)
 	t.start, t.top = start.Format(layout), max(slices.Max(counts), 1)
 	for i, n := range counts {
 		if n > 0 {

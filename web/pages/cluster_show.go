@@ -133,13 +133,14 @@ func (p *Pages) addCharts(ctx context.Context, view *clusterView, hourly bool) e
 		return err
 	}
 	view.versions = versionBars(view.Cluster, counts)
+	now := p.app.Store.Now()
 	if hourly {
-		hours, err := p.app.Store.Hours(ctx, view.ID, time.Now().Add(-chartHours*time.Hour))
-		view.timeline = newTimeline(view.Cluster, hours, time.Hour, chartHours)
+		hours, err := p.app.Store.Hours(ctx, view.ID, now.Add(-chartHours*time.Hour))
+		view.timeline = newTimeline(now, view.Cluster, hours, time.Hour, chartHours)
 		return err
 	}
 	days, err := p.app.Store.Days(ctx, []*triage.Cluster{view.Cluster}, time.Time{})
-	view.timeline = newTimeline(view.Cluster, days[view.ID], day, max(int(time.Since(view.FirstSeen)/day)+2, trendDays))
+	view.timeline = newTimeline(now, view.Cluster, days[view.ID], day, max(int(now.Sub(view.FirstSeen)/day)+2, trendDays))
 	return err
 }
 

@@ -13,9 +13,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2/expirable"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
@@ -41,11 +41,11 @@ const (
 // sentForms holds the answers to the latest forms. The database knows the older ones, and other replicas'.
 type sentForms struct {
 	sending singleflight.Group
-	answers *expirable.LRU[string, *recordedAnswer]
+	answers *clock.Cache[string, *recordedAnswer]
 }
 
-func newSentForms() *sentForms {
-	return &sentForms{answers: expirable.NewLRU[string, *recordedAnswer](maxReplays, nil, replayTime)}
+func newSentForms(c clock.Clock) *sentForms {
+	return &sentForms{answers: clock.NewCache[string, *recordedAnswer](c, maxReplays, replayTime)}
 }
 
 type recordedAnswer struct {

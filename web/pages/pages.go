@@ -27,7 +27,7 @@ type Pages struct {
 
 // New returns the pages over a server's services.
 func New(shared *app.App) *Pages {
-	return &Pages{app: shared, rereads: make(chan struct{}, maxRereads), sent: newSentForms()}
+	return &Pages{app: shared, rereads: make(chan struct{}, maxRereads), sent: newSentForms(shared.Store.Clock())}
 }
 
 type handler func(http.ResponseWriter, *http.Request) error

@@ -3,7 +3,6 @@ package pages
 import (
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
@@ -32,7 +31,7 @@ func (p *Pages) showRelease(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	days, err := p.app.Store.Days(r.Context(), slices.Concat(release.New, release.Back, release.Gone), time.Now().AddDate(0, 0, -trendDays))
+	days, err := p.app.Store.Days(r.Context(), slices.Concat(release.New, release.Back, release.Gone), p.app.Store.Now().AddDate(0, 0, -trendDays))
 	if err != nil {
 		return err
 	}

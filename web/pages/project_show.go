@@ -3,7 +3,6 @@ package pages
 import (
 	"net/http"
 	"net/url"
-	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
@@ -55,7 +54,7 @@ func (p *Pages) renderProject(w http.ResponseWriter, r *http.Request, scope app.
 			return err
 		}
 	}
-	if view.days, err = p.app.Store.Days(r.Context(), view.clusters, time.Now().AddDate(0, 0, -trendDays)); err != nil {
+	if view.days, err = p.app.Store.Days(r.Context(), view.clusters, p.app.Store.Now().AddDate(0, 0, -trendDays)); err != nil {
 		return err
 	}
 	pg := p.page(r, scope.Name, scope).refusing(r, refusal)

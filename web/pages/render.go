@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 
@@ -25,6 +26,7 @@ type page struct {
 	url     *url.URL
 	demo    bool
 	version string
+	now     time.Time
 	// refusal is what was wrong with the form that was sent, whose values are in form.
 	refusal *problem.Error
 	form    url.Values
@@ -38,7 +40,7 @@ func (p *Pages) page(r *http.Request, title string, scope app.Scope) page {
 	pg := page{
 		id: newPageID(), from: r.URL.RequestURI(),
 		title: title, user: auth.UserOf(r.Context()), scope: scope, url: r.URL,
-		demo: p.app.Demo, version: p.app.Version, form: r.PostForm,
+		demo: p.app.Demo, version: p.app.Version, now: p.app.Store.Now(), form: r.PostForm,
 	}
 	if r.Method == http.MethodPost { // it answers a form, and stands in for that form's page
 		pg.from = back(r, "")
@@ -103,7 +105,7 @@ func render(w http.ResponseWriter, r *http.Request, pg page, content templ.Compo
 		w.Header().Set("Cache-Control", "no-store") // else Back would show it after they have signed out
 	}
 	var html bytes.Buffer
-	if err := layout(pg, content).Render(r.Context(), &html); err != nil {
+	if err := layout(pg, content).Render(withPageTime(r.Context(), pg.now), &html); err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -46,7 +46,7 @@ func (p *Pages) addSource(ctx context.Context, scope app.Scope, e *evidence) {
 	if e == nil || !p.app.MayReadCode(scope) {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, app.SourceWait)
+	ctx, cancel := p.app.Store.Clock().WithTimeout(ctx, app.SourceWait)
 	defer cancel()
 	err := p.app.Source.Read(ctx, scope.ID, func(repo *source.Repo) error {
 		seen, err := repo.Sight(ctx, e.Crash, e.fingerprint, e.options)

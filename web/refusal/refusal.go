@@ -32,7 +32,7 @@ func Of(r *http.Request, err error) *problem.Error {
 		return problem.New(http.StatusUnprocessableEntity, "%s%s", none, howToDump)
 	}
 	if spent, ok := errors.AsType[*ingest.BudgetError](err); ok {
-		return &problem.Error{Status: http.StatusTooManyRequests, Detail: spent.Error(), RetryAfter: max(time.Until(spent.Until), time.Second)}
+		return &problem.Error{Status: http.StatusTooManyRequests, Detail: spent.Error(), RetryAfter: max(spent.RetryAfter, time.Second)}
 	}
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return problem.New(http.StatusRequestEntityTooLarge, "the request is over the limit of %d KiB", tooLarge.Limit>>10)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/github/rest"
+	"github.com/dejapanic/dejapanic/internal/clock/clocktest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/web"
 	"github.com/dejapanic/dejapanic/web/api/wire"
@@ -30,6 +31,8 @@ const (
 type Server struct {
 	*web.Server
 	URL string
+	// Clock is the server's, unless it was started with a clock of another type.
+	Clock *clocktest.Clock
 	// Stop shuts it down before the test ends.
 	Stop func()
 	t    testing.TB
@@ -47,6 +50,10 @@ func Start(t testing.TB, config web.Config) *Server {
 	if config.GitHub.Site.API == nil {
 		config.GitHub.Site = downGitHub(t)
 	}
+	if config.Clock == nil {
+		config.Clock = clocktest.Running()
+	}
+	clock, _ := config.Clock.(*clocktest.Clock)
 	s, err := web.New(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
@@ -63,7 +70,7 @@ func Start(t testing.TB, config web.Config) *Server {
 		s.Close()
 	})
 	t.Cleanup(stop)
-	return &Server{Server: s, URL: config.ListenURL, Stop: stop, t: t}
+	return &Server{Server: s, URL: config.ListenURL, Clock: clock, Stop: stop, t: t}
 }
 
 func downGitHub(t testing.TB) rest.Site {
