@@ -5,7 +5,16 @@ AXE := e2e/browser/node_modules/axe-core/axe.min.js
 # These have a go.mod of their own, so that users do not inherit what only they need.
 TEST_MODULES := $(dir $(wildcard e2e/*/go.mod))
 
-.PHONY: run build test lint generate bench faults dist each-test-module
+# A test that must wait in real time, or that builds something big, is in a file with the build tag "slow".
+SLOW_FILES = $(shell grep -rlE --include='*_test.go' '^//go:build .*\bslow\b' .)
+SLOW_TESTS = $(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(SLOW_FILES) | paste -sd '|' -)
+
+# Four packages at once, since many tests spend their time waiting for a server.
+GO_TEST = go test -p 4 -timeout 30m $(TESTFLAGS)
+# This gives all packages one PostgreSQL server and one built binary.
+SHARED = go run ./e2e/shared
+
+.PHONY: run build test test-slow test-race lint generate bench faults dist each-module
 
 # make run ARGS=--demo
 run: build
@@ -15,24 +24,22 @@ build:
 	CGO_ENABLED=0 go build -o bin/dejapanic ./cmd/dejapanic
 
 test: $(AXE)
-	@[ -n "$$DEJAPANIC_TEST_POSTGRES" ] || command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || \
-		echo "No PostgreSQL: skipping its tests. Install it, or set DEJAPANIC_TEST_POSTGRES."
 	@[ -n "$$DEJAPANIC_TEST_CHROMIUM" ] || command -v chromium >/dev/null || command -v chromium-browser >/dev/null || command -v google-chrome >/dev/null || \
 		echo "No Chromium: skipping the browser tests. Install it, or set DEJAPANIC_TEST_CHROMIUM."
-	go test -timeout 30m $(TESTFLAGS) ./...
-	@$(MAKE) -s each-test-module DO='go test -timeout 30m $(TESTFLAGS) ./...'
+	$(SHARED) $(MAKE) -s each-module DO='$(GO_TEST) ./...'
 
-each-test-module:
-	@set -e; for module in $(TEST_MODULES); do (cd $$module && $(DO)); done
+test-slow:
+	$(SHARED) $(GO_TEST) -tags slow -run '^($(SLOW_TESTS))$$' $(sort $(dir $(SLOW_FILES)))
+
+each-module:
+	@failed=0; for module in . $(TEST_MODULES); do (cd $$module && $(DO)) || failed=1; done; exit $$failed
 
 $(AXE): e2e/browser/package.json
 	@(cd e2e/browser && npm install --no-package-lock --ignore-scripts --no-audit --no-fund --silent) && touch $@ || \
 		echo "npm did not install axe-core: skipping the accessibility test."
 
 lint:
-	go vet -tags faults ./...
-	golangci-lint run --build-tags faults
-	@$(MAKE) -s each-test-module DO='go vet ./... && golangci-lint run'
+	@$(MAKE) -s each-module DO='go vet -tags faults,slow ./... && golangci-lint run --build-tags faults,slow'
 
 generate:
 	go generate ./web/pages

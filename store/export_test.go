@@ -57,7 +57,7 @@ func submit(t *testing.T, s *store.DB, project, text string) *store.Report {
 
 func TestExportMovesASiteThereAndBack(t *testing.T) {
 	ctx := t.Context()
-	s := open(t, storetest.New(t, "sqlite"))
+	s := open(t, storetest.Blank(t, "sqlite"))
 	check(t, demo.Fill(ctx, s, ingest.New(s, ingest.Options{})))
 	maintainer := maintain.New(s, nil)
 	must(maintainer.Merge(ctx, []int64{2}, 1, "Zoë <&>"))
@@ -67,7 +67,7 @@ func TestExportMovesASiteThereAndBack(t *testing.T) {
 
 	got := want
 	for _, kind := range []string{"postgres", "sqlite"} {
-		source := storetest.New(t, kind)
+		source := storetest.Blank(t, kind)
 		check(t, store.Restore(ctx, source, strings.NewReader(got)))
 		restored := open(t, source)
 		if got = export(t, restored); got != want {
@@ -81,7 +81,7 @@ func TestExportMovesASiteThereAndBack(t *testing.T) {
 }
 
 func TestExportHasEveryTable(t *testing.T) {
-	source := storetest.New(t, "sqlite")
+	source := storetest.Blank(t, "sqlite")
 	exported := export(t, open(t, source))
 	rows := must(storetest.SQL(t, source).Query(`SELECT name FROM sqlite_master WHERE type = 'table'
 		AND name NOT LIKE 'river%' AND name NOT LIKE 'sqlite%' AND name NOT IN ('goose_db_version', 'sessions', 'sent_forms', 'fragments')`))
@@ -96,10 +96,10 @@ func TestExportHasEveryTable(t *testing.T) {
 }
 
 func TestRestoreIsAllOrNothing(t *testing.T) {
-	s := open(t, storetest.New(t, "sqlite"))
+	s := open(t, storetest.Blank(t, "sqlite"))
 	submit(t, s, sample.Project, sample.Text("page-index", "v1.0.0"))
 	whole := export(t, s)
-	storetest.Each(t, func(t *testing.T, source string) {
+	storetest.EachBlank(t, func(t *testing.T, source string) {
 		for _, test := range []struct{ export, want string }{
 			{"panic: no", "not a file"},
 			{whole[:len(whole)-20], "cut short"},
@@ -117,7 +117,7 @@ func TestRestoreIsAllOrNothing(t *testing.T) {
 }
 
 func TestNewerDatabaseIsRefused(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, source string) {
+	storetest.EachBlank(t, func(t *testing.T, source string) {
 		open(t, source)
 		must(storetest.SQL(t, source).Exec(`INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, TRUE)`))
 		if _, err := store.Open(t.Context(), source); err == nil || !strings.Contains(err.Error(), "newer release") {
@@ -127,7 +127,7 @@ func TestNewerDatabaseIsRefused(t *testing.T) {
 }
 
 func TestReplicasMigrateAtOnce(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, source string) {
+	storetest.EachBlank(t, func(t *testing.T, source string) {
 		var replicas sync.WaitGroup
 		for range 4 {
 			replicas.Go(func() {

@@ -24,7 +24,7 @@ func TestAConnectionStringIsNoFile(t *testing.T) {
 }
 
 func TestAnErrorNamesItsOperation(t *testing.T) {
-	source := storetest.New(t, "sqlite")
+	source := storetest.Blank(t, "sqlite")
 	s := open(t, source)
 	must(storetest.SQL(t, source).Exec(`DROP TABLE reports`))
 	if _, err := s.Report(t.Context(), "x"); err == nil || errors.Is(err, store.ErrNotFound) || !strings.HasPrefix(err.Error(), "store.Report: ") {

@@ -27,19 +27,19 @@ func frozen(name string) []byte {
 func TestReleasedDataOpensWhole(t *testing.T) {
 	for schema, checkRelease := range map[string]func(*testing.T, string){"schema1": checkFirstRelease, "schema2": checkSecondRelease} {
 		t.Run(schema, func(t *testing.T) {
-			file := storetest.New(t, "sqlite")
+			file := storetest.Blank(t, "sqlite")
 			check(t, os.WriteFile(file, frozen(schema+".db.gz"), 0o600))
 			want := export(t, open(t, file))
 			t.Run("database", func(t *testing.T) { checkRelease(t, file) })
 			t.Run("PostgreSQL database", func(t *testing.T) {
-				source := storetest.New(t, "postgres")
+				source := storetest.Blank(t, "postgres")
 				must(storetest.SQL(t, source).Exec(string(frozen(schema + ".postgres.sql.gz"))))
 				if export(t, open(t, source)) != want {
 					t.Error("it no longer holds what the SQLite one does")
 				}
 				checkRelease(t, source)
 			})
-			storetest.Each(t, func(t *testing.T, source string) {
+			storetest.EachBlank(t, func(t *testing.T, source string) {
 				check(t, store.Restore(t.Context(), source, bytes.NewReader(frozen(schema+".jsonl.gz"))))
 				if export(t, open(t, source)) != want {
 					t.Error("the export no longer restores to what the database holds")

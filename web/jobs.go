@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
 
 	"github.com/dejapanic/dejapanic/alert"
 )
@@ -41,6 +42,11 @@ func (s *Server) newJobs(config Config, baseURL string) (*river.Client[*sql.Tx],
 		CompletedJobRetentionPeriod: time.Hour,
 		Logger:                      slog.New(warningsOnly{slog.Default().Handler()}),
 	}
+	if config.JobPace > 0 {
+		jobs.FetchPollInterval, jobs.FetchCooldown = config.JobPace, river.FetchCooldownMin
+		jobs.RetryPolicy = retryAfter(config.JobPace)
+		jobs.TestOnly = true // no random pause before the first periodic jobs
+	}
 	alert.Register(jobs, s.Store, baseURL, cmp.Or(config.AlertPeriod, 30*time.Second))
 	s.GitHub.Register(jobs)
 	river.AddWorker(jobs.Workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[retentionArgs]) error {
@@ -51,6 +57,13 @@ func (s *Server) newJobs(config Config, baseURL string) (*river.Client[*sql.Tx],
 	}))
 	jobs.PeriodicJobs = append(jobs.PeriodicJobs, every(resumePeriod, resumeArgs{}), every(time.Hour, retentionArgs{}))
 	return river.NewClient(s.Store.JobDriver(), jobs)
+}
+
+// retryAfter runs a job again a fixed time after it failed.
+type retryAfter time.Duration
+
+func (d retryAfter) NextRetry(*rivertype.JobRow) time.Time {
+	return time.Now().Add(time.Duration(d)) //nolint:forbidigo // River schedules by the real time
 }
 
 func every(period time.Duration, args river.JobArgs) *river.PeriodicJob {

@@ -55,6 +55,8 @@ type Config struct {
 	Clock clock.Clock
 	// AlertPeriod is the least time between a project's alerts; 30 seconds if 0.
 	AlertPeriod time.Duration
+	// JobPace, if set, is how often jobs are looked for, and how soon one that failed runs again. Tests shorten it.
+	JobPace time.Duration
 	// LineWaits is how long a log shipper's lines wait for the rest of their crash; the default if zero.
 	LineWaits join.Waits
 	GitHub    github.Config

@@ -15,7 +15,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          fetch-depth: 0 # the releases, to compare with
+          fetch-depth: 0 # the releases, for their examples
       - uses: actions/setup-go@v6
         with:
           go-version: stable

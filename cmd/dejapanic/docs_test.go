@@ -27,6 +27,7 @@ var shownCommand = regexp.MustCompile(`(?m)^    ((?:[A-Z_]+=(?:\$\(.*?\)|\S+) )*
 
 // TestShownCommands runs the commands of each page, and of each command's help, in turn.
 func TestShownCommands(t *testing.T) {
+	t.Parallel()
 	pages, err := filepath.Glob("../../docs/*.md")
 	check(t, err)
 	texts := map[string]string{}
@@ -74,7 +75,9 @@ func newReader(t *testing.T) reader {
 		repo.Issue("It crashes", crash)
 		repo.Issue("It crashes again", sample.Text("nil-author", "v1.2.0"))
 	}
-	r.server, r.github = webtest.Start(t, web.Config{Database: filepath.Join(r.dir, "dejapanic.db"), GitHub: github.Config()}), github.URL
+	database := filepath.Join(r.dir, "dejapanic.db")
+	check(t, os.Rename(storetest.New(t, "sqlite"), database))
+	r.server, r.github = webtest.Start(t, web.Config{Database: database, GitHub: github.Config()}), github.URL
 	for _, bug := range []string{"nil-author", "nil-cover", "page-index"} {
 		r.server.Post(sample.Text(bug, "v1.0.0"), "")
 		r.server.Admin("POST", webtest.Project+"/tokens", `{}`).Want(201)
@@ -104,7 +107,7 @@ var (
 
 func (r reader) run(shown string) {
 	command := exampleGitHub.ReplaceAllString(strings.ReplaceAll(shown, "https://crashes.example.com", r.server.URL), r.github)
-	command = examplePostgres.ReplaceAllStringFunc(command, func(string) string { return "'" + storetest.New(r.t, "postgres") + "'" })
+	command = examplePostgres.ReplaceAllStringFunc(command, func(string) string { return "'" + storetest.Blank(r.t, "postgres") + "'" })
 	if strings.HasPrefix(command, "curl") {
 		if _, err := exec.LookPath("curl"); err != nil {
 			storetest.Missing(r.t, err)

@@ -20,17 +20,16 @@ import (
 	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
-const (
-	// lastWait is how long the last crashes get once the service has ended. Docker kills a container ten seconds after it asks it to stop.
-	lastWait = 3 * time.Second
-	// followMemory has the collector work harder before the service's container feels a large dump.
-	followMemory = 26 << 20
-)
+// followMemory has the collector work harder before the service's container feels a large dump.
+const followMemory = 26 << 20
 
 // followFlags are shared by run and submit.
 type followFlags struct {
 	Follow bool   `help:"Send each crash of a running service as it appears."`
 	Spool  string `env:"DEJAPANIC_SPOOL" placeholder:"DIR" help:"With --follow, where crashes wait while the server is down. By default, in the user's cache folder."`
+	// LastWait is how long the last crashes get once the service has ended. Docker kills
+	// a container ten seconds after it asks it to stop. Only tests set it.
+	LastWait time.Duration `hidden:"" env:"DEJAPANIC_LAST_WAIT" default:"3s"`
 }
 
 // A conflict is a flag that makes no sense with --follow.
@@ -106,7 +105,7 @@ func (c *submitCommand) follow() error {
 	if err != nil {
 		say("%v", err)
 	}
-	if ok := follower.Finish(stopped, lastWait, c.Timeout); !ok || err != nil {
+	if ok := follower.Finish(stopped, c.LastWait, c.Timeout); !ok || err != nil {
 		return exitError
 	}
 	return nil
@@ -133,7 +132,7 @@ func (c *runCommand) follow() error {
 		read = follower.Output
 		ended, end := context.WithCancel(context.Background())
 		end()
-		defer follower.Finish(ended, lastWait, lastWait)
+		defer follower.Finish(ended, c.LastWait, c.LastWait)
 	}
 	result, err := watch.Run(c.Command, watch.Options{HangAfter: c.HangAfter, Service: true}, read)
 	if err != nil {

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	"flag"
 	"net"
 	"os"
 	"os/exec"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/dejapanic/dejapanic/e2e/binary"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store/storetest"
 	"github.com/dejapanic/dejapanic/web"
@@ -22,6 +23,7 @@ import (
 var binFolder string
 
 func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "6") // scripts mostly wait; the command line still wins
 	code := storetest.Main(m)
 	os.RemoveAll(binFolder)
 	os.Exit(code)
@@ -31,10 +33,8 @@ var build = sync.OnceValue(func() (err error) {
 	if binFolder, err = os.MkdirTemp("", "dejapanic-bin-"); err != nil {
 		return err
 	}
-	if out, err := exec.Command("go", "build", "-o", binFolder, ".").CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, out)
-	}
-	return nil
+	_, err = binary.Install(binFolder)
+	return err
 })
 
 func check(t testing.TB, err error) {
@@ -51,6 +51,7 @@ func clientEnv(t testing.TB, s *webtest.Server) []string {
 	check(t, err)
 	return []string{
 		"PATH=" + binFolder + string(os.PathListSeparator) + os.Getenv("PATH"), "GOCACHE=" + strings.TrimSpace(string(cache)),
+		"DEJAPANIC_LAST_WAIT=5m", // for a busy machine
 		"DEJAPANIC_SERVER=" + s.URL, "DEJAPANIC_PROJECT=" + sample.Project, "DEJAPANIC_TOKEN=" + webtest.AdminToken,
 	}
 }
@@ -64,13 +65,14 @@ func freeAddress(t testing.TB) string {
 
 // TestScripts gives each script a server of its own, and crash.txt.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	flaky, err := filepath.Abs("testdata/flaky")
 	check(t, err)
 	suite, err := filepath.Abs("testdata/suite")
 	check(t, err)
 	// The scripts have no home, and so none of this user's settings for downloading.
 	check(t, build())
-	for _, args := range [][]string{{"mod", "download"}, {"build", "-o", binFolder, "gotest.tools/gotestsum"}} {
+	for _, args := range [][]string{{"mod", "download"}, {"build", "-ldflags=-w", "-o", binFolder, "gotest.tools/gotestsum"}} {
 		if out, err := exec.Command("go", append([]string{"-C", suite}, args...)...).CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}

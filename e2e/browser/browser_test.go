@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -18,32 +17,29 @@ import (
 	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
+func TestMain(m *testing.M) {
+	code := storetest.Main(m)
+	closeChromium()
+	os.Exit(code)
+}
 
-// A browser is one person's Chromium. Any error in its console fails the test.
+// A browser is one person's window in Chromium, with cookies of its own. Any error in its console fails the test.
 type browser struct {
 	t      *testing.T
 	ctx    context.Context
 	server *webtest.Server
 }
 
-func findChromium(t *testing.T) string {
-	for _, name := range []string{os.Getenv("DEJAPANIC_TEST_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	storetest.Missing(t, errors.New("no Chromium: install it, or set DEJAPANIC_TEST_CHROMIUM to its path"))
-	return ""
-}
-
 func newBrowser(t *testing.T, server *webtest.Server) *browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(t)), chromedp.DisableGPU,
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	ctx, cancelTime := context.WithTimeout(context.Background(), 5*time.Minute)
-	ctx, cancelProcess := chromedp.NewExecAllocator(ctx, options...)
-	ctx, cancelTab := chromedp.NewContext(ctx)
+	ctx, err := chromium()
+	if errors.Is(err, errNoChromium) {
+		storetest.Missing(t, err)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancelTime := context.WithTimeout(ctx, 5*time.Minute)
+	ctx, cancelTab := chromedp.NewContext(ctx, chromedp.WithNewBrowserContext())
 	b := &browser{t: t, ctx: ctx, server: server}
 	b.do(chromedp.EmulateViewport(1200, 800))
 	console := chromedp.Console(ctx)
@@ -59,7 +55,6 @@ func newBrowser(t *testing.T, server *webtest.Server) *browser {
 	})
 	t.Cleanup(func() {
 		cancelTab()
-		cancelProcess()
 		cancelTime()
 		listening.Wait()
 	})

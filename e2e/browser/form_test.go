@@ -28,6 +28,7 @@ func (b *browser) drop(name, content string) {
 
 // TestTheFormAsksAndLosesNothing also inspects the pages that only the form leads to.
 func TestTheFormAsksAndLosesNothing(t *testing.T) {
+	t.Parallel()
 	axe, err := os.ReadFile("node_modules/axe-core/axe.min.js")
 	if err != nil {
 		storetest.Missing(t, err)

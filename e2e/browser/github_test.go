@@ -24,6 +24,7 @@ func (b *browser) await(text string) {
 }
 
 func TestWritingToGitHub(t *testing.T) {
+	t.Parallel()
 	hub := githubtest.New(t)
 	repo := hub.Repo(sample.Project)
 	for range 14 {

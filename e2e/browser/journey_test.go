@@ -18,6 +18,7 @@ import (
 )
 
 func TestFirstPasteOnAFreshInstall(t *testing.T) {
+	t.Parallel()
 	storetest.Each(t, func(t *testing.T, database string) {
 		b := newBrowser(t, webtest.Start(t, web.Config{Database: database}))
 		b.signIn()
@@ -43,6 +44,7 @@ func TestFirstPasteOnAFreshInstall(t *testing.T) {
 }
 
 func TestStrangerWithoutJavaScriptLearnsOfTheFix(t *testing.T) {
+	t.Parallel()
 	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite")})
 	cluster := fmt.Sprintf("/api/v1/clusters/%d", s.Post(sample.Text("nil-author", "v1.0.0"), "").Cluster.ID)
 	s.Admin("PATCH", webtest.Project, `{"public":true}`).Want(200)
@@ -60,6 +62,7 @@ func TestStrangerWithoutJavaScriptLearnsOfTheFix(t *testing.T) {
 }
 
 func TestMaintainerImportsMergesLinksAndResolves(t *testing.T) {
+	t.Parallel()
 	github := githubtest.New(t)
 	repo := github.Repo(sample.Project)
 	repo.Issue("Crash on a book", sample.Text("nil-author", "v1.0.0"))
@@ -92,6 +95,7 @@ func TestMaintainerImportsMergesLinksAndResolves(t *testing.T) {
 }
 
 func TestLaterVersionShowsAsARegression(t *testing.T) {
+	t.Parallel()
 	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite")})
 	s.Post(sample.Text("nil-author", "v1.0.0"), "")
 	s.Post(sample.Text("page-index", "v1.0.0"), "")
@@ -114,6 +118,7 @@ func TestLaterVersionShowsAsARegression(t *testing.T) {
 }
 
 func TestTriageByKeyboard(t *testing.T) {
+	t.Parallel()
 	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite")})
 	for _, bug := range []string{"page-index", "nil-author", "nil-cover"} {
 		s.Post(sample.Text(bug, "v1.0.0"), "")

@@ -13,6 +13,7 @@ func fromPod(bug, environment, pod string) string {
 }
 
 func TestFromALabelToItsCrashesRulesAndAlerts(t *testing.T) {
+	t.Parallel()
 	b := maintainer(t)
 	b.server.Post(fromPod("nil-author", "production", "web-1"), "")
 	b.server.Post(fromPod("nil-author", "staging", "web-2"), "")

@@ -26,6 +26,7 @@ const seriousViolations = `axe.run({resultTypes: ["violations"]}).then(r => r.vi
 // TestEveryPage checks each page for accessibility and fit, wide in the light
 // theme and at a phone's width in the dark.
 func TestEveryPage(t *testing.T) {
+	t.Parallel()
 	axe, err := os.ReadFile("node_modules/axe-core/axe.min.js")
 	if err != nil {
 		storetest.Missing(t, errors.New("no axe-core: make test installs it, with npm"))

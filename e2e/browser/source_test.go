@@ -16,6 +16,7 @@ import (
 )
 
 func TestTurningOnTheSourceShowsCodeAndAFix(t *testing.T) {
+	t.Parallel()
 	axe, err := os.ReadFile("node_modules/axe-core/axe.min.js")
 	if err != nil {
 		storetest.Missing(t, errors.New("no axe-core: make test installs it, with npm"))

@@ -46,6 +46,7 @@ func (b *browser) goBack(until string) {
 }
 
 func TestSameBugBackDifferent(t *testing.T) {
+	t.Parallel()
 	b := maintainer(t, "nil-author", "nil-cover")
 	b.server.Post(sample.Text("nil-author", "v2.0.0"), "")
 	b.open("/compare?a=2&b=1")
@@ -59,6 +60,7 @@ func TestSameBugBackDifferent(t *testing.T) {
 }
 
 func TestABulkMergeAsksAndIsUndoneAtOnce(t *testing.T) {
+	t.Parallel()
 	b := maintainer(t, "nil-author", "nil-cover", "page-index", "page-index")
 	b.open(projectPage)
 	b.do(chromedp.KeyEvent("jx"), chromedp.Focus(chromedp.Search("//input[@name='cluster']")), chromedp.KeyEvent("\r"))
@@ -81,6 +83,7 @@ func TestABulkMergeAsksAndIsUndoneAtOnce(t *testing.T) {
 }
 
 func TestAReloadAStaleFormAndBackAfterSigningOut(t *testing.T) {
+	t.Parallel()
 	b := maintainer(t, "nil-author")
 	b.server.Admin("PATCH", webtest.Project, `{"public":true}`).Want(200)
 	b.open(projectPage + "/settings")
@@ -104,6 +107,7 @@ func TestAReloadAStaleFormAndBackAfterSigningOut(t *testing.T) {
 }
 
 func TestATeamsOwnTriage(t *testing.T) {
+	t.Parallel()
 	b := maintainer(t, "nil-author", "nil-cover")
 	b.open("/clusters/1")
 	b.fill("text", "Only with an import from CSV.")

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejapanic/dejapanic/e2e/binary"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store/storetest"
 	"github.com/dejapanic/dejapanic/web"
@@ -33,10 +34,10 @@ func check(t *testing.T, err error) {
 // build leaves out the race detector, which would report the map race before the runtime does.
 func build(t *testing.T) (folder string) {
 	folder = t.TempDir()
-	for _, args := range [][]string{{"build", "-o", folder, "./orders"}, {"-C", "../..", "build", "-o", folder, "./cmd/dejapanic"}} {
-		if out, err := exec.Command("go", args...).CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, out)
-		}
+	_, err := binary.Install(folder)
+	check(t, err)
+	if out, err := exec.Command("go", "build", "-ldflags=-w", "-o", folder, "./orders").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
 	}
 	return folder
 }
@@ -48,6 +49,7 @@ func start(t *testing.T, programs string, s *webtest.Server) (cmd *exec.Cmd, add
 	cmd.Env = []string{
 		"DEJAPANIC_SERVER=" + s.URL, "DEJAPANIC_PROJECT=" + sample.Project, "DEJAPANIC_TOKEN=" + token.Token,
 		"DEJAPANIC_LABELS=environment=production,host=by-follow", "DEJAPANIC_SPOOL=" + t.TempDir(),
+		"DEJAPANIC_LAST_WAIT=5m", // for a busy machine
 
 		"SENTRY_DSN=" + token.DSN, "SENTRY_ENVIRONMENT=production", "SENTRY_RELEASE=orders@v1.4.0",
 
@@ -88,6 +90,7 @@ func await(t *testing.T, s *webtest.Server, crashes int64) (clusters []wire.List
 func TestAServiceUnderRealClients(t *testing.T) {
 	programs := build(t)
 	storetest.Each(t, func(t *testing.T, database string) {
+		t.Parallel()
 		alerts := make(chan string, 16)
 		hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)

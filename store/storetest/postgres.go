@@ -14,10 +14,18 @@ type Postgres struct {
 	URL           string
 	programs, dir string
 	port          int
+	settings      string
 }
 
 // StartPostgres makes a server on a free loopback port.
-func StartPostgres() (*Postgres, error) {
+func StartPostgres() (*Postgres, error) { return startPostgres("") }
+
+// StartQuickPostgres makes a server that never waits for the disk, and does no upkeep.
+func StartQuickPostgres() (*Postgres, error) {
+	return startPostgres("-c fsync=off -c full_page_writes=off -c wal_level=minimal -c max_wal_senders=0 -c autovacuum=off -c jit=off")
+}
+
+func startPostgres(settings string) (*Postgres, error) {
 	found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb") // Debian keeps them off PATH
 	if onPath, err := exec.LookPath("initdb"); err == nil {
 		found = append(found, onPath)
@@ -29,7 +37,7 @@ func StartPostgres() (*Postgres, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Postgres{programs: filepath.Dir(found[len(found)-1]), port: listener.Addr().(*net.TCPAddr).Port}
+	p := &Postgres{settings: settings, programs: filepath.Dir(found[len(found)-1]), port: listener.Addr().(*net.TCPAddr).Port}
 	listener.Close()
 	p.URL = fmt.Sprintf("postgres://postgres@127.0.0.1:%d/postgres?sslmode=disable", p.port)
 	if p.dir, err = os.MkdirTemp("", "dejapanic-postgres-"); err != nil {
@@ -54,7 +62,7 @@ func StartPostgres() (*Postgres, error) {
 // Start starts the server again after Stop.
 func (p *Postgres) Start() error {
 	return p.run("pg_ctl", "start", "--wait", "--log", filepath.Join(p.dir, "log"), "-o",
-		fmt.Sprintf("-p %d -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=300", p.port))
+		fmt.Sprintf("-p %d -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=600 %s", p.port, p.settings))
 }
 
 // Stop stops the server as a crash would.

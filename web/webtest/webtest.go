@@ -31,7 +31,7 @@ const (
 type Server struct {
 	*web.Server
 	URL string
-	// Clock is the server's, unless it was started with a clock of another type.
+	// Clock is the server's, and nil in a benchmark.
 	Clock *clocktest.Clock
 	// Stop shuts it down before the test ends.
 	Stop func()
@@ -50,8 +50,11 @@ func Start(t testing.TB, config web.Config) *Server {
 	if config.GitHub.Site.API == nil {
 		config.GitHub.Site = downGitHub(t)
 	}
-	if config.Clock == nil {
-		config.Clock = clocktest.Running()
+	if _, isTest := t.(*testing.T); isTest { // a benchmark measures the server as it is released
+		config.JobPace = 100 * time.Millisecond
+		if config.Clock == nil {
+			config.Clock = clocktest.Running()
+		}
 	}
 	clock, _ := config.Clock.(*clocktest.Clock)
 	s, err := web.New(t.Context(), config)

@@ -1,6 +1,7 @@
 package flaky
 
 import (
+	"os"
 	"sync"
 	"testing"
 	"time"
@@ -14,14 +15,17 @@ func TestPanics(t *testing.T) {
 
 func TestRaces(*testing.T) {
 	var c counter
-	go c.bump()
+	var other sync.WaitGroup
+	other.Go(func() { c.bump() })
 	time.Sleep(100 * time.Millisecond)
 	c.bump()
+	other.Wait()
 }
 
 func TestTimesOut(*testing.T) { awaitReply() }
 
 func TestHangs(*testing.T) {
+	_ = os.WriteFile(os.Getenv("STARTED"), nil, 0o600) // for a script that waits for this test
 	var a, b account
 	var bothHeld sync.WaitGroup
 	bothHeld.Add(2)
