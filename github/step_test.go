@@ -76,7 +76,7 @@ func TestAncestryJudgesABuildThatNamesOnlyACommit(t *testing.T) {
 		s.sync()
 		s.hub.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
 			if strings.HasSuffix(r.URL.Path, slow) {
-				s.Clock.Expire(2 * time.Second)
+				s.Clock.Expire()
 				<-r.Context().Done()
 			}
 			return false

@@ -44,7 +44,7 @@ func TestATimeoutEndsOnlyWhenTheTestSaysSo(t *testing.T) {
 	if ctx.Err() != nil {
 		t.Fatal("it ended by itself")
 	}
-	c.Expire(time.Second)
+	c.Expire()
 	if err := clock.Sleep(ctx, c, time.Hour); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}

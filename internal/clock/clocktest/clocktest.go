@@ -107,8 +107,7 @@ func (c *Clock) wakeIfDue(s *sleeper) {
 
 type timeout struct {
 	context.Context
-	length time.Duration
-	end    context.CancelCauseFunc
+	end context.CancelCauseFunc
 }
 
 func (t *timeout) Err() error {
@@ -119,8 +118,8 @@ func (t *timeout) Err() error {
 }
 
 // WithTimeout returns a context that times out when [Clock.Expire] says so.
-func (c *Clock) WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
-	t := &timeout{length: d}
+func (c *Clock) WithTimeout(ctx context.Context, _ time.Duration) (context.Context, context.CancelFunc) {
+	t := new(timeout)
 	t.Context, t.end = context.WithCancelCause(ctx)
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -134,18 +133,15 @@ func (c *Clock) WithTimeout(ctx context.Context, d time.Duration) (context.Conte
 	}
 }
 
-// Expire waits until something is under a timeout of a given length, and then ends that timeout.
-func (c *Clock) Expire(length time.Duration) {
+// Expire waits until something is under a timeout, and then ends every timeout.
+func (c *Clock) Expire() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for {
-		for t := range c.timeouts {
-			if t.length == length {
-				delete(c.timeouts, t)
-				t.end(context.DeadlineExceeded)
-				return
-			}
-		}
+	for len(c.timeouts) == 0 {
 		c.newTimeout.Wait()
 	}
+	for t := range c.timeouts {
+		t.end(context.DeadlineExceeded)
+	}
+	clear(c.timeouts)
 }
