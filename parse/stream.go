@@ -16,18 +16,8 @@ import (
 // It remembers the versions that the log has given. It may change in any release.
 type Lines struct{ versions versions }
 
-// unsignedHeadlines are in those that the sifter has no need to know, since a stack follows them. In a stream it may come later.
-var unsignedHeadlines = []string{"SIG", raceHeadline}
-
 // NextSign returns where the first sign of a crash in some whole lines starts, or else their length.
-func (Lines) NextSign(lines []byte) int {
-	for _, words := range unsignedHeadlines {
-		if at := bytes.Index(lines, []byte(words)); at >= 0 {
-			lines = lines[:at]
-		}
-	}
-	return sift.NextSign(lines)
-}
+func (Lines) NextSign(lines []byte) int { return sift.NextSign(lines) }
 
 // NextVersion returns where some lines first may give a version, or else their length.
 func (Lines) NextVersion(lines []byte) int { return sift.NextVersion(lines) }
@@ -39,18 +29,19 @@ func (s *Lines) NoteVersion(line string) {
 	}
 }
 
-// VersionLine returns a function that tells which of the lines noted so far gives a crash's version, if any.
-func (s *Lines) VersionLine() func(*Crash) string {
-	v := s.versions.snapshot()
-	return func(c *Crash) string {
-		_, line := v.of(c)
-		return line
-	}
+// Snapshot returns a copy that later lines do not change.
+func (s *Lines) Snapshot() *Lines { return &Lines{s.versions.snapshot()} }
+
+// Read is [Read] for a piece of the log. Its crashes may take their version from the lines noted so far.
+func (s *Lines) Read(piece []byte) *Report {
+	logs := Logs{reader: reader{versions: s.versions.snapshot()}}
+	report, _ := logs.readOne(bytes.NewReader(piece)) // reading memory cannot fail
+	return report
 }
 
 // MayBelong is a quick test of whether a line, taken alone, may be part of a crash.
 func (Lines) MayBelong(s string) bool {
-	if hasSign(s) || containsAny(s, unsignedHeadlines...) || strings.Contains(s, "[signal ") {
+	if sift.NextSign(bytesOf(s)) < len(s) || strings.Contains(s, "[signal ") {
 		return true
 	}
 	s = strings.TrimRight(s, "\r\n")
@@ -73,8 +64,10 @@ func isTraceLine(s string) bool {
 	return bare && line.Prefix == "" && looksLikeSymbol(line.Name)
 }
 
-// hasSign spares the copy that a conversion would make. The search changes nothing.
-func hasSign(s string) bool { return sift.HasSign(unsafe.Slice(unsafe.StringData(s), len(s))) }
+// bytesOf avoids the copy that a conversion would make. The result must only be read.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+func hasSign(s string) bool { return sift.HasSign(bytesOf(s)) }
 
 // ReadLine says what a line is.
 func (Lines) ReadLine(s string) logline.Line {
@@ -92,7 +85,7 @@ func (Lines) ReadLine(s string) logline.Line {
 	}
 	listsFile := strings.HasSuffix(s, `.go",`) // as a list of frames does that has a line for each field
 	if line.Kind <= logline.Blank && (signed || listsFile) {
-		line.Kind, line.Announces = logline.Mention, containsAny(s, "runtime error: ", "anic: ", "ANIC:", "fatal error: ")
+		line.Kind, line.Announces = logline.Mention, sift.Announces(bytesOf(s))
 	}
 	return line
 }

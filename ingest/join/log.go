@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/parse/cut"
@@ -64,7 +63,7 @@ func (l *log) startOf(entry int) int64 { return l.ends[entry] - int64(len(l.entr
 // submissions returns one for each crash of a piece. Their keys are of its first
 // line, so that reading it again, here or on another replica, counts nothing twice.
 func (l *log) submissions(piece cut.Piece) (all []ingest.Submission) {
-	reading, err := ingest.Read(strings.NewReader(piece.Text))
+	reading, err := ingest.Parsed(piece.Report)
 	if err != nil {
 		return nil // it holds no crash
 	}

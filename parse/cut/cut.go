@@ -28,8 +28,10 @@ type Piece struct {
 	// first sure line, and End that of the end of its last. Sign does not depend on where
 	// before the crash reading began. No two pieces overlap between Sign and End.
 	Start, Sign, End int64
-	// Text is the log from Start to some lines past End, below the line that gave the version, however old that is.
+	// Text is the log from Start to some lines past End.
 	Text string
+	// Report is what Text holds. Its version may come from a line far above.
+	Report *parse.Report
 	// Above is the log from Start to Sign. Head is the first lines from
 	// Sign on, which are the same if the piece is ended early.
 	Above, Head string
@@ -43,6 +45,9 @@ type Piece struct {
 
 // Cutter cuts one stream. What it emits does not depend on the sizes of writes. It is not safe for concurrent use.
 type Cutter struct {
+	// OneBuild says that the stream is one process's output, so that even a version below a crash is the crash's.
+	OneBuild bool
+
 	emit  func(Piece)
 	lines *parse.Lines
 
@@ -70,8 +75,13 @@ func New(emit func(Piece)) *Cutter {
 // A version that either gives reaches the crashes of both, so they must not be used at the same time.
 func (c *Cutter) Beside(emit func(Piece)) *Cutter { return &Cutter{emit: emit, lines: c.lines} }
 
-// VersionLine returns the line that gives a crash's version, of all that have been written so far.
-func (c *Cutter) VersionLine(crash *parse.Crash) string { return c.lines.VersionLine()(crash) }
+// versionsNow returns what a crash that starts here may take its version from.
+func (c *Cutter) versionsNow() *parse.Lines {
+	if c.OneBuild {
+		return c.lines
+	}
+	return c.lines.Snapshot()
+}
 
 // MayBelong reports whether a line on its own may be part of a crash. It is quick, and nearly all other lines fail it.
 // So do a crash's blank lines, and the words that a logger puts above a stack.
@@ -122,7 +132,7 @@ func (c *Cutter) hasSignInLastLine() bool {
 
 // Open returns all that is being gathered as one piece, and does not end it. It may hold no crash yet, or two.
 func (c *Cutter) Open() (Piece, bool) {
-	all := part{sign: c.done, end: c.Offset(), headEnd: c.Offset(), versionLine: c.lines.VersionLine()}
+	all := part{sign: c.done, end: c.Offset(), headEnd: c.Offset(), versions: c.versionsNow()}
 	switch {
 	case c.held != nil && c.gathering():
 		all = c.held.with(c.open)
@@ -134,9 +144,9 @@ func (c *Cutter) Open() (Piece, bool) {
 		return Piece{}, false
 	}
 	all.after = c.Offset()
-	all.crashes = c.read(all.start, all.after)
+	c.read(&all)
 	piece := c.piece(&all)
-	piece.Unfinished = c.hasSignInLastLine() || c.open.unfinished(all.crashes) || c.open.mayGoOn(all.crashes)
+	piece.Unfinished = c.hasSignInLastLine() || c.open.unfinished(all.Crashes) || c.open.mayGoOn(all.Crashes)
 	return piece, true
 }
 
@@ -224,7 +234,7 @@ func (c *Cutter) takeLine(text []byte) {
 		c.closePart()
 	}
 	if c.open == nil && line.Kind >= logline.Mention {
-		c.open = &part{start: c.contextStart(c.done), sign: c.done, versionLine: c.lines.VersionLine()}
+		c.open = &part{start: c.contextStart(c.done), sign: c.done, versions: c.versionsNow()}
 	}
 	if line.Kind == logline.Other {
 		c.noteVersions(text)

@@ -209,8 +209,7 @@ func TestTheVersionOutlastsTheLog(t *testing.T) {
 	between := strings.Repeat(chatter, 3000)
 	var versions []string
 	for _, p := range cutUp("09:00:00 starting v1.4.2\n"+between+crash+"09:00:05 starting v1.5.0\n"+between+crash, atOnce) {
-		report, _ := parse.Read(strings.NewReader(p.Text))
-		versions = append(versions, report.Crashes[0].Version)
+		versions = append(versions, p.Report.Crashes[0].Version)
 	}
 	if !slices.Equal(versions, []string{"v1.4.2", "v1.5.0"}) {
 		t.Errorf("versions %q", versions)

@@ -3,7 +3,6 @@ package cut
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/dejapanic/dejapanic/parse"
 )
@@ -19,20 +18,22 @@ func (c *Cutter) closePart() {
 		c.floor = p.end
 		return
 	}
-	if p.headed || p.framed || !p.announced || len(c.read(p.sign, p.after)) > 0 { // a headline alone needs no context
-		p.crashes = c.read(p.start, p.after)
+	// Most headlines with no stack are ordinary lines. That shows without reading the context.
+	headlineOnly := p.announced && !p.headed && !p.framed
+	if !headlineOnly || len(p.versions.Read(c.text(p.sign, p.after)).Crashes) > 0 {
+		c.read(p)
 	}
 	if held != nil && len(held.joined) < maxJoined && !c.happensAgain(p) {
 		c.looping = false
 		both := held.with(p)
-		both.crashes = c.read(both.start, both.after)
-		if !alike(both.crashes, slices.Concat(held.crashes, p.crashes)) {
+		c.read(&both)
+		if !alike(both.Crashes, slices.Concat(held.Crashes, p.Crashes)) {
 			c.hold(&both)
 			return
 		}
 	}
 	// A part with no crash is only context for the next. One alone does not end the held part: it may start a chain of panics.
-	if len(p.crashes) > 0 {
+	if len(p.Crashes) > 0 {
 		c.release()
 		c.held, c.floor = p, p.lastSeen
 	} else if held != nil && (!p.announced || p.sign > held.after) {
@@ -43,8 +44,8 @@ func (c *Cutter) closePart() {
 // happensAgain reports whether a part is one more of a loop. That needs no reading of both, which might take it for another printing.
 func (c *Cutter) happensAgain(p *part) bool {
 	headlinesApart := !c.held.framed && !p.framed && c.held.gap > 0
-	otherGoroutine := p.first != c.held.first && len(p.crashes) > 0 && p.crashes[0].Message != ""
-	return (c.looping || headlinesApart || otherGoroutine) && alike(c.held.crashes, p.crashes)
+	otherGoroutine := p.first != c.held.first && len(p.Crashes) > 0 && p.Crashes[0].Message != ""
+	return (c.looping || headlinesApart || otherGoroutine) && alike(c.held.Crashes, p.Crashes)
 }
 
 // hold keeps parts that were joined. Two alike are taken for one crash printed twice, but a third shows them to be a loop.
@@ -52,9 +53,9 @@ func (c *Cutter) hold(all *part) {
 	c.held, c.floor = all, all.lastSeen
 	var apart []parse.Crash
 	for _, p := range all.joined {
-		apart = append(apart, p.crashes...)
+		apart = append(apart, p.Crashes...)
 	}
-	if len(apart) != len(all.joined) || !alike(all.crashes, apart) {
+	if len(apart) != len(all.joined) || !alike(all.Crashes, apart) {
 		return
 	}
 	for _, p := range all.joined {
@@ -67,17 +68,15 @@ func (c *Cutter) hold(all *part) {
 
 // release emits the held part.
 func (c *Cutter) release() {
-	if p := c.held; p != nil && len(p.crashes) > 0 {
-		c.held, c.lastCrashes = nil, p.crashes
+	if p := c.held; p != nil && len(p.Crashes) > 0 {
+		c.held, c.lastCrashes = nil, p.Crashes
 		c.emit(c.piece(p))
 	}
 	c.held = nil
 }
 
-func (c *Cutter) read(from, to int64) []parse.Crash {
-	report, _ := parse.Read(bytes.NewReader(c.text(from, to))) // its only errors are its reader's
-	return report.Crashes
-}
+// read parses a part with its context.
+func (c *Cutter) read(p *part) { p.Report = *p.versions.Read(c.text(p.start, p.after)) }
 
 // alike reports whether two readings found the same crashes, but for what the lines far above them say.
 func alike(a, b []parse.Crash) bool {
@@ -102,19 +101,9 @@ func (c *Cutter) contextStart(sign int64) int64 {
 
 func (c *Cutter) piece(p *part) Piece {
 	text := string(c.text(p.start, p.after))
-	piece := Piece{
-		Start: p.start, Sign: p.sign, End: p.end, Text: text, Above: text[:p.sign-p.start], Head: text[p.sign-p.start : p.headEnd-p.start],
+	return Piece{
+		Start: p.start, Sign: p.sign, End: p.end, Text: text, Report: new(p.Report),
+		Above: text[:p.sign-p.start], Head: text[p.sign-p.start : p.headEnd-p.start],
 		Clipped: p.clipped, Headless: p.headless,
 	}
-	if len(p.crashes) == 0 {
-		return piece
-	}
-	if line := p.versionLine(&p.crashes[0]); line != "" && !strings.Contains(piece.Above, line) {
-		// With nothing else above a stack, the line might pass for its message.
-		text = line + "\n" + text
-		if report, _ := parse.Read(strings.NewReader(text)); alike(report.Crashes, p.crashes) {
-			piece.Text = text
-		}
-	}
-	return piece
 }

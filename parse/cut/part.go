@@ -25,7 +25,7 @@ type part struct {
 	after            int64 // the end of the lines below it
 	headEnd          int64
 	headLines        int
-	versionLine      func(*parse.Crash) string
+	versions         *parse.Lines
 
 	sure      bool // it has more than mentions
 	announced bool // it has a headline
@@ -46,8 +46,8 @@ type part struct {
 	leftOut bool
 
 	// These are set when it is closed.
-	crashes []parse.Crash
-	joined  []*part // the parts that it was made of
+	parse.Report
+	joined []*part // the parts that it was made of
 }
 
 // endsBefore reports whether a line may be the first of another crash.

@@ -1,6 +1,7 @@
 package logrecord
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -11,8 +12,14 @@ import (
 var timeKeys = strings.Fields(`time ts timestamp @timestamp t @t date datetime timeunixnano
 	_source_realtime_timestamp __realtime_timestamp`)
 
-// zoned is a time that is the same wherever it is read: 2026-03-01T12:00:00.5Z, or 2026/03/01 13:00:00 +0100.
-const zoned = `(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d(?:[.,]\d+)?)(?: ?([+-]\d\d):?(\d\d)|Z| UTC| GMT)\b`
+// These are the parts of a time, as patterns.
+const (
+	date      = `\d{4}[-/]\d\d[-/]\d\d`
+	timeOfDay = `\d\d:\d\d:\d\d(?:[.,]\d+)?`
+	offset    = `[+-]\d\d:?\d\d`
+	// zoned is a time that is the same wherever it is read: 2026-03-01T12:00:00.5Z, or 2026/03/01 13:00:00 +0100.
+	zoned = `(` + date + `[T ]` + timeOfDay + `)(?: ?(` + offset + `)|Z| UTC| GMT)\b`
+)
 
 var (
 	anywhere = regexp.MustCompile(zoned)
@@ -50,12 +57,24 @@ func zonedTime(match []string) time.Time {
 	if match == nil {
 		return time.Time{}
 	}
-	zone := "Z"
-	if match[5] != "" {
-		zone = match[5] + ":" + match[6]
+	return readDateAndTime(match[1] + cmp.Or(match[2], "Z"))
+}
+
+// readDateAndTime returns zero for a time that does not exist, such as one in a 13th month.
+func readDateAndTime(text string) time.Time {
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "/", "-"), " ", "T")
+	return readWith(time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05")(text)
+}
+
+func readWith(layouts ...string) func(string) time.Time {
+	return func(text string) time.Time {
+		for _, layout := range layouts {
+			if at, err := time.ParseInLocation(layout, text, time.Local); err == nil {
+				return at
+			}
+		}
+		return time.Time{}
 	}
-	at, _ := time.Parse(time.RFC3339, strings.Join(match[1:4], "-")+"T"+match[4]+zone) // zero for a 13th month
-	return at
 }
 
 // unixTime tells the unit by the size: from 2001 to 2286, Unix time has ten digits of seconds.

@@ -13,17 +13,19 @@ type sign struct {
 	text string
 	// confirm, if set, looks at what stands before and after the text.
 	confirm func(before, after []byte) bool
-	example string
+	// announces marks the words that a logger puts above a stack.
+	announces bool
+	example   string
 }
 
 var signs = []sign{
 	{name: "frame's location", text: ".go:#", confirm: isFrameLocation, example: "\t/src/press.go:46 +0x1d"},
 	{name: "goroutine's number", text: "tine #", confirm: after("orou"), example: "goroutine 7 [select]:"},
 	{name: "profile's first line", text: "file: total #", example: "goroutine profile: total 4"},
-	{name: "panic", text: "anic: ", example: "panic: no crates"},
-	{name: "fatal error", text: "fatal error: ", example: "fatal error: concurrent map writes"},
-	{name: "panic of a tool", text: "ANIC:", example: "PANIC: no crates"},
-	{name: "runtime error", text: "me error: ", confirm: after("runti"), example: "runtime error: integer divide by zero"},
+	{name: "panic", text: "anic: ", announces: true, example: "panic: no crates"},
+	{name: "fatal error", text: "fatal error: ", announces: true, example: "fatal error: concurrent map writes"},
+	{name: "panic of a tool", text: "ANIC:", announces: true, example: "PANIC: no crates"},
+	{name: "runtime error", text: "me error: ", confirm: after("runti"), announces: true, example: "runtime error: integer divide by zero"},
 	{name: "frame of a panic", text: "gopanic", example: "runtime.gopanic:+69"},
 	{name: "Sentry's frame", text: `.go", line #`, example: `File "press.go", line 46, in Weigh`},
 	{name: "telemetry's frame", text: ",+0x#", example: "main.main:+4,+0x1d"},

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -93,7 +92,7 @@ func (f *finder) add(s *stream, p cut.Piece) {
 		f.notices.add(beganInside, 1, nil)
 		return
 	}
-	reading, err := f.read(s, p)
+	reading, err := ingest.Parsed(p.Report)
 	if err != nil {
 		return // it holds no crash
 	}
@@ -115,21 +114,6 @@ func (f *finder) add(s *stream, p cut.Piece) {
 	if len(f.found) >= spool.BatchCrashes || f.foundText >= spool.BatchText {
 		f.save()
 	}
-}
-
-// read takes the secrets out. Two outputs are read in no set order, so a version on one may come just after a crash on the other.
-func (f *finder) read(s *stream, p cut.Piece) (*ingest.Reading, error) {
-	reading, err := ingest.Read(strings.NewReader(p.Text))
-	if err != nil || s.kind != outputSource || reading.Crashes[0].Version != "" {
-		return reading, err
-	}
-	if line := f.versions.VersionLine(&reading.Crashes[0]); line != "" {
-		again, err := ingest.Read(strings.NewReader(line + "\n" + p.Text))
-		if err == nil && len(again.Crashes) == len(reading.Crashes) && again.Crashes[0].Message == reading.Crashes[0].Message {
-			return again, nil
-		}
-	}
-	return reading, nil
 }
 
 func (f *finder) isFirst(reading *ingest.Reading) (first bool) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/parse/cut"
+	"github.com/dejapanic/dejapanic/parse/logrecord"
 )
 
 // A crash's key is the same whenever its log is read, and the server counts a key once. It is made of the
@@ -27,7 +28,7 @@ type place struct {
 	// timed is the last line with a time, at or above the last crash. It lies at offset.
 	timed  string
 	offset int64
-	clock  clock
+	clock  logrecord.Clock
 }
 
 func (p *place) see(text []byte) {
@@ -39,7 +40,7 @@ func (p *place) moveTo(piece cut.Piece) {
 	offset := piece.Sign + int64(len(first))
 	for _, line := range slices.Backward(strings.SplitAfter(piece.Above+first, "\n")) {
 		offset -= int64(len(line))
-		if c, ok := readClock(line); ok {
+		if c, ok := logrecord.ReadClock(line); ok {
 			p.timed, p.offset, p.clock = strings.TrimSpace(line), offset, c
 			return
 		}
@@ -48,7 +49,7 @@ func (p *place) moveTo(piece cut.Piece) {
 
 // date returns the time of the last line that has one, unless that is after the latest that the crash can be.
 func (p *place) date(latest time.Time) time.Time {
-	if at := p.clock.at(latest); !at.IsZero() && at.Before(latest) {
+	if at := p.clock.At(latest); !at.IsZero() && at.Before(latest) {
 		return at
 	}
 	return latest
@@ -79,7 +80,7 @@ func (*keys) ofRun() string { return rand.Text() }
 
 func (k *keys) ofLog(at *place, p cut.Piece) string {
 	head, host := strings.TrimSpace(p.Head), k.host
-	if at.clock.fine { // no other machine has the same line, and the follower may have moved
+	if at.clock.Precise { // no other machine has the same line, and the follower may have moved
 		host = ""
 	}
 	var where digest

@@ -50,6 +50,8 @@ type stream struct {
 }
 
 func (s *stream) start(cutter *cut.Cutter) {
+	// A service's two outputs are read in no set order, so a version on one may come just after a crash on the other.
+	cutter.OneBuild = s.kind == outputSource
 	s.cutter, s.decoder = cutter, transform.NewWriter(s, unicode.BOMOverride(transform.Nop))
 }
 
