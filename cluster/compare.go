@@ -16,7 +16,7 @@ type Comparison struct {
 // Compare judges two crashes by the rules that [Place] uses. It words what drifted
 // as a change from a to b.
 func Compare(a, b *Fingerprint, opts Options) Comparison {
-	opts = opts.guessing(a.Modules, b.Modules)
+	opts = opts.orModules(a.Modules, b.Modules)
 	v := compare(newSubject(a, opts), newSubject(b, opts))
 	c := Comparison{Same: v.same(), Score: v.score, Reason: v.reason}
 	for _, p := range v.evidence.shown {

@@ -38,7 +38,7 @@ type Upstream struct {
 // Diagnose looks through all the goroutines of a crash for its cause.
 func Diagnose(c *parse.Crash, opts Options) Diagnosis {
 	f := NewFingerprint(c)
-	opts = opts.guessing(f.Modules)
+	opts = opts.orModules(f.Modules)
 	var d Diagnosis
 	switch failure := f.failure(); {
 	case failure.Class == headline.Innocent:

@@ -110,7 +110,7 @@ func (e *evidence) gatherHints() {
 	}
 }
 
-// gatherClosestStacks serves crashes of two families. They cannot be one cluster,
+// gatherClosestStacks compares crashes of different families. They cannot be one cluster,
 // but a race report may well explain a panic in the same function.
 func (e *evidence) gatherClosestStacks() {
 	for _, a := range e.a.paths {
@@ -142,7 +142,7 @@ func (e *evidence) gatherFailures() {
 	}
 }
 
-// sharedFailure returns no more than both messages say.
+// sharedFailure returns what the two messages have in common.
 func (e *evidence) sharedFailure() headline.Failure {
 	switch {
 	case e.oneUnnamed:
@@ -155,8 +155,8 @@ func (e *evidence) sharedFailure() headline.Failure {
 	return e.a.failure
 }
 
-// otherFailure reports whether the messages name two failures. Where they leave
-// doubt, two lines of one build settle it.
+// otherFailure reports whether the messages name two failures. If the messages leave
+// doubt, failing on two different lines of one build means two failures.
 func (e *evidence) otherFailure() bool {
 	if e.agreement == headline.Differ && !e.oneUnnamed {
 		return true

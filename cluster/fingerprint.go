@@ -83,7 +83,8 @@ func messageStart(message string) string {
 	const read, kept = 8 << 10, 1 << 10
 	message = redact.String(strings.TrimSpace(clip(message, read)))
 	first, rest, _ := strings.Cut(message, "\n")
-	if first = strings.TrimSpace(first); strings.HasSuffix(first, ":") {
+	first = strings.TrimSpace(first)
+	if strings.HasSuffix(first, ":") {
 		second, _, _ := strings.Cut(strings.TrimSpace(rest), "\n")
 		first = strings.TrimSpace(first + " " + second)
 	}
@@ -140,7 +141,7 @@ func (f *Fingerprint) first() Stack {
 // Site returns the crash's site, past any helpers, or nil if it has none. The
 // site of a hang is where its goroutines pile up.
 func (f *Fingerprint) Site(opts Options) *parse.Frame {
-	return site(f.first().pastMachinery(), opts.guessing(f.Modules))
+	return site(f.first().pastMachinery(), opts.orModules(f.Modules))
 }
 
 func site(frames []parse.Frame, opts Options) *parse.Frame {
@@ -153,8 +154,8 @@ func site(frames []parse.Frame, opts Options) *parse.Frame {
 	return nil
 }
 
-// guessing returns the options with the guessed modules, if they name none.
-func (o Options) guessing(guesses ...[]string) Options {
+// orModules returns the options with the guessed modules, if they name no modules.
+func (o Options) orModules(guesses ...[]string) Options {
 	if len(o.Modules) == 0 {
 		o.Modules = slices.Concat(guesses...)
 	}

@@ -7,10 +7,10 @@ import (
 	"github.com/dejapanic/dejapanic/parse"
 )
 
-// hangStacks returns the waits that make a hang what it is: the foremost, those
-// like it, and those that may hold its lock.
+// hangStacks returns the waits that identify a hang: the top-ranked one, those
+// of the same kind, and those that may hold its lock.
 func hangStacks(c *parse.Crash) []Stack {
-	const maxAlike, maxHolders, dwarfed = 6, 2, 10
+	const maxAlike, maxHolders, noiseRatio = 6, 2, 10
 	all := waits(c)
 	if len(all) == 0 {
 		return []Stack{newStack(c.Kind, c.Frames)}
@@ -18,12 +18,12 @@ func hangStacks(c *parse.Crash) []Stack {
 	var stacks []Stack
 	var alike, holders int
 	for _, w := range all {
-		// Any wait for a lock is telling. Others are noise beside a far larger pile.
-		telling := w.what == all[0].what && w.idle == all[0].idle && (w.what == forLock || w.rank()*dwarfed >= all[0].rank())
+		// Any wait for a lock counts. Other waits are noise beside a far larger pile-up.
+		significant := w.what == all[0].what && w.idle == all[0].idle && (w.what == forLock || w.rank()*noiseRatio >= all[0].rank())
 		switch {
 		case w.holder && holders < maxHolders:
 			holders++
-		case !w.holder && alike < maxAlike && telling:
+		case !w.holder && alike < maxAlike && significant:
 			alike++
 		case w.main:
 		default:

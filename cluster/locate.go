@@ -32,7 +32,8 @@ func Locate(ctx context.Context, index SignatureIndex, signature string, f *Fing
 	}
 	// The same stack may have been placed without its source, perhaps by a maintainer.
 	if len(f.Statements) > 0 {
-		if id, err = index.ClusterOf(ctx, f.stackSignature()); err != nil {
+		id, err = index.ClusterOf(ctx, f.stackSignature())
+		if err != nil {
 			return Placement{}, fmt.Errorf("look up the signature: %w", err)
 		}
 	}

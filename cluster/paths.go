@@ -145,7 +145,8 @@ func (p *paths) innermostLinesDiffer() bool {
 func (p *paths) firstDifference() (a, b step, found bool) {
 	const enough = 3
 	for i := range min(len(p.a.steps), len(p.b.steps), enough) {
-		if a, b = p.a.steps[i], p.b.steps[i]; a.id() != b.id() {
+		a, b = p.a.steps[i], p.b.steps[i]
+		if a.id() != b.id() {
 			return a, b, true
 		}
 	}

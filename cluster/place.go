@@ -66,16 +66,16 @@ func Place(ctx context.Context, index Index, f *Fingerprint, opts Options) (Plac
 	return place(ctx, index, f, opts, 0)
 }
 
-// place prefers the usual cluster, if there is one: that of f's signature without its statement.
+// place is Place with a fallback: usual, unless it is 0, is the cluster of f's signature without its statement.
 func place(ctx context.Context, index Index, f *Fingerprint, opts Options, usual int64) (Placement, error) {
 	representatives, err := nearest(ctx, index, f)
 	if err != nil {
 		return Placement{}, err
 	}
-	x := newSubject(f, opts.guessing(f.Modules))
+	x := newSubject(f, opts.orModules(f.Modules))
 	candidates := make([]candidate, len(representatives))
 	for i, r := range representatives {
-		both := opts.guessing(f.Modules, r.Fingerprint.Modules)
+		both := opts.orModules(f.Modules, r.Fingerprint.Modules)
 		y := newSubject(r.Fingerprint, both)
 		candidates[i] = candidate{y, compare(y, x.under(both)), r.Cluster}
 	}
@@ -167,8 +167,8 @@ func ruledOut(cluster int64, candidates []candidate) bool {
 	return other
 }
 
-// rival reports whether a crash without a sure statement fits d as well as c,
-// though the source shows those to be two bugs.
+// rival reports whether a crash with no known statement fits d as well as it fits c,
+// though the source shows that c and d are two bugs.
 func (c candidate) rival(d candidate) bool {
 	unsure := c.evidence.statements == statement.Unknown && d.evidence.statements == statement.Unknown
 	return unsure && d.cluster != c.cluster && d.same() && d.score == c.score && d.onItsLine() == c.onItsLine() &&
@@ -199,8 +199,8 @@ func newStatement(f *Fingerprint, cluster int64, candidates []candidate) bool {
 	})
 }
 
-// settledBy reports whether d is a fuller form of c in the same cluster, and
-// unlike the crash being placed.
+// settledBy reports whether a fuller crash, d, has already joined the partial c,
+// and d is a different bug from the crash being placed.
 func (c candidate) settledBy(d candidate) bool {
 	return d.cluster == c.cluster && !d.same() && d.detail() > c.detail() && compare(c.subject, d.subject).same()
 }

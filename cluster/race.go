@@ -26,7 +26,8 @@ func (e *evidence) gatherRaces() {
 		var shared []*paths
 		for _, p := range accesses {
 			p.anyCaller = p.a.inMethod()
-			if p.decide(); p.agree() {
+			p.decide()
+			if p.agree() {
 				shared = append(shared, p)
 			}
 		}

@@ -82,8 +82,8 @@ var callerRules = []rule[*sites]{
 	},
 }
 
-// specific reports whether the function is not written for any caller's use, and
-// nothing shows two faults in it.
+// specific reports whether the function is no general-purpose helper, and
+// nothing shows that it has two different faults.
 func (s *sites) specific() bool {
 	return !s.utility() && !s.a[0].Generic && !s.b[0].Generic && !s.paths.otherAddress
 }
@@ -98,17 +98,17 @@ func (s *sites) statementGivenNil() bool {
 	return slices.ContainsFunc(slices.Concat(e.a.Statements, e.b.Statements), func(s statement.Statement) bool { return s.GivenNil })
 }
 
-// given reports whether the failing function's arguments were of the given sort in either crash.
+// given reports whether either crash's Stack.Arguments has that value.
 func (s *sites) given(sort string) bool {
 	return s.raised && (s.paths.a.stack.Arguments == sort || s.paths.b.stack.Arguments == sort)
 }
 
 // lineAtFault reports whether both crashes met a runtime error on one line, with
-// arguments that look sound.
+// no nil among the arguments.
 func (s *sites) lineAtFault() bool {
 	class := s.paths.failure.Class
 	runtimeError := s.paths.crashes.family == failed && (class == headline.Common || class == headline.Rare)
-	return runtimeError && s.sameLine() && s.given(soundArguments) && !s.given(nilArgument) && s.specific()
+	return runtimeError && s.sameLine() && s.given(nonNilArguments) && !s.given(nilArgument) && s.specific()
 }
 
 // narrowFunctionAtFault reports whether one of the project's functions that does

@@ -221,12 +221,13 @@ func hasPackage(steps []step, importPath string) bool {
 func (s *sites) movedTogether() bool {
 	count := 0
 	severalStacks := len(s.paths.crashes.a.paths) > 1 && len(s.paths.crashes.b.paths) > 1
-	for _, a := range s.paths.crashes.a.besides(s.a[0]) {
-		for _, b := range s.paths.crashes.b.besides(s.b[0]) {
+	for _, a := range s.paths.crashes.a.otherFunctions(s.a[0]) {
+		for _, b := range s.paths.crashes.b.otherFunctions(s.b[0]) {
 			if !sameName(a, b) {
 				continue
 			}
-			if count++; count > 1 || severalStacks || a.Receiver == "" || sameDistance(s.a[0], a, s.b[0], b) {
+			count++
+			if count > 1 || severalStacks || a.Receiver == "" || sameDistance(s.a[0], a, s.b[0], b) {
 				return true
 			}
 		}
@@ -240,8 +241,8 @@ func sameDistance(a1, a2, b1, b2 step) bool {
 	return known && a1.frame.Line-a2.frame.Line == b1.frame.Line-b2.frame.Line
 }
 
-// besides returns the crash's other functions in a site's package.
-func (s *subject) besides(site step) (steps []step) {
+// otherFunctions returns the crash's other functions in a site's package.
+func (s *subject) otherFunctions(site step) (steps []step) {
 	for _, p := range s.paths {
 		for _, t := range p.steps {
 			if t.Package == site.Package && t.name != site.name && !hasName(steps, t) {

@@ -89,7 +89,7 @@ func (f *Fingerprint) Keys() []int64 {
 	return slices.Compact(keys)
 }
 
-// wordKeys tell apart the many failures that one stack can have, as with
+// wordKeys returns keys that tell apart the many failures that one stack can have, as with
 // panic(err) in main. A name in the message changes the failure's key, but
 // leaves most of these.
 func (f *Fingerprint) wordKeys(failure headline.Failure) (keys []int64) {

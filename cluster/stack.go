@@ -25,8 +25,8 @@ type Stack struct {
 
 // The values of Stack.Arguments. These words are part of stored fingerprints.
 const (
-	nilArgument    = "nil"
-	soundArguments = "sound"
+	nilArgument     = "nil"
+	nonNilArguments = "sound"
 )
 
 func argumentsOf(f parse.Frame) string {
@@ -36,7 +36,7 @@ func argumentsOf(f parse.Frame) string {
 	case f.Zero != 0:
 		return nilArgument
 	}
-	return soundArguments
+	return nonNilArguments
 }
 
 // These bound a fingerprint's size. Each counts apart, so that a Go version's
@@ -63,12 +63,16 @@ func newStack(kind parse.Kind, frames []parse.Frame) Stack {
 		if seen[f.Func] {
 			continue
 		}
-		if !f.Standard() {
-			if program++; program == 1 {
+		switch {
+		case !f.Standard():
+			if program == 0 {
 				s.Arguments = argumentsOf(f)
 			}
-		} else if standard++; standard > maxStandard {
+			program++
+		case standard == maxStandard:
 			continue
+		default:
+			standard++
 		}
 		seen[f.Func] = true
 		s.keep(f)
@@ -109,8 +113,8 @@ func failureStart(kind parse.Kind, frames []parse.Frame) int {
 	return start
 }
 
-// programStart returns the index of the first frame below the panic machinery
-// and outside the standard library, or -1: the site, were all packages one's own.
+// programStart returns the index of the first frame below the panic machinery and outside
+// the standard library, or -1. That is where the site would be if all packages were the project's.
 func programStart(kind parse.Kind, frames []parse.Frame) int {
 	packages := []string{"main"}
 	seen := map[string]bool{}

@@ -19,17 +19,18 @@ func (f *Fingerprint) StatementFrame(opts Options) *parse.Frame {
 	if f.Incomplete || f.family() != failed || !oneStatement {
 		return nil
 	}
-	steps := f.first().steps(opts.guessing(f.Modules))
+	steps := f.first().steps(opts.orModules(f.Modules))
 	if i := slices.IndexFunc(steps, isOwn); i >= 0 {
-		if steps = pastAssertions(steps[i:], failure); len(steps) > 0 && steps[0].own {
+		steps = pastAssertions(steps[i:], failure)
+		if len(steps) > 0 && steps[0].own {
 			return steps[0].frame
 		}
 	}
 	return nil
 }
 
-// failsAt reports whether a step is at the crash's statement. Since the source was
-// asked, the options may have changed, or the stack be of another crash with its signature.
+// failsAt reports whether a step is at the crash's statement. It may not be: the options may
+// have changed since the source was read, or the stack may be another crash's with the same signature.
 func (s *subject) failsAt(at step) bool {
 	if len(s.Statements) == 0 || s.Statements[0].File() != at.file() {
 		return false

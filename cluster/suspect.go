@@ -70,12 +70,12 @@ func suspicion(g parse.Goroutine, failing []parse.Frame, start int, held map[uin
 	} else if active && g.Frames[first].Func == failing[start].Func {
 		strength, signs = 4, []string{"is running the same function"}
 	}
-	nearest, pointer, holder, telling := len(failing), uint64(0), "", false
+	nearest, pointer, holder, significant := len(failing), uint64(0), "", false
 	for _, f := range g.Frames {
 		for _, arg := range f.Args {
 			// Of the frames that hold it, one outside the standard library tells most.
-			if i, ok := held[arg]; ok && (i < nearest || i == nearest && !f.Standard() && !telling) {
-				nearest, pointer, holder, telling = i, arg, f.Name(), !f.Standard()
+			if i, ok := held[arg]; ok && (i < nearest || i == nearest && !f.Standard() && !significant) {
+				nearest, pointer, holder, significant = i, arg, f.Name(), !f.Standard()
 			}
 		}
 	}

@@ -11,7 +11,7 @@ const maxTitleMessage = 80
 
 // Title names the crash for people, as in "nil pointer dereference in store.(*Cache).Get".
 func (f *Fingerprint) Title(opts Options) string {
-	opts = opts.guessing(f.Modules)
+	opts = opts.orModules(f.Modules)
 	what, where := f.what(), f.first().place(opts)
 	if where == "" || f.failure().Class == headline.Innocent {
 		return what

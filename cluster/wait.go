@@ -21,9 +21,9 @@ const (
 	forOutside   = "input or a timer"
 )
 
-// alarm says how strongly one goroutine in each wait points to a hang. A healthy
+// hangWeight says how strongly one goroutine in each wait points to a hang. A healthy
 // program holds locks briefly, but waits on channels and sockets all day.
-var alarm = map[string]int{forLock: 64, forReceiver: 32, forNothing: 8, forCondition: 4, forChannel: 4, forOthers: 1, forOutside: 1}
+var hangWeight = map[string]int{forLock: 64, forReceiver: 32, forNothing: 8, forCondition: 4, forChannel: 4, forOthers: 1, forOutside: 1}
 
 // A wait is the goroutines that are stopped for one reason in one function.
 type wait struct {
@@ -43,9 +43,9 @@ func (w *wait) rank() int {
 	case w.idle:
 		return 0
 	case w.longest >= time.Minute:
-		return 2 * w.count * alarm[w.what]
+		return 2 * w.count * hangWeight[w.what]
 	}
-	return w.count * alarm[w.what]
+	return w.count * hangWeight[w.what]
 }
 
 // waits returns where the program's goroutines are stopped, the foremost first.
@@ -85,7 +85,7 @@ func waits(c *parse.Crash) []*wait {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b *wait) int {
-		return cmp.Or(cmp.Compare(b.rank(), a.rank()), cmp.Compare(alarm[b.what], alarm[a.what]), cmp.Compare(a.at.Local(), b.at.Local()))
+		return cmp.Or(cmp.Compare(b.rank(), a.rank()), cmp.Compare(hangWeight[b.what], hangWeight[a.what]), cmp.Compare(a.at.Local(), b.at.Local()))
 	})
 	if len(all) > 0 && all[0].what == forLock {
 		for _, w := range all[1:] {
@@ -154,7 +154,8 @@ func isIdle(what string, g parse.Goroutine, first int) bool {
 		}
 		// A closure here only starts the loop, and says nothing about depth.
 		if s := symbol.Of(f); !s.Closure && !s.Generated {
-			if depth++; depth > 1 {
+			depth++
+			if depth > 1 {
 				return false
 			}
 		}
@@ -204,7 +205,7 @@ func newStuckTest(c *parse.Crash) stuckTest {
 	return test
 }
 
-// involves tells the test's goroutines from those that earlier tests leaked.
+// involves reports whether the stuck test started a goroutine. Earlier tests may have leaked others.
 func (t stuckTest) involves(g parse.Goroutine) bool {
 	return g.CreatedBy != nil && t[owner(*g.CreatedBy)]
 }

@@ -11,7 +11,7 @@ import (
 // An announcer is one way in which a log says why a stack was printed.
 type announcer struct {
 	name string
-	find func(*scene) (headline, bool)
+	find func(*evidence) (headline, bool)
 	// example is a log that it is the first to fit, and want its kind and message.
 	// In it, PANICKED and LOGGED stand for the stack of a goroutine that printed
 	// itself after a panic, or with none, and PLAIN for one of the runtime.
@@ -21,69 +21,69 @@ type announcer struct {
 // announcers are asked in this order, and the first that finds a headline decides.
 var announcers = []announcer{
 	{
-		name: "headline", find: (*scene).fromHeadline,
+		name: "headline", find: (*evidence).fromHeadline,
 		example: "panic: no crates\n\nPLAIN",
 		want:    "panic: no crates",
 	},
 	{
-		name: "labelled value", find: (*scene).fromLabelledValue,
+		name: "labelled value", find: (*evidence).fromLabelledValue,
 		example: "\tPanic value:\tno crates\n\tPanic stack:\tPANICKED",
 		want:    "panic: no crates",
 	},
 	{
-		name: "indented record", find: (*scene).fromIndentedRecord,
+		name: "indented record", find: (*evidence).fromIndentedRecord,
 		example: "{\n  \"error\": \"no crates\",\n  \"msg\": \"panic recovered\",\n  \"stack\": \"\"\nPANICKED",
 		want:    "panic: no crates",
 	},
 	{
-		name: "headline without its start", find: (*scene).fromCutHeadline,
+		name: "headline without its start", find: (*evidence).fromCutHeadline,
 		example: "ime error: invalid memory address or nil pointer dereference\n[signal SIGSEGV: segmentation violation addr=0x8]\n\nPLAIN",
 		want:    "panic: " + nilDereference,
 	},
 	{
-		name: "headline inside other text", find: (*scene).fromQuotedHeadline,
+		name: "headline inside other text", find: (*evidence).fromQuotedHeadline,
 		example: "Each night it says \"panic: no crates\" and stops.\nThe rest:\n\nPLAIN",
 		want:    "panic: no crates",
 	},
 	{
-		name: "logged panic", find: (*scene).fromLoggedPanic,
+		name: "logged panic", find: (*evidence).fromLoggedPanic,
 		example: "09:00:01 worker recovered from panic: no crates\nPANICKED",
 		want:    "panic: no crates",
 	},
 	{
-		name: "runtime's frames", find: (*scene).fromRuntimeFrames,
+		name: "runtime's frames", find: (*evidence).fromRuntimeFrames,
 		example: "\nruntime stack:\nruntime.throw({0x1, 0xe})\n\truntime/panic.go:1 +0x1\nruntime.newstack()\n\truntime/stack.go:1 +0x1\n\nPLAIN",
 		want:    "fatal: stack overflow",
 	},
 	{
-		name: "profile's writer", find: (*scene).fromProfileWriter,
+		name: "profile's writer", find: (*evidence).fromProfileWriter,
 		example: "goroutine 1 [running]:\nruntime/pprof.writeGoroutineStacks()\n\truntime/pprof/pprof.go:816 +0x69\n\nPLAIN",
 		want:    "dump: goroutine profile",
 	},
 	{
-		name: "all goroutines blocked", find: (*scene).fromBlockedGoroutines,
+		name: "all goroutines blocked", find: (*evidence).fromBlockedGoroutines,
 		example: "starting orchard v1.4.2\n\ngoroutine 1 [chan receive]:\nmain.main()\n\t/src/main.go:9 +0x1\n",
 		want:    "deadlock: " + deadlockMessage,
 	},
 	{
-		name: "waiting goroutines", find: (*scene).fromWaitingGoroutines,
+		name: "waiting goroutines", find: (*evidence).fromWaitingGoroutines,
 		example: "goroutine 5 [select]:\nmain.drain()\n\t/src/main.go:9 +0x1\n\ngoroutine 6 [sleep]:\nmain.tick()\n\t/src/main.go:20 +0x1\n",
 		want:    "dump: ",
 	},
 	{
-		name: "nearest log line", find: (*scene).fromNearestLine,
+		name: "nearest log line", find: (*evidence).fromNearestLine,
 		example: "09:00:01 ERROR the press is jammed\nLOGGED",
 		want:    "trace: the press is jammed",
 	},
 	{
-		name: "recovered without a word", find: (*scene).fromRecovery,
+		name: "recovered without a word", find: (*evidence).fromRecovery,
 		example: "PANICKED",
 		want:    "panic: ",
 	},
 }
 
-// A scene is what an announcer has to go by.
-type scene struct {
+// evidence is the text and frames that an announcer may look at.
+type evidence struct {
 	*draft
 	// lines holds the lines above the first stack, and any words before its header.
 	lines []string
@@ -98,7 +98,7 @@ type scene struct {
 
 // announce works out why the crash's stacks were printed.
 func (d *draft) announce() headline {
-	s := &scene{draft: d, lines: d.above, nearest: -1}
+	s := &evidence{draft: d, lines: d.above, nearest: -1}
 	if s.hasLead() {
 		s.lines = append(slices.Clip(d.above), traceline.TrimRight(d.lead))
 	}
@@ -126,18 +126,19 @@ func (d *draft) announce() headline {
 }
 
 // hasLead reports whether more than a wrapper stands before the first header on its line.
-func (s *scene) hasLead() bool { return traceline.Fields(s.lead) > traceline.Fields(s.prefix) }
+func (s *evidence) hasLead() bool { return traceline.Fields(s.lead) > traceline.Fields(s.prefix) }
 
 // linesUpwards yields the lines that say anything, without their wrapper, from the stack up.
-func (s *scene) linesUpwards(yield func(int, string) bool) {
+func (s *evidence) linesUpwards(yield func(int, string) bool) {
 	for i, line := range slices.Backward(s.lines) {
-		if line = payload(line, s.prefix); line != "" && !isStackLabel(line) && !isRemark(line) && !yield(i, line) {
+		line = payload(line, s.prefix)
+		if line != "" && !isStackLabel(line) && !isRemark(line) && !yield(i, line) {
 			return
 		}
 	}
 }
 
-func (s *scene) fromHeadline() (headline, bool) {
+func (s *evidence) fromHeadline() (headline, bool) {
 	if s.hasLead() && mentionsPanic(s.lead) { // nearer than any headline
 		return headline{}, false
 	}
@@ -148,7 +149,7 @@ func (s *scene) fromHeadline() (headline, bool) {
 	return h, h.at >= 0
 }
 
-func (s *scene) fromLoggedPanic() (headline, bool) {
+func (s *evidence) fromLoggedPanic() (headline, bool) {
 	if s.first.throws() || s.system != nil && s.system.throws() {
 		return headline{}, false
 	}
@@ -158,7 +159,8 @@ func (s *scene) fromLoggedPanic() (headline, bool) {
 		reach = maxGap
 	}
 	for i, line := range s.linesUpwards {
-		if reach--; reach < 0 {
+		reach--
+		if reach < 0 {
 			break
 		}
 		if message, ok := loggedPanic(line); ok && (i == s.nearest || s.panicked || isLoggedPanic(line)) {
@@ -174,7 +176,7 @@ func (s *scene) fromLoggedPanic() (headline, bool) {
 // valueLabel matches what testify and Delve print before a panic's value.
 var valueLabel = regexp.MustCompile(`(?:\bPanic value:\s+|\._panic\.arg: (?:interface \{\}\(\S+\) )?\*?)(.+)`)
 
-func (s *scene) fromLabelledValue() (headline, bool) {
+func (s *evidence) fromLabelledValue() (headline, bool) {
 	for i, line := range s.linesUpwards {
 		if !containsAny(line, "Panic value:", "_panic.arg") {
 			continue
@@ -191,7 +193,7 @@ func (s *scene) fromLabelledValue() (headline, bool) {
 }
 
 // fromIndentedRecord reads JSON that has a line for each field as the one record that it is.
-func (s *scene) fromIndentedRecord() (headline, bool) {
+func (s *evidence) fromIndentedRecord() (headline, bool) {
 	start := s.nearest + 1
 	for start > 0 && s.nearest-start < maxGap && isFieldLine(payload(s.lines[start-1], s.prefix)) {
 		start--
@@ -213,10 +215,10 @@ func isFieldLine(s string) bool {
 }
 
 // endedProgram reports whether the first stack looks like the runtime's own of a goroutine that failed.
-func (s *scene) endedProgram() bool { return s.first.State == "running" && !s.logged }
+func (s *evidence) endedProgram() bool { return s.first.State == "running" && !s.logged }
 
 // fromCutHeadline reads a selection that missed the first word or more.
-func (s *scene) fromCutHeadline() (headline, bool) {
+func (s *evidence) fromCutHeadline() (headline, bool) {
 	if s.nearest < 0 || !s.endedProgram() || s.system != nil {
 		return headline{}, false
 	}
@@ -244,7 +246,7 @@ var (
 
 func (b bucket) throws() bool { return len(b.Frames) > 0 && b.Frames[0].throws() }
 
-func (s *scene) fromRuntimeFrames() (headline, bool) {
+func (s *evidence) fromRuntimeFrames() (headline, bool) {
 	thrower := s.first
 	if s.system != nil {
 		thrower = *s.system
@@ -253,7 +255,7 @@ func (s *scene) fromRuntimeFrames() (headline, bool) {
 }
 
 // fromQuotedHeadline finds a headline in a sentence, or printed over a full-screen program.
-func (s *scene) fromQuotedHeadline() (headline, bool) {
+func (s *evidence) fromQuotedHeadline() (headline, bool) {
 	const reach = 12
 	if !s.endedProgram() {
 		return headline{}, false
@@ -272,7 +274,7 @@ func (s *scene) fromQuotedHeadline() (headline, bool) {
 			text, _, _ = strings.Cut(text, line[start-1:start])
 		}
 		if _, isRecord := recordMessage(line); isRecord || isLogLine(line) || s.panicked && !quoted {
-			break // a logger's, which has an announcer of its own
+			break // a logger wrote it, and a later announcer reads that
 		}
 		if h, ok := readHeadline(text); ok {
 			h.at, h.rule, h.message = i, "", trimValue(withoutRecovered(h.message))
@@ -282,7 +284,7 @@ func (s *scene) fromQuotedHeadline() (headline, bool) {
 	return headline{}, false
 }
 
-func (s *scene) fromProfileWriter() (headline, bool) {
+func (s *evidence) fromProfileWriter() (headline, bool) {
 	h := headline{at: -1, kind: KindDump, message: profileMessage}
 	if s.first.calls("runtime/pprof.writeGoroutineLeak") {
 		h.message = leakProfileMessage
@@ -292,7 +294,7 @@ func (s *scene) fromProfileWriter() (headline, bool) {
 
 // fromBlockedGoroutines reads what debug.SetCrashOutput writes of a deadlock: a blank line, and then the
 // main goroutine and others, none of which can run. Any other dump has the goroutine that took it.
-func (s *scene) fromBlockedGoroutines() (headline, bool) {
+func (s *evidence) fromBlockedGoroutines() (headline, bool) {
 	startsOutput := len(s.lines) > 0 && s.lines[len(s.lines)-1] == "" && (s.nearest < 0 && len(s.lines) == 1 || s.nearest >= 0 && mentionsStart(s.lines[s.nearest]))
 	canRun := slices.ContainsFunc(s.buckets, func(b bucket) bool { return !b.isBlocked() })
 	return headline{at: -1, kind: KindDeadlock, message: deadlockMessage, byRuntime: true}, startsOutput && s.first.ID == 1 && !canRun
@@ -300,7 +302,7 @@ func (s *scene) fromBlockedGoroutines() (headline, bool) {
 
 // fromWaitingGoroutines takes several goroutines for a dump, unless the first
 // is running and no line calls them one: that is a crash whose headline was cut.
-func (s *scene) fromWaitingGoroutines() (headline, bool) {
+func (s *evidence) fromWaitingGoroutines() (headline, bool) {
 	if len(s.buckets) < 2 || s.panicked || s.first.State == "" {
 		return headline{}, false
 	}
@@ -308,7 +310,7 @@ func (s *scene) fromWaitingGoroutines() (headline, bool) {
 	return headline{at: -1, kind: KindDump}, s.first.State != "running" || calledDump
 }
 
-func (s *scene) fromNearestLine() (headline, bool) {
+func (s *evidence) fromNearestLine() (headline, bool) {
 	if s.nearest < 0 {
 		return headline{}, false
 	}
@@ -322,6 +324,6 @@ func (s *scene) fromNearestLine() (headline, bool) {
 	return h, (s.logged || recovered) && !strings.HasPrefix(h.message, "[signal ")
 }
 
-func (s *scene) fromRecovery() (headline, bool) {
+func (s *evidence) fromRecovery() (headline, bool) {
 	return headline{at: -1, kind: KindPanic}, s.panicked && s.logged
 }

@@ -16,7 +16,7 @@ func (r *reader) startsCrash(first *traceline.Line, lead string) bool {
 	sameGoroutineAgain := running && first.Number == d.firstID && !d.empty()
 	laterAccess := first.Kind == traceline.Access && !strings.HasPrefix(first.Name, "Previous")
 	switch {
-	case sameGoroutineAgain && !d.head.lists, laterAccess:
+	case sameGoroutineAgain && !d.head.listsStacks, laterAccess:
 		return true
 	case waiting && r.onlyBlankUnclaimed():
 		return false
@@ -29,7 +29,7 @@ func (r *reader) startsCrash(first *traceline.Line, lead string) bool {
 	between := textLines(r.unclaimed, first.Prefix)
 	announced := d.head.at >= 0
 	switch {
-	case d.head.lists:
+	case d.head.listsStacks:
 		return len(between) > maxGap || slices.ContainsFunc(between, mentionsPanic)
 	case first.Kind == traceline.Origin || first.Kind == traceline.Access:
 		return !d.isRace()

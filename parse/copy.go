@@ -25,7 +25,8 @@ func (r *reader) readCopy(header *traceline.Line, lines []string) int {
 		}
 		call, location := lines[n][skip:], lines[n+1][skip:]
 		name, isCreator := strings.CutPrefix(call, "created by ")
-		if created = isCreator; created {
+		created = isCreator
+		if created {
 			name, _, _ = strings.Cut(name, " in goroutine ")
 		} else if open := strings.LastIndexByte(call, '('); open > 0 && call[len(call)-1] == ')' {
 			name = call[:open]

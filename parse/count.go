@@ -6,19 +6,19 @@ import (
 	"time"
 )
 
-// admit adds a crash to the report, unless it is another printing of one that is there.
-func (r *reader) admit(d *draft) {
+// addUnlessReprint adds a crash to the report, unless it is another printing of one that is there.
+func (r *reader) addUnlessReprint(d *draft) {
 	if i := r.earlierPrinting(d); i >= 0 {
 		earlier := r.finished[i]
-		if earlier.twin == nil || !d.isTwinOf(earlier) {
+		if earlier.duplicate == nil || !d.isDuplicateOf(earlier) {
 			r.explain(stageCount, "another printing of an earlier crash")
 			r.keepFuller(i, d)
 			return
 		}
-		// Nothing prints a crash three times. They are a loop whose log has no clock.
+		// No logger prints one crash three times, so this is a crash loop in a log without clocks.
 		earlier.loops = true
-		r.add(earlier.twin)
-		earlier.twin = nil
+		r.add(earlier.duplicate)
+		earlier.duplicate = nil
 	}
 	r.add(d)
 }
@@ -32,7 +32,7 @@ func (r *reader) earlierPrinting(d *draft) int {
 		if d.reprints(earlier, i == len(r.finished)-1) {
 			return i
 		}
-		if earlier.restart || d.restart || d.isTwinOf(earlier) {
+		if earlier.restart || d.restart || d.isDuplicateOf(earlier) {
 			break
 		}
 	}
@@ -42,8 +42,8 @@ func (r *reader) earlierPrinting(d *draft) int {
 // keepFuller keeps the fuller of two printings of a crash.
 func (r *reader) keepFuller(i int, d *draft) {
 	earlier := r.finished[i]
-	if d.isTwinOf(earlier) && d.Test == "" {
-		earlier.twin, d.loops = d, true
+	if d.isDuplicateOf(earlier) && d.Test == "" {
+		earlier.duplicate, d.loops = d, true
 		return
 	}
 	if d.fullerThan(earlier) {
@@ -51,7 +51,7 @@ func (r *reader) keepFuller(i int, d *draft) {
 		earlier, d = d, earlier
 		r.finished[i] = earlier
 	}
-	r.spent -= d.spent
+	r.bytesUsed -= d.bytesUsed
 }
 
 // fullerThan prefers the runtime's own printing, and then the longer.
@@ -62,36 +62,36 @@ func (d *draft) fullerThan(other *draft) bool {
 	if d.head.byRuntime != other.head.byRuntime {
 		return d.head.byRuntime
 	}
-	return d.spent > other.spent
+	return d.bytesUsed > other.bytesUsed
 }
 
 // reprints reports whether d is another printing of an earlier crash, not another occurrence.
 func (d *draft) reprints(earlier *draft, adjacent bool) bool {
 	switch {
-	case earlier.kept || earlier.settled || d.restart && len(d.Frames) > 0:
+	case earlier.kept || earlier.logEnded || d.restart && len(d.Frames) > 0:
 		return false
-	case len(d.Frames) == 0 || len(earlier.Frames) == 0: // as an issue's title is
+	case len(d.Frames) == 0 || len(earlier.Frames) == 0: // an issue's title may repeat the headline
 		return d.Message == earlier.Message
 	case d.firstID != earlier.firstID && d.firstID != 0 && earlier.firstID != 0:
 		return false
 	case d.stacks[0] == earlier.stacks[0] && d.sameFrames(earlier):
-		return d.isTwinOf(earlier) && !d.isLaterEvent(earlier)
+		return d.isDuplicateOf(earlier) && !d.isLaterEvent(earlier)
 	}
 	// A handler logs a panic and raises it again, or a logger prints a stack and then panics.
 	raisedAfterLogging := !earlier.head.byRuntime && (d.head.byRuntime || d.firstID == earlier.firstID && earlier.Kind == KindTrace)
 	return adjacent && raisedAfterLogging && d.Kind == KindPanic && d.sameFrames(earlier)
 }
 
-// isTwinOf reports whether two crashes read alike, down to the goroutine's number and the arguments.
-func (d *draft) isTwinOf(other *draft) bool {
+// isDuplicateOf reports whether two crashes read alike, down to the goroutine's number and the arguments.
+func (d *draft) isDuplicateOf(other *draft) bool {
 	if d.Message != other.Message || len(d.Frames) == 0 || len(other.Frames) == 0 || d.stacks[0] != other.stacks[0] {
 		return false
 	}
 	return slices.EqualFunc(d.Frames, other.Frames, func(a, b Frame) bool { return a.Func == b.Func && slices.Equal(a.Args, b.Args) })
 }
 
-// isLaterEvent reports whether a crash happened again after its twin.
-func (d *draft) isLaterEvent(twin *draft) bool {
+// isLaterEvent reports whether a crash happened again after its duplicate.
+func (d *draft) isLaterEvent(duplicate *draft) bool {
 	// A restart takes longer than this, and a copy to a second stream does not.
 	const restartTime = 50 * time.Millisecond
 	switch {
@@ -99,14 +99,14 @@ func (d *draft) isLaterEvent(twin *draft) bool {
 		return true
 	case d.Test != "": // test runners repeat a failure in their summary
 		return false
-	case twin.loops:
+	case duplicate.loops:
 		return true
-	case d.clock == 0 || twin.clock == 0:
+	case d.clock == 0 || duplicate.clock == 0:
 		return false
 	case d.head.byRuntime:
-		return (d.clock - twin.clock).Abs() >= restartTime
+		return (d.clock - duplicate.clock).Abs() >= restartTime
 	}
-	return d.clock != twin.clock
+	return d.clock != duplicate.clock
 }
 
 // clockPattern matches a time of day, or zap's seconds since 1970.
@@ -142,23 +142,23 @@ func (r *reader) add(d *draft) {
 	}
 	least := len(r.finished) - 1
 	for i, other := range slices.Backward(r.finished) {
-		if other.worth() < r.finished[least].worth() {
+		if other.priority() < r.finished[least].priority() {
 			least = i
 		}
 	}
-	if d.worth() > r.finished[least].worth() {
+	if d.priority() > r.finished[least].priority() {
 		dropped := r.finished[least]
 		r.finished = append(slices.Delete(r.finished, least, least+1), d)
 		d = dropped
 	}
 	r.explain(stageCount, "past the limit on crashes, one of kind "+string(d.Kind)+" is only counted")
-	r.spent -= d.spent
+	r.bytesUsed -= d.bytesUsed
 	r.omitted++
 	r.warn(limitCrashes)
 }
 
-// worth ranks a crash by what would be lost with it: a repeat least, and then the less grave.
-func (d *draft) worth() int {
+// priority decides which crashes are kept past the limit. Repeats go first, and then the less serious.
+func (d *draft) priority() int {
 	switch {
 	case d.repeated:
 		return 0

@@ -22,37 +22,37 @@ type draft struct {
 
 	firstStep int // its place among the reader's steps
 
-	buckets  []bucket
-	byKey    map[string]int
-	system   *bucket // the runtime's own stack
-	firstID  int     // of the first goroutine
-	accesses int     // how many of the buckets are a race's accesses
-	unkept   int     // goroutines past maxStackBytes
-	spent    int     // of maxStackBytes
+	buckets     []bucket
+	byKey       map[string]int
+	system      *bucket // the runtime's own stack
+	firstID     int     // of the first goroutine
+	accesses    int     // how many of the buckets are a race's accesses
+	countedOnly int     // goroutines past maxStackBytes
+	bytesUsed   int     // of maxStackBytes
 
 	stacks               []string // the repaired text of each stack
 	before, notes, after []string // the log around it, and the runtime's other lines
 	versionLine          string
 	origin               origin
 
-	// What counting needs.
+	// These tell a new occurrence from a second printing.
 	failureAt int           // the first of Frames below the panic machinery
 	clock     time.Duration // when the log says that it happened, or 0
-	twin      *draft        // a later crash that reads the same, and is taken for another printing
-	loops     bool          // its twins are other occurrences
-	settled   bool          // its log has ended
+	duplicate *draft        // a later crash that reads the same, and is taken for another printing
+	loops     bool          // its duplicates are other occurrences
+	logEnded  bool          // its log has ended
 	repeated  bool          // an earlier crash has its frames
 }
 
 // A bucket holds the goroutines with one state and stack.
 type bucket struct {
 	Goroutine
-	part     int // its index in the draft's stacks
-	secondID int
-	uncopied int      // how many of Count have no text
-	listed   []Member // those of them whose numbers are known
-	whole    bool     // it ends in its goroutine's root
-	bare     bool     // a library set it out, not the runtime
+	part        int // its index in the draft's stacks
+	secondID    int
+	withoutText int      // how many of Count have no text
+	listed      []Member // those of them whose numbers are known
+	whole       bool     // it ends in its goroutine's root
+	bare        bool     // a library set it out, not the runtime
 }
 
 // wrapperOf returns a first line's prefix without the arrow with which chi points at the failing frame.
@@ -93,11 +93,11 @@ func (r *reader) closeStack() {
 		r.addCopy(&d.buckets[i])
 		return
 	}
-	if len(s.frames) == 0 && s.heading == traceline.Other || !r.chargeStack() {
+	if len(s.frames) == 0 && s.heading == traceline.Other || !r.reserveStack() {
 		return
 	}
 	text := string(s.text)
-	b := bucket{part: len(d.stacks), uncopied: s.copies, whole: s.whole(), bare: s.byProgram()}
+	b := bucket{part: len(d.stacks), withoutText: s.copies, whole: s.whole(), bare: s.byProgram()}
 	b.Goroutine = r.readStack(text)
 	if s.heading == traceline.Header {
 		b.Members = []Member{{ID: b.ID, Wait: b.Wait}}
@@ -129,30 +129,32 @@ func (r *reader) closeStack() {
 // readStack reads the open stack, whose text is given. The failing stacks of
 // earlier crashes are remembered, since a log may repeat one many thousand times.
 func (r *reader) readStack(text string) Goroutine {
-	const maxRemembered, maxText = 64, 8 << 10
-	g, known := r.remembered[text]
+	const maxCached, maxText = 64, 8 << 10
+	g, known := r.stackCache[text]
 	if !known {
 		var accepted bool
-		if g, accepted = r.stack.repaired(text).read(); !accepted {
+		g, accepted = r.stack.repaired(text).read()
+		if !accepted {
 			r.explain(stageRead, "panicparse refused the stack, so each frame was read alone")
 		}
 		if !r.draft.empty() || len(text) > maxText {
 			return g
 		}
-		if r.remembered == nil || len(r.remembered) == maxRemembered {
-			r.remembered = map[string]Goroutine{}
+		if r.stackCache == nil || len(r.stackCache) == maxCached {
+			r.stackCache = map[string]Goroutine{}
 		}
-		r.remembered[text] = g
+		r.stackCache[text] = g
 	}
-	// Each crash has frames of its own, which its user may change.
-	if g.Frames = slices.Clone(g.Frames); g.CreatedBy != nil {
+	// The caller may change a crash's frames, so they must not be shared with the cache.
+	g.Frames = slices.Clone(g.Frames)
+	if g.CreatedBy != nil {
 		g.CreatedBy = new(*g.CreatedBy)
 	}
 	return g
 }
 
-// chargeStack counts the open stack against the report's memory, and reports whether it fits.
-func (r *reader) chargeStack() bool {
+// reserveStack counts the open stack against the report's memory, and reports whether it fits.
+func (r *reader) reserveStack() bool {
 	const perFrame, perStack = 96, 320 // about the sizes of their values
 	s, d := &r.stack, r.draft
 	cost := len(s.text) + perFrame*len(s.frames) + perStack
@@ -163,15 +165,15 @@ func (r *reader) chargeStack() bool {
 	case mayBeFailing: // logged errors must leave room for what ends the program
 		room, passed = maxStackBytes*5/4, limitReport
 	}
-	if r.spent+cost > room {
+	if r.bytesUsed+cost > room {
 		r.warn(passed)
 		if s.heading == traceline.Header || s.profiled {
-			d.unkept += 1 + s.copies
+			d.countedOnly += 1 + s.copies
 		}
 		return false
 	}
-	r.spent += cost
-	d.spent += cost
+	r.bytesUsed += cost
+	d.bytesUsed += cost
 	return true
 }
 
@@ -180,19 +182,19 @@ func (r *reader) addCopy(b *bucket) {
 	const perText = 32
 	s, d := &r.stack, r.draft
 	b.Count += 1 + s.copies
-	b.uncopied += s.copies
+	b.withoutText += s.copies
 	b.listed = append(b.listed, s.listed[:min(len(s.listed), s.copies)]...)
 	b.Wait = max(b.Wait, waitOf(s.minutes), waitOf(s.copiesMinutes))
-	if r.copiesFull || r.spentOnCopies+len(s.text)+perText > maxCopyBytes || len(s.text) > maxStackText {
+	if r.copiesFull || r.copyBytesUsed+len(s.text)+perText > maxCopyBytes || len(s.text) > maxStackText {
 		r.copiesFull = true
 		r.warn(limitCopies)
-		b.uncopied++
-		if s.heading == traceline.Header && r.chargeMember() {
+		b.withoutText++
+		if s.heading == traceline.Header && r.reserveMember() {
 			b.listed = append(b.listed, s.member())
 		}
 		return
 	}
-	r.spentOnCopies += len(s.text) + perText
+	r.copyBytesUsed += len(s.text) + perText
 	d.stacks = append(d.stacks, string(s.text))
 	if s.heading == traceline.Header {
 		b.Members = append(b.Members, s.member())

@@ -21,8 +21,8 @@ const (
 	raceHeadline = "WARNING: DATA RACE"
 	raceMessage  = "data race"
 	// These follow a number of goroutines that are not written out.
-	copiesWords = " more goroutines with this stack, waiting up to "
-	unkeptWords = " more goroutines with other stacks..."
+	copiesWords      = " more goroutines with this stack, waiting up to "
+	countedOnlyWords = " more goroutines with other stacks..."
 )
 
 // Dump returns the repaired crash in the runtime's own layout. Goroutines with
@@ -48,7 +48,7 @@ func (c *Crash) writeHead(out *strings.Builder) {
 	}
 }
 
-// allGoroutines makes up for a crash that was built with its frames alone.
+// allGoroutines returns the goroutines, or builds them for a crash that was given only frames.
 func (c *Crash) allGoroutines() []Goroutine {
 	if len(c.Goroutines) > 0 || len(c.Frames) == 0 {
 		return c.Goroutines
@@ -114,7 +114,8 @@ func (g *Goroutine) writeStack(out *strings.Builder, bare bool) {
 		if f.Args == nil && withArguments {
 			words = []string{"..."}
 		}
-		if out.WriteString(f.Func); !bare {
+		out.WriteString(f.Func)
+		if !bare {
 			fmt.Fprintf(out, "(%s)", strings.Join(words, ", "))
 		}
 		fmt.Fprintf(out, "\n\t%s:%d\n", cmp.Or(f.File, "??"), f.Line)

@@ -19,18 +19,18 @@ func (r *reader) finishCrash(below []string) {
 	}
 	if d.kept {
 		d.arrange()
-	} else if !r.workOut(d, below) {
-		r.spent -= d.spent
+	} else if !r.interpret(d, below) {
+		r.bytesUsed -= d.bytesUsed
 		return
 	}
 	d.failureAt = d.belowMachinery(nil)
 	d.writeCounts()
 	d.release()
-	r.admit(d)
+	r.addUnlessReprint(d)
 }
 
-// workOut finds what a Report's Text would state, and reports whether the draft is a crash at all.
-func (r *reader) workOut(d *draft, below []string) bool {
+// interpret works out the kind, message, test and version, and reports whether the draft is a crash at all.
+func (r *reader) interpret(d *draft, below []string) bool {
 	d.head = d.announce()
 	r.explainAbove(d)
 	if doubt := d.whyNoCrash(); doubt != "" {
@@ -52,11 +52,11 @@ func (d *draft) isCut(failing *bucket) bool {
 		return !strings.HasPrefix(d.Message, noGoroutines)
 	}
 	// The stacks of a race or a tool's report show no root, but the first is whole if another follows it.
-	followed := (d.Kind == KindRace || d.head.lists && failing.bare) && len(d.stacks) > 1
+	followed := (d.Kind == KindRace || d.head.listsStacks && failing.bare) && len(d.stacks) > 1
 	return !failing.whole && !followed
 }
 
-// release lets go of what only reading needed.
+// release frees the memory that only reading needed.
 func (d *draft) release() {
 	d.above = nil
 	d.lead = ""
@@ -79,7 +79,7 @@ func (d *draft) whyNoCrash() string {
 		return "it has neither frames nor a headline"
 	case d.empty() && !h.certain:
 		return "it has no stack, and any program might print its headline"
-	case len(d.stacks) == 0 && d.unkept > 0:
+	case len(d.stacks) == 0 && d.countedOnly > 0:
 		return "its stacks are past the limit"
 	}
 	return ""
@@ -123,8 +123,8 @@ func (d *draft) arrange() (failing *bucket) {
 		}
 		d.Frames, d.CreatedBy = failing.Frames, failing.CreatedBy
 	}
-	if d.unkept > 0 {
-		d.Goroutines = append(d.Goroutines, Goroutine{Count: d.unkept, State: "not kept"})
+	if d.countedOnly > 0 {
+		d.Goroutines = append(d.Goroutines, Goroutine{Count: d.countedOnly, State: "not kept"})
 	}
 	if d.Kind == KindRace && len(d.buckets) > 1 {
 		d.Previous = d.buckets[1].Frames
@@ -148,7 +148,7 @@ func (d *draft) readSurroundings(below []string) {
 	d.before = d.before[max(0, len(d.before)-3):]
 	d.after = contextLines(below[:min(4, len(below))], d.prefix)
 	if h := findHeadline(below, d.prefix); h.at >= 0 || slices.ContainsFunc(d.after, mentionsPanic) {
-		d.after = nil // they are the next crash's
+		d.after = nil // those lines belong to the next crash
 	}
 	d.after = d.after[:min(2, len(d.after))]
 	for _, s := range contextLines(d.above[min(start+1, len(d.above)):], d.prefix) {
@@ -166,9 +166,9 @@ func contextLines(lines []string, prefix string) []string {
 	return lines
 }
 
-// giveUpOn drops the oldest n unclaimed lines, which no stack followed. A headline
+// flushUnclaimed drops the oldest n unclaimed lines, which no stack followed. A headline
 // among them may still be a crash, whose stack was cut off.
-func (r *reader) giveUpOn(n int) {
+func (r *reader) flushUnclaimed(n int) {
 	const chainGap = 2 // the later panics of a chain follow the first closely
 	last := -chainGap - 1
 	for i, s := range r.unclaimed[:n] {

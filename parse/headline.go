@@ -20,14 +20,14 @@ const (
 
 // A headline says why a stack was printed.
 type headline struct {
-	at        int // the index of its line among those above the stack; -1 for none
-	kind      Kind
-	message   string
-	rule      string // the name of the row that found it
-	text      string // the line without its wrapper
-	byRuntime bool   // the runtime printed it as the program ended, not a logger
-	lists     bool   // a tool printed it, above several stacks with words of its own between them
-	certain   bool   // it is a Go crash even with no stack below it
+	at          int // the index of its line among those above the stack; -1 for none
+	kind        Kind
+	message     string
+	rule        string // the name of the row that found it
+	text        string // the line without its wrapper
+	byRuntime   bool   // the runtime printed it as the program ended, not a logger
+	listsStacks bool   // a tool printed it, above several stacks with words of its own between them
+	certain     bool   // it is a Go crash even with no stack below it
 }
 
 func (h headline) startsProfile() bool { return isProfile(h.message) }
@@ -46,8 +46,8 @@ type headlineForm struct {
 	// label is the part of start that is no part of the message. If the pattern
 	// has a group, that is the message, and if message is set, that is.
 	label, message string
-	// lists is as in a headline.
-	lists bool
+	// listsStacks is copied to the headline.
+	listsStacks bool
 	// example is such a line, and want its message.
 	example, want string
 }
@@ -87,11 +87,11 @@ var headlineForms = []headlineForm{
 		example: "goroutineleak profile: total 1", want: "goroutineleak profile",
 	},
 	{
-		name: "goleak", kind: KindDump, start: leakMessage + ":", message: leakMessage, lists: true,
+		name: "goleak", kind: KindDump, start: leakMessage + ":", message: leakMessage, listsStacks: true,
 		example: "    press_test.go:27: found unexpected goroutines:", want: "found unexpected goroutines",
 	},
 	{
-		name: "go-deadlock", kind: KindDeadlock, start: lockMessage + ":", pattern: regexp.MustCompile(`^(POTENTIAL DEADLOCK(?:: \w+ locking)?)`), lists: true,
+		name: "go-deadlock", kind: KindDeadlock, start: lockMessage + ":", pattern: regexp.MustCompile(`^(POTENTIAL DEADLOCK(?:: \w+ locking)?)`), listsStacks: true,
 		example: "POTENTIAL DEADLOCK: Inconsistent locking. saw this ordering in one goroutine:", want: "POTENTIAL DEADLOCK: Inconsistent locking",
 	},
 	{
@@ -133,7 +133,7 @@ func readHeadline(s string) (headline, bool) {
 				message = match[1]
 			}
 		}
-		return headline{kind: form.kind, message: message, rule: form.name, text: s, byRuntime: true, lists: form.lists}, true
+		return headline{kind: form.kind, message: message, rule: form.name, text: s, byRuntime: true, listsStacks: form.listsStacks}, true
 	}
 	return headline{}, false
 }
@@ -193,7 +193,7 @@ func readGluedHeadline(s string, below []string, prefix string) (headline, bool)
 		case len(rest) > 0:
 			return h, isRuntimeNote(rest[0])
 		}
-		// After a word or a clock, it is a logger's sentence.
+		// If a word or a clock comes before it, a logger wrote it and not the runtime.
 		return h, !endsInWord(s[:at]) && !isLogLine(payload(s, prefix))
 	}
 	return headline{}, false

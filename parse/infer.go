@@ -5,17 +5,17 @@ import (
 	"strings"
 )
 
-// A clue is a frame of the runtime that tells a failure whose headline is missing.
+// A messageClue is a frame of the runtime that tells a failure whose headline is missing.
 // debug.SetCrashOutput writes none for a fatal error, and Go's telemetry none at all.
-type clue struct {
+type messageClue struct {
 	// function ends the name of one of a stack's innermost standard frames.
 	function string
 	kind     Kind
 	message  string
 }
 
-// clues are tried in this order. Those of fatal errors count only below a frame that throws one.
-var clues = []clue{
+// messageClues are tried in this order. Those of fatal errors count only below a frame that throws one.
+var messageClues = []messageClue{
 	{"runtime.newstack", KindFatal, "stack overflow"},
 	{"runtime.sysMapOS", KindFatal, "runtime: out of memory"},
 	{"runtime.sysMap", KindFatal, "runtime: out of memory"},
@@ -49,7 +49,7 @@ func inferMessage(kind Kind, frames []Frame) string {
 		frames = frames[afterLastPanic(frames, Frame.raisesPanic):]
 	}
 	frames = frames[:len(frames)-len(skipStandard(frames))]
-	for _, c := range clues {
+	for _, c := range messageClues {
 		if c.kind == kind && slices.ContainsFunc(frames, func(f Frame) bool { return strings.HasSuffix(f.Func, c.function) }) {
 			return c.message
 		}

@@ -36,15 +36,15 @@ func (c *Crash) facts() []fact {
 // writeCounts notes in the text the goroutines that have none of their own.
 func (d *draft) writeCounts() {
 	for _, b := range d.buckets {
-		if b.uncopied > 0 {
+		if b.withoutText > 0 {
 			var lines strings.Builder
-			lines.WriteString(copiesLine(b.uncopied, b.Wait))
+			lines.WriteString(copiesLine(b.withoutText, b.Wait))
 			writeMembers(&lines, b.listed)
 			d.stacks[b.part] += lines.String()
 		}
 	}
-	if d.unkept > 0 {
-		d.stacks = append(d.stacks, fmt.Sprintf("...%d%s\n", d.unkept, unkeptWords))
+	if d.countedOnly > 0 {
+		d.stacks = append(d.stacks, fmt.Sprintf("...%d%s\n", d.countedOnly, countedOnlyWords))
 	}
 }
 
@@ -177,7 +177,8 @@ func (r *reader) readKeptLine(s string) {
 	switch {
 	case k.section == atHeadline && d != nil:
 		k.section = inMessage
-		if d.Message = raceMessage; d.Kind != KindRace {
+		d.Message = raceMessage
+		if d.Kind != KindRace {
 			d.Message = strings.Clone(clip(strings.TrimPrefix(s, traceline.TrimRight(headlinePrefixes[d.Kind])), maxMessage+1))
 			d.Message = strings.TrimPrefix(d.Message, " ")
 		}
@@ -191,7 +192,8 @@ func (r *reader) readKeptLine(s string) {
 			k.record += s + "\n"
 		}
 	case strings.HasPrefix(s, contextMark):
-		if k.section = inStacks; len(k.context) < 8 {
+		k.section = inStacks
+		if len(k.context) < 8 {
 			k.context = append(k.context, strings.Clone(clip(s[len(contextMark):], maxContext)))
 		}
 	case d == nil:

@@ -9,7 +9,7 @@ import (
 
 const (
 	// maxCrashes is a long crash loop. Past it, only crashes unlike the others
-	// are kept, up to twice as many, and past that the graver take the others' places.
+	// are kept, up to twice as many, and past that more serious crashes replace less serious ones.
 	maxCrashes = 100
 	// maxFrames is ten times what the runtime prints of one goroutine.
 	maxFrames = 1000

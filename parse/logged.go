@@ -96,7 +96,8 @@ func recordMessage(s string) (message string, ok bool) {
 			rank = 0 // whatever its key
 		}
 		// Of several records on a line, the last is the stack's.
-		if ok = ok || rank >= 0; rank >= 0 && rank <= best && field.Raw != "" {
+		ok = ok || rank >= 0
+		if rank >= 0 && rank <= best && field.Raw != "" {
 			message, best = field.Value(), rank
 		}
 	}

@@ -65,16 +65,16 @@ func (l *Logs) readOne(log io.Reader) (*Report, error) {
 	return l.Report(), nil
 }
 
-// endLog settles what only a log's end can, and forgets all that the next log must not see.
+// endLog finishes the log's crashes, and resets the state that must not reach the next log.
 func (r *reader) endLog(failures bool) {
 	r.endPassage()
 	r.endTests(failures)
 	r.flushSteps()
 	for _, d := range r.finished {
-		if !d.kept && !d.settled && d.Version == "" {
+		if !d.kept && !d.logEnded && d.Version == "" {
 			d.Version, d.versionLine = r.versions.stated(&d.Crash)
 		}
-		d.settled = true
+		d.logEnded = true
 	}
 	r.versions, r.tests = versions{}, testlog.Log{}
 	r.kept = nil

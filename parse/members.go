@@ -36,15 +36,15 @@ func writeMembers(out *strings.Builder, members []Member) {
 // readMembers adds the goroutines of such a line to the open stack.
 func (r *reader) readMembers(s string) {
 	for word := range strings.FieldsSeq(strings.TrimSuffix(s[len(membersWords):], "...")) {
-		if id, rest, ok := traceline.Number(word); ok && r.chargeMember() {
+		if id, rest, ok := traceline.Number(word); ok && r.reserveMember() {
 			minutes, _, _ := traceline.Number(strings.TrimPrefix(rest, ":"))
 			r.stack.listed = append(r.stack.listed, Member{ID: id, Wait: waitOf(minutes)})
 		}
 	}
 }
 
-// chargeMember reports whether the report has room for the number of one more goroutine.
-func (r *reader) chargeMember() bool {
+// reserveMember reports whether the report has room for the number of one more goroutine.
+func (r *reader) reserveMember() bool {
 	if r.members == maxMembers {
 		r.warn(limitMembers)
 		return false

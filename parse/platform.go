@@ -64,7 +64,7 @@ func (d *draft) readPlatform(below []string) {
 	d.OS, d.Arch = cmp.Or(d.OS, d.versions.os), cmp.Or(d.Arch, d.versions.arch)
 }
 
-// readRoot leaves the system alone: a GOROOT names the machine that built the program.
+// readRoot takes the Go version from a GOROOT. It takes no system, since that would be the build machine's.
 func (d *draft) readRoot(root string) {
 	if !strings.Contains(root, "1.") {
 		return

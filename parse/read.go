@@ -27,15 +27,15 @@ type reader struct {
 	unclaimed  []string // the lines since the last that belonged to a stack
 	stack      stack
 	draft      *draft
-	remembered map[string]Goroutine // by their text
+	stackCache map[string]Goroutine // by the stack's text
 	finished   []*draft
 	versions   versions
 	restart    bool // a program has started since the last crash
 	language   string
 
-	spent, spentOnCopies int // of maxStackBytes and maxCopyBytes
-	copiesFull           bool
-	members              int // of maxMembers
+	bytesUsed, copyBytesUsed int // of maxStackBytes and maxCopyBytes
+	copiesFull               bool
+	members                  int // of maxMembers
 	cuts
 
 	tests           testlog.Log
@@ -62,7 +62,7 @@ func (r *reader) Passage(p sift.Passage) {
 		lines, records := unwrap.Lines(text, func(pass string) { r.explain(stageUnwrap, pass) })
 		for at := 0; at < len(lines); {
 			taken := r.scanLine(lines[at:])
-			r.noteHolder(records, at, at+taken)
+			r.noteRecords(records, at, at+taken)
 			at += taken
 		}
 		if r.language == "" && r.draft == nil && len(r.finished) == 0 {
@@ -97,5 +97,5 @@ func (r *reader) note(line string) {
 
 func (r *reader) endPassage() {
 	r.finishCrash(r.unclaimed)
-	r.giveUpOn(len(r.unclaimed))
+	r.flushUnclaimed(len(r.unclaimed))
 }

@@ -30,8 +30,8 @@ type origin struct {
 	kept string
 }
 
-// noteHolder takes the records of the lines that were just scanned, if those gave the crash its first frame.
-func (r *reader) noteHolder(records map[int]*unwrap.Record, from, to int) {
+// noteRecords takes the records of the lines that were just scanned, if those gave the crash its first frame.
+func (r *reader) noteRecords(records map[int]*unwrap.Record, from, to int) {
 	d := r.draft
 	if d == nil || d.origin.found || d.empty() && len(r.stack.frames) == 0 {
 		return
@@ -44,7 +44,8 @@ func (r *reader) noteHolder(records map[int]*unwrap.Record, from, to int) {
 	}
 }
 
-// noteAnnouncement leaves out the line above what the runtime or debug.PrintStack has printed, which may be hours older.
+// noteAnnouncement keeps the line with which a logger announced the crash. If the runtime or
+// debug.PrintStack printed the stack, the line above it may be hours older, so none is kept.
 func (d *draft) noteAnnouncement() {
 	h := d.head
 	byLogger := !h.byRuntime && (h.kind == KindPanic || !d.empty() && d.buckets[0].bare)
@@ -59,7 +60,7 @@ func (d *draft) noteAnnouncement() {
 	}
 }
 
-// recordText returns the lines that keep a crash's record. The program's own words come before a shipper's.
+// recordText returns the lines that keep a crash's record. The program's own fields win over a shipper's.
 func (d *draft) recordText() string {
 	o := &d.origin
 	if d.kept || o.announcement == "" && o.records == nil && d.prefix == "" {
@@ -104,7 +105,7 @@ func recordFields(line string) (fields []logrecord.Field) {
 	return fields
 }
 
-// jsonFields returns none for a line of several records, since nothing tells which is the crash's.
+// jsonFields reads a JSON record. It returns nothing for a line of several records, since any of them may be the crash's.
 func jsonFields(line string) []logrecord.Field {
 	before, _, _ := strings.Cut(line, `"`)
 	opening := strings.TrimRight(before, " ")

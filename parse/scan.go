@@ -20,7 +20,8 @@ func (r *reader) scanLine(lines []string) (taken int) {
 	}
 	line := traceline.Read(s)
 	if line.Kind != traceline.Header && !r.isRuntimesFrame(&line, lines) {
-		if taken = r.readOtherLayout(lines); taken > 0 {
+		taken = r.readOtherLayout(lines)
+		if taken > 0 {
 			return taken
 		}
 	}
@@ -30,7 +31,8 @@ func (r *reader) scanLine(lines []string) (taken int) {
 			return 1
 		}
 	case traceline.Header, traceline.Access, traceline.System, traceline.Origin:
-		if taken = r.readCopy(&line, lines[1:]); taken > 0 {
+		taken = r.readCopy(&line, lines[1:])
+		if taken > 0 {
 			r.explain(stageScan, "copy of an earlier stack", s)
 		} else {
 			r.readHeading(&line, s)
@@ -61,7 +63,7 @@ func (r *reader) addUnclaimed(s string) {
 	}
 	if len(r.unclaimed) >= 2*maxAbove {
 		r.finishCrash(r.unclaimed)
-		r.giveUpOn(maxAbove)
+		r.flushUnclaimed(maxAbove)
 	}
 	r.unclaimed = append(r.unclaimed, clip(s, maxMessage+traceline.MaxName))
 }
@@ -276,7 +278,8 @@ func (r *reader) mayFollowRoot(call *traceline.Line) bool {
 // textLines returns the lines that are not blank, without their wrapper.
 func textLines(lines []string, prefix string) (text []string) {
 	for _, s := range lines {
-		if s = payload(s, prefix); s != "" {
+		s = payload(s, prefix)
+		if s != "" {
 			text = append(text, s)
 		}
 	}
@@ -303,8 +306,8 @@ func (r *reader) applyElision(s string) bool {
 		r.stack.copies, r.stack.copiesMinutes = min(n, maxCount), minutes
 	case strings.HasPrefix(s, membersWords):
 		r.readMembers(s)
-	case numbered && rest == unkeptWords && r.draft != nil:
-		r.draft.unkept += min(n, maxCount)
+	case numbered && rest == countedOnlyWords && r.draft != nil:
+		r.draft.countedOnly += min(n, maxCount)
 	default:
 		return false
 	}

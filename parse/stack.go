@@ -119,7 +119,8 @@ func (r *reader) addFrame(call, location *traceline.Line) {
 	if len(s.frames) == 0 {
 		s.first = name
 	}
-	if s.created = call.Kind == traceline.CreatedBy; !s.created {
+	s.created = call.Kind == traceline.CreatedBy
+	if !s.created {
 		s.last = name
 	}
 	s.prefix = call.Prefix
@@ -139,14 +140,15 @@ func (s *stack) awaitsFrames() bool { return s.open && len(s.frames) == 0 }
 
 func (s *stack) extendKey(function, file string, line int, created bool) {
 	key := append(append(append(append(s.key, 0), function...), 0), file...)
-	if key = binary.AppendUvarint(append(key, 0), uint64(line)); created {
+	key = binary.AppendUvarint(append(key, 0), uint64(line))
+	if created {
 		key = append(key, 1)
 	}
 	s.key = key
 }
 
 // restoreAsterisk repairs a receiver whose asterisk Markdown took for emphasis, and dropped or made an underscore.
-// The runtime puts parentheses around no other kind.
+// The runtime puts only pointer receivers in parentheses, so the asterisk is certain.
 func restoreAsterisk(name string) string {
 	i := strings.IndexByte(name, '(')
 	if i < 0 || i+1 == len(name) || name[i+1] == '*' {
@@ -160,7 +162,8 @@ func restoreAsterisk(name string) string {
 }
 
 func (s *stack) addAncestor(heading string) {
-	if s.ancestor = true; !s.full() {
+	s.ancestor = true
+	if !s.full() {
 		s.write(strings.TrimSuffix(heading, ":") + ":\n")
 	}
 }

@@ -106,7 +106,7 @@ func holdsStack(s string) bool {
 	if header, _ := traceline.FindHeader(s[:first]); header.Kind == traceline.Header {
 		return true
 	}
-	// One of two locations may be the logging call's.
+	// Two locations are too few: one may be where the logger was called.
 	return strings.Count(s, ".go:") > 2 || strings.Contains(s, `\n\t`)
 }
 
@@ -125,7 +125,7 @@ func readPlainLine(s string, signed bool) logline.Line {
 		return logline.Line{Kind: logline.Frame}
 	case line.Kind == traceline.Header, line.Kind == traceline.Access, line.Kind == traceline.Origin, line.Kind == traceline.System:
 		return logline.Line{Kind: logline.Waiting, Goroutine: line.Number}
-	case holdsHeadline(s) && !strings.Contains(s, "[signal "): // that one only adds to the headline above it
+	case holdsHeadline(s) && !strings.Contains(s, "[signal "): // a signal's line only adds to the headline above it
 		return logline.Line{Kind: logline.Headline}
 	case line.Kind == traceline.Call, line.Kind == traceline.CreatedBy:
 		return logline.Line{Kind: logline.Call}

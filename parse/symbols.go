@@ -124,7 +124,8 @@ func packageOfFile(file, goroot string) string {
 		dir = below
 	case isAbsolute(dir) || strings.HasPrefix(dir, ".."):
 		// Only the last directory is the same wherever the program was built.
-		if dir = path.Base(dir); isStandardPath(dir) {
+		dir = path.Base(dir)
+		if isStandardPath(dir) {
 			dir = "_/" + dir // as the go command names a package outside GOPATH
 		}
 	}

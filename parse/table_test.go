@@ -66,7 +66,7 @@ func TestEachAnnouncer(t *testing.T) {
 }
 
 func TestEachClue(t *testing.T) {
-	for _, c := range clues {
+	for _, c := range messageClues {
 		raised := "runtime.gopanic"
 		if c.kind == KindFatal {
 			raised = "runtime.throw"

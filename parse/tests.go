@@ -25,7 +25,7 @@ func hasKeptStart(text []byte) bool {
 	return len(text) >= len(keptStart) && string(text[:len(keptStart)]) == keptStart
 }
 
-// endTests holds a log's crashes against its tests' results, and takes up the failures that they leave unexplained.
+// endTests compares a log's crashes with its test results, and records the failures that no crash explains.
 func (r *reader) endTests(asCrashes bool) {
 	results := r.tests.End()
 	if results.Cut {
@@ -37,10 +37,10 @@ func (r *reader) endTests(asCrashes bool) {
 	var crashes []*draft
 	r.finished = slices.DeleteFunc(r.finished, func(d *draft) bool {
 		switch {
-		case d.kept || d.settled:
-		case d.wasSurvived(results):
+		case d.kept || d.logEnded:
+		case d.wasHarmless(results):
 			r.explain(stageCount, "no crash: "+d.Test+" printed it and passed, and another test failed")
-			r.spent -= d.spent
+			r.bytesUsed -= d.bytesUsed
 			return true
 		default:
 			d.takeOutcome(results.Failures)
@@ -65,14 +65,14 @@ func (r *reader) endTests(asCrashes bool) {
 	}
 }
 
-// wasSurvived reports whether a test printed a panic on purpose, or at least without harm.
-func (d *draft) wasSurvived(results testlog.Results) bool {
+// wasHarmless reports whether a test printed a panic on purpose, or at least without harm.
+func (d *draft) wasHarmless(results testlog.Results) bool {
 	// In a race or a hang, the goroutine may be left over from a test that is long done.
 	ofItsTest := d.Test != "" && (d.Kind == KindPanic || d.Kind == KindTrace)
 	return ofItsTest && results.Passed(d.TestPackage(), d.Test, d.head.byRuntime)
 }
 
-// takeOutcome notes what the failures that a crash accounts for say of it.
+// takeOutcome copies the fuzz input and the result of retries from the crash's failed tests.
 func (d *draft) takeOutcome(failures []testlog.Failure) {
 	retried, stands := false, false
 	for _, f := range failures {

@@ -22,7 +22,7 @@ var runtimeError = regexp.MustCompile(`^(?:runtime error: (?:invalid memory addr
 // screenGap is more spaces than a sentence has. What follows them is left over on a terminal's line.
 const screenGap = "          "
 
-// trimValue cuts from a logged panic's value what followed it on its line.
+// trimValue removes the text that followed a logged panic's value on its line.
 func trimValue(s string) string {
 	if known := runtimeError.FindString(s); known != "" {
 		return known
@@ -53,7 +53,8 @@ var requestLine = regexp.MustCompile(`^[A-Z]+ \S+ HTTP/\d`)
 func valueBelow(lines []string, prefix string) string {
 	var paragraph []string
 	for _, s := range slices.Backward(lines) {
-		if s = payload(s, prefix); s != "" && !isStackLabel(s) && !isRemark(s) && !hasLocation(s) && !isRuntimeNote(s) {
+		s = payload(s, prefix)
+		if s != "" && !isStackLabel(s) && !isRemark(s) && !hasLocation(s) && !isRuntimeNote(s) {
 			paragraph = append(paragraph, s)
 		} else if len(paragraph) > 0 {
 			break

@@ -47,19 +47,20 @@ var (
 	platformPair = regexp.MustCompile(`\b(linux|darwin|windows|freebsd|openbsd|netbsd|android)[/_-](amd64|arm64|arm|386|ppc64le|s390x|riscv64)\b`)
 	// fillers may stand between a name and its version.
 	fillers = setOf("version ver v is starting started start up running build release gitversion info with the of msg message level main new what which are you using do did use your")
-	// others are what a log gives the version of, besides its program's.
-	others = setOf(`go golang goversion toolchain runtime os kernel linux ubuntu debian alpine macos darwin windows runner image git
+	// otherPrograms are things whose versions often show in another program's log.
+	otherPrograms = setOf(`go golang goversion toolchain runtime os kernel linux ubuntu debian alpine macos darwin windows runner image git
 		api protocol schema grpc http tls sdk client cluster latest available to from
 		kubernetes docker containerd postgres postgresql mysql mysqld mariadb redis mongodb nginx node npm python java systemd gcc`)
-	// selves are what a program calls itself in place of its name.
-	selves = setOf("app application server service daemon agent worker controller manager operator binary program cli")
+	// genericNames are words that a program uses for itself in place of its name.
+	genericNames = setOf("app application server service daemon agent worker controller manager operator binary program cli")
 )
 
 // read notes any version that a line of the log gives.
 func (v *versions) read(s string) {
 	s = s[:min(len(s), 2048)]
 	label := v.label
-	if v.label = ""; !hasVersionNumber(s) {
+	v.label = ""
+	if !hasVersionNumber(s) {
 		if strings.HasPrefix(s, "```") {
 			v.label = label
 		} else if len(s) < 100 && containsAny(s, "ersion") && !isLogLine(s) {
@@ -89,7 +90,7 @@ func (v *versions) read(s string) {
 		c.doubtful = inPath || !labelled && !c.starts && !prominent
 		c.field = !isLogLine(s) && (labelled || start <= maxPathInField)
 		c.labelled = labelled
-		ofOther := len(c.names) > 0 && others[c.names[0]] && !c.starts && !labelled
+		ofOther := len(c.names) > 0 && otherPrograms[c.names[0]] && !c.starts && !labelled
 		if ofOther || c.doubtful && len(c.names) == 0 {
 			continue
 		}
@@ -115,7 +116,8 @@ func namesBefore(s string) (names []string) {
 		if isDigit(word[0]) || len(names) == maxNames {
 			break
 		}
-		if word = strings.TrimSuffix(word, "version"); len(word) > 1 && !fillers[word] {
+		word = strings.TrimSuffix(word, "version")
+		if len(word) > 1 && !fillers[word] {
 			names = append(names, word)
 		}
 	}

@@ -29,7 +29,8 @@ func (v *versions) of(c *Crash) (version, line string) {
 			if !strings.HasPrefix(f.Func, "main.") {
 				continue
 			}
-			if _, version = f.Module(); isVersion(version) {
+			_, version = f.Module()
+			if isVersion(version) {
 				return version, ""
 			}
 		}
@@ -90,11 +91,11 @@ func (n *programNames) rank(c claim) rank {
 		return namedAndStarts
 	case ours:
 		return named
-	case n.isOthers(name), selves[name] && len(c.names) > 1 && n.isOthers(c.names[1]):
+	case n.isOtherProgram(name), genericNames[name] && len(c.names) > 1 && n.isOtherProgram(c.names[1]):
 		return notOurs
 	case c.starts && slices.ContainsFunc(c.names, func(name string) bool { return n.words[name] || n.hosts[name] }):
 		return named
-	case (name == "" || selves[name]) && (c.starts || c.field && c.labelled && len(c.names) <= 1):
+	case (name == "" || genericNames[name]) && (c.starts || c.field && c.labelled && len(c.names) <= 1):
 		return unnamed
 	case c.starts:
 		return somethingStarts
@@ -102,15 +103,16 @@ func (n *programNames) rank(c claim) rank {
 	return notOurs
 }
 
-func (n *programNames) isOthers(name string) bool {
-	return (others[name] || n.dependencies[name]) && !n.words[name]
+func (n *programNames) isOtherProgram(name string) bool {
+	return (otherPrograms[name] || n.dependencies[name]) && !n.words[name]
 }
 
 // endsInFullName reports whether the words nearest to a version spell the program's name, however they are spaced.
 func (n *programNames) endsInFullName(nearestFirst []string) bool {
 	spelt := ""
 	for _, word := range nearestFirst {
-		if spelt = word + spelt; slices.Contains(n.full, spelt) {
+		spelt = word + spelt
+		if slices.Contains(n.full, spelt) {
 			return true
 		}
 	}
@@ -141,7 +143,7 @@ func (n *programNames) addOwn(importPath string) {
 	words := wordsOf(importPath)
 	n.full = append(n.full, strings.Join(words, ""))
 	// "orchard-cli" is also called "orchard", but "git-orchard" is a plug-in of git.
-	isPlugin := len(words) > 1 && slices.ContainsFunc(words[1:], func(word string) bool { return !selves[word] && word != "go" && word != "core" })
+	isPlugin := len(words) > 1 && slices.ContainsFunc(words[1:], func(word string) bool { return !genericNames[word] && word != "go" && word != "core" })
 	for i, word := range words {
 		if i == 0 && isPlugin {
 			n.hosts[word] = true

@@ -19,11 +19,13 @@ func (r *Repo) HasFix(ctx context.Context, build, fix string) (has, known bool, 
 	}
 	b, found := r.release(build)
 	if !found {
-		if b, found, err = r.resolve(ctx, build); err != nil || !found {
+		b, found, err = r.resolve(ctx, build)
+		if err != nil || !found {
 			return false, false, err
 		}
 	}
-	if has, err = r.contains(ctx, b.Commit, fixed.Commit); err != nil {
+	has, err = r.contains(ctx, b.Commit, fixed.Commit)
+	if err != nil {
 		return false, false, err
 	}
 	r.fixes.Add(question, has)

@@ -58,8 +58,9 @@ func BenchmarkFindReleases(b *testing.B) {
 		repo := must(source.Open(b.Context(), dir))
 		grew = max(grew, heapGrowth(func() {
 			start := time.Now()
-			found := sight(b, repo, sample.Text("nil-author", "v1.0.0"), "").Found
-			if finding += time.Since(start); !slices.Contains(found.Releases(), "v1.200.0") || len(found.Statements) != 1 {
+			found := locate(b, repo, sample.Text("nil-author", "v1.0.0"), "").Found
+			finding += time.Since(start)
+			if !slices.Contains(found.Releases(), "v1.200.0") || len(found.Statements) != 1 {
 				b.Fatalf("got %+v", found)
 			}
 		}))

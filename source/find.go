@@ -97,7 +97,8 @@ func (r *Repo) Find(ctx context.Context, c *parse.Crash, f *cluster.Fingerprint,
 		return nil, err
 	}
 	if frame := f.StatementFrame(opts); frame != nil && len(found.Builds) > 0 {
-		if found.Statements, err = r.statements(ctx, found.Builds, c, *frame); err != nil {
+		found.Statements, err = r.statements(ctx, found.Builds, c, *frame)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -153,16 +154,16 @@ func keyOf(c *parse.Crash, f *cluster.Fingerprint, opts cluster.Options) finding
 	if c.CreatedBy != nil {
 		addFrames(*c.CreatedBy)
 	}
-	for _, g := range bystanders(c, f) {
+	for _, g := range otherGoroutines(c, f) {
 		addFrames(g.Frames...)
 	}
 	return sha256.Sum256(text)
 }
 
-// bystanders returns the other goroutines whose frames help to find the build.
+// otherGoroutines returns the other goroutines whose frames help to find the build.
 // They differ from crash to crash, so they are left out where a stated build
 // only has to be checked. The first goroutine of a dump may tell nothing.
-func bystanders(c *parse.Crash, f *cluster.Fingerprint) []parse.Goroutine {
+func otherGoroutines(c *parse.Crash, f *cluster.Fingerprint) []parse.Goroutine {
 	const most = 32
 	stated := f.Version != "" || f.Commit != ""
 	if len(c.Goroutines) < 2 || stated && c.Kind != parse.KindDump {
@@ -174,7 +175,7 @@ func bystanders(c *parse.Crash, f *cluster.Fingerprint) []parse.Goroutine {
 // findBuilds believes the stated build if it fits, and otherwise searches.
 func (r *Repo) findBuilds(ctx context.Context, c *parse.Crash, f *cluster.Fingerprint, modules []string) (*Finding, error) {
 	clues := cluesOf(c, modules)
-	for _, g := range bystanders(c, f) {
+	for _, g := range otherGoroutines(c, f) {
 		clues = appendClues(clues, g.Frames, g.CreatedBy, modules)
 	}
 	if len(clues) == 0 {
@@ -229,7 +230,8 @@ func (r *Repo) statedBuilds(ctx context.Context, f *cluster.Fingerprint, clues [
 		}
 		b, found := r.release(name)
 		if !found {
-			if b, found, err = r.resolve(ctx, cmp.Or(version.Commit(name), name)); err != nil {
+			b, found, err = r.resolve(ctx, cmp.Or(version.Commit(name), name))
+			if err != nil {
 				return nil, "", err
 			}
 			if i := slices.IndexFunc(r.releases, func(release Build) bool { return release.Commit == b.Commit }); i >= 0 {
@@ -238,7 +240,7 @@ func (r *Repo) statedBuilds(ctx context.Context, f *cluster.Fingerprint, clues [
 		}
 		if found {
 			builds = append(builds, b)
-		} else if note == "" && (name == f.Commit || name == f.Version) { // a path's may be of a module with tags of its own
+		} else if note == "" && (name == f.Commit || name == f.Version) { // a version in a path may be a nested module's, with tags of its own
 			note = fmt.Sprintf("The repository has no tag or commit %s.", name)
 		}
 	}
@@ -260,7 +262,8 @@ func (r *Repo) search(ctx context.Context, stated []Build, clues []clue) ([]Buil
 	if onlyHead := len(fits) == 1 && fits[0].Build == r.head; err != nil || len(fits) > 0 && !onlyHead || r.head.Commit == "" {
 		return best(fits), skipped, err
 	}
-	if builds, err = r.recentCommits(ctx, clues); err != nil {
+	builds, err = r.recentCommits(ctx, clues)
+	if err != nil {
 		return nil, nil, err
 	}
 	fits, skippedLater, err := r.fitting(ctx, builds, clues)

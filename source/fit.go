@@ -80,7 +80,7 @@ func isOwnGo(f parse.Frame, modules []string) bool {
 	return f.Line > 0 && strings.HasSuffix(f.File, ".go") && f.Own(modules)
 }
 
-// perhapsForeign reports whether a clue may be of a program that uses the project.
+// perhapsForeign reports whether a clue may come from another program that imports the project.
 func (c clue) perhapsForeign() bool {
 	return c.symbol.Package == "main" || c.symbol.Package == "command-line-arguments"
 }

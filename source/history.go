@@ -35,20 +35,20 @@ type History struct {
 	Owners  []string
 }
 
-// Sighting is a crash with what was found about it.
-type Sighting struct {
+// Located is a crash with what the repository says about it.
+type Located struct {
 	Found *Finding
 	// Frames holds its own frames, the one at fault first.
 	Frames []parse.Frame
 }
 
-// Sight finds a crash, and lists its own frames from the one at fault outwards.
-func (r *Repo) Sight(ctx context.Context, c *parse.Crash, f *cluster.Fingerprint, opts cluster.Options) (Sighting, error) {
+// Locate finds a crash, and lists its own frames from the one at fault outwards.
+func (r *Repo) Locate(ctx context.Context, c *parse.Crash, f *cluster.Fingerprint, opts cluster.Options) (Located, error) {
 	found, err := r.Find(ctx, c, f, opts)
 	if err != nil {
-		return Sighting{}, err
+		return Located{}, err
 	}
-	seen, opts := Sighting{Found: found}, r.Options(opts, f)
+	seen, opts := Located{Found: found}, r.Options(opts, f)
 	fault := faultOf(f, opts)
 	if fault == nil {
 		return seen, nil
@@ -60,14 +60,15 @@ func (r *Repo) Sight(ctx context.Context, c *parse.Crash, f *cluster.Fingerprint
 }
 
 // History looks into a bug's past, given its first and its newest crash.
-func (r *Repo) History(ctx context.Context, first, newest Sighting) (History, error) {
+func (r *Repo) History(ctx context.Context, first, newest Located) (History, error) {
 	key := fmt.Sprint(first.key(), newest.key())
 	if h, ok := r.history.Get(key); ok {
 		return h, nil
 	}
 	var h History
 	var err error
-	if h.Suspects, err = r.suspects(ctx, first); err != nil {
+	h.Suspects, err = r.suspects(ctx, first)
+	if err != nil {
 		return History{}, err
 	}
 	if len(newest.Frames) > 0 {
@@ -79,7 +80,7 @@ func (r *Repo) History(ctx context.Context, first, newest Sighting) (History, er
 	return h, nil
 }
 
-func (s Sighting) key() string {
+func (s Located) key() string {
 	key := fmt.Sprint(s.Found.Builds)
 	for _, f := range s.Frames {
 		key += fmt.Sprint(f.File, f.Line)
@@ -87,15 +88,17 @@ func (s Sighting) key() string {
 	return key
 }
 
-func (r *Repo) addLineHistory(ctx context.Context, h *History, newest Sighting) error {
+func (r *Repo) addLineHistory(ctx context.Context, h *History, newest Located) error {
 	code, err := r.Code(ctx, newest.Found, newest.Frames[0])
 	if err != nil || code == nil {
 		return err
 	}
-	if h.Owners, err = r.owners(ctx, code.Path); err != nil {
+	h.Owners, err = r.owners(ctx, code.Path)
+	if err != nil {
 		return err
 	}
-	if h.LastChange, err = r.lastChange(ctx, code); err != nil {
+	h.LastChange, err = r.lastChange(ctx, code)
+	if err != nil {
 		return err
 	}
 	h.Fix, h.FixedIn, err = r.laterChange(ctx, code.Build, code.spot.describe())
@@ -113,7 +116,7 @@ func (r *Repo) log(ctx context.Context, args ...string) (commits []Commit, err e
 	return commits, err
 }
 
-// lastChange passes over changes of spacing, and moves of the line.
+// lastChange returns the commit that wrote a line. It ignores commits that only moved or respaced it.
 func (r *Repo) lastChange(ctx context.Context, c *Code) (*Commit, error) {
 	out, err := r.git(ctx, "blame", "--porcelain", "--no-textconv", "--ignore-revs-file=", "-w", "-M", fmt.Sprintf("-L%d,%[1]d", c.Line), c.Build.Commit, "--", c.Path)
 	if err != nil {
@@ -129,7 +132,7 @@ func (r *Repo) lastChange(ctx context.Context, c *Code) (*Commit, error) {
 
 // suspects lists the commits that touched a stack's innermost functions between
 // its earliest build and the release before that.
-func (r *Repo) suspects(ctx context.Context, first Sighting) ([]Commit, error) {
+func (r *Repo) suspects(ctx context.Context, first Located) ([]Commit, error) {
 	const maxFunctions, most = 5, "--max-count=5"
 	if len(first.Found.Builds) == 0 {
 		return nil, nil
@@ -214,7 +217,8 @@ func (r *Repo) buildsAfter(ctx context.Context, from Build) ([]Build, error) {
 		later = slices.DeleteFunc(slices.Clone(r.releases[i+1:]), func(b Build) bool { return b.date.Before(from.date) })
 	} else {
 		var err error
-		if later, err = r.releasesContaining(ctx, from.Commit); err != nil {
+		later, err = r.releasesContaining(ctx, from.Commit)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -231,11 +235,13 @@ func (r *Repo) follow(ctx context.Context, s statement.Statement, to Build) (nex
 	if err != nil {
 		return next, false, err
 	}
-	if next, found = findIn(files, s); found {
+	next, found = findIn(files, s)
+	if found {
 		return next, true, nil
 	}
 	files, all, err := r.filesWith(ctx, to, s.Path, s.Text)
-	if next, found = findIn(files, s); !found && !all { // it may be in any of them
+	next, found = findIn(files, s)
+	if !found && !all { // it may be in any of them
 		return s, true, err
 	}
 	return next, found, err

@@ -98,7 +98,8 @@ func (r Remote) Fetch(ctx context.Context, dir string) error {
 			"GIT_CONFIG_KEY_1=http.followRedirects", "GIT_CONFIG_VALUE_1=false")
 	}
 	_, err := cmd.Output()
-	if err = gitError(ctx, "fetch", err); err != nil && strings.Contains(err.Error(), "terminal prompts disabled") {
+	err = gitError(ctx, "fetch", err)
+	if err != nil && strings.Contains(err.Error(), "terminal prompts disabled") {
 		return errors.New("the repository does not exist, or needs other credentials")
 	}
 	return err

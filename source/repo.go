@@ -101,10 +101,12 @@ func (c *Cache) Open(ctx context.Context, dir string) (*Repo, error) {
 		return nil, fmt.Errorf("read the git repository %s: %w", dir, err)
 	}
 	var err error
-	if r.head, _, err = r.resolve(ctx, "HEAD"); err != nil {
+	r.head, _, err = r.resolve(ctx, "HEAD")
+	if err != nil {
 		return nil, err
 	}
-	if r.branches, err = r.git(ctx, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes"); err != nil {
+	r.branches, err = r.git(ctx, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
+	if err != nil {
 		return nil, err
 	}
 	return r, r.readModules(ctx)

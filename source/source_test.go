@@ -36,9 +36,9 @@ func read(text, version string) (*parse.Crash, *cluster.Fingerprint) {
 	return c, f
 }
 
-func sight(t testing.TB, repo *source.Repo, text, version string) source.Sighting {
+func locate(t testing.TB, repo *source.Repo, text, version string) source.Located {
 	c, f := read(text, version)
-	return must(repo.Sight(t.Context(), c, f, cluster.Options{}))
+	return must(repo.Locate(t.Context(), c, f, cluster.Options{}))
 }
 
 // checkGrouping groups dumps in several orders, with their versions and without.
@@ -98,7 +98,7 @@ func TestNilReceiverPointsToTheCaller(t *testing.T) {
 func TestEverySampleCrashFitsItsRelease(t *testing.T) {
 	repo := open(t, sample.Revisions())
 	for _, d := range sample.All() {
-		if found := sight(t, repo, d.Text, "").Found; !slices.Contains(found.Releases(), d.Version) || found.Note != "" {
+		if found := locate(t, repo, d.Text, "").Found; !slices.Contains(found.Releases(), d.Version) || found.Note != "" {
 			t.Errorf("%s of %s fits %v. %s", d.Bug, d.Version, found.Releases(), found.Note)
 		}
 	}
@@ -135,7 +135,7 @@ func TestWhichBuild(t *testing.T) {
 		{"huge file", withFile("package till\n" + strings.Repeat("// filler\n", 500_000)), crash, "", "v1.0.0", "till/till.go is too large", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			found := sight(t, open(t, c.revisions), c.text, c.version).Found
+			found := locate(t, open(t, c.revisions), c.text, c.version).Found
 			matches := strings.HasPrefix(found.Match(), c.match) && (c.match == "") == (found.Match() == "")
 			if !matches || !strings.Contains(found.Note, c.note) || (c.note == "") != (found.Note == "") || found.Code != c.code {
 				t.Errorf("got %q, %q and %q", found.Match(), found.Note, found.Code)
@@ -158,7 +158,7 @@ func TestFramesPathCannotLeaveTheTree(t *testing.T) {
 	sourcetest.Git(t, work, "commit", "-m", "Link")
 	repo := must(source.Open(t.Context(), work))
 	for _, path := range []string{outside, "../outside.go", "/src/link.go"} {
-		if found := sight(t, repo, "panic: no\n\ngoroutine 1 [running]:\nmain.main()\n\t"+path+":4 +0x1d\n", "").Found; len(found.Builds) > 0 || found.Code != "" {
+		if found := locate(t, repo, "panic: no\n\ngoroutine 1 [running]:\nmain.main()\n\t"+path+":4 +0x1d\n", "").Found; len(found.Builds) > 0 || found.Code != "" {
 			t.Errorf("%s: got %+v", path, found)
 		}
 	}
@@ -176,7 +176,7 @@ func TestNothingFromARepositoryIsRun(t *testing.T) {
 		sourcetest.Git(t, dir, "config", setting, "touch "+ran+"; cat")
 	}
 	repo := must(source.Open(t.Context(), dir))
-	seen := sight(t, repo, sourcetest.Crash(t, "no-buyer", "v1.1.0"), "")
+	seen := locate(t, repo, sourcetest.Crash(t, "no-buyer", "v1.1.0"), "")
 	if h := must(repo.History(t.Context(), seen, seen)); h.Fix == nil || len(h.Suspects) == 0 {
 		t.Errorf("got %+v", h)
 	}
@@ -201,7 +201,7 @@ func TestHistory(t *testing.T) {
 		{"no-card", "v1.0.0", "changed by Release v1.0.0; suspects []; fixed by Release v1.1.0 in v1.1.0"},
 		{"no-card", "v1.1.0", "changed by Release v1.1.0; suspects [Release v1.1.0]"},
 	} {
-		seen := sight(t, repo, sourcetest.Crash(t, c.bug, c.version), c.version)
+		seen := locate(t, repo, sourcetest.Crash(t, c.bug, c.version), c.version)
 		h := must(repo.History(t.Context(), seen, seen))
 		var suspects []string
 		for _, commit := range h.Suspects {
@@ -247,7 +247,7 @@ func TestAncestryKnowsCherryPicks(t *testing.T) {
 
 func TestCodeIsHighlightedWhole(t *testing.T) {
 	repo := open(t, sourcetest.Revisions())
-	seen := sight(t, repo, sourcetest.Crash(t, "no-buyer", "v1.0.0"), "")
+	seen := locate(t, repo, sourcetest.Crash(t, "no-buyer", "v1.0.0"), "")
 	var got strings.Builder
 	for _, line := range must(repo.Code(t.Context(), seen.Found, seen.Frames[0])).Around(1) {
 		fmt.Fprintf(&got, "\n%d", line.Number)

@@ -97,7 +97,7 @@ func (s spot) copiesInFile(hash statement.Hash) (places []statement.Place) {
 	return places
 }
 
-// describe knows only of the copies in the spot's own file.
+// describe returns the spot's statement. It looks for copies of the line only in the spot's own file.
 func (s spot) describe() statement.Statement {
 	d := statement.Statement{Place: s.place(), Line: s.line, Text: s.text()}
 	words := wordsOf(d.Text)

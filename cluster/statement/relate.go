@@ -54,11 +54,11 @@ func Relate(a, b Statement) Relation {
 	return Other
 }
 
-// tellingWords is the length of a line that is not written twice by chance.
-const tellingWords = 5
+// distinctiveWords is how many tokens make a line unlikely to be written twice by chance.
+const distinctiveWords = 5
 
-// relateCopies relates statements that read the same. Many lines do, so each
-// must be more like the other than any of its copies is.
+// relateCopies relates two statements with equal text. A build may have that text many
+// times, so each statement must be the best match for the other among those copies.
 func relateCopies(a, b Statement) Relation {
 	if !closest(a.Place, b) || !closest(b.Place, a) {
 		return Other
@@ -70,7 +70,7 @@ func relateCopies(a, b Statement) Relation {
 	unique := !many && len(a.Copies) == 0 && len(b.Copies) == 0
 	sameSurroundings := surroundings(a.Place, b.Place) >= 0.5
 	switch {
-	case unique && (len(a.Words) >= tellingWords || sameSurroundings):
+	case unique && (len(a.Words) >= distinctiveWords || sameSurroundings):
 		return Moved
 	case !many && (sameSurroundings || a.Func == b.Func):
 		return Moved
@@ -169,7 +169,7 @@ func edited(a, b Statement) bool {
 	case !ok:
 		// In a function that was rearranged, each must be missing from the other's build.
 		gone := !slices.Contains(b.Lines, a.Hash()) && !slices.Contains(a.Lines, b.Hash())
-		return gone && a.whole() && b.whole() && a.sameFunction(b.Place) && len(a.Words) >= 2*tellingWords && wording >= 0.85
+		return gone && a.whole() && b.whole() && a.sameFunction(b.Place) && len(a.Words) >= 2*distinctiveWords && wording >= 0.85
 	case change.lineForLine:
 		return wording >= 0.5
 	default:

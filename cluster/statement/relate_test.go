@@ -27,7 +27,10 @@ func build(functions ...string) (s Statement) {
 				for word := range strings.FieldsSeq(rest) {
 					s.Words = append(s.Words, HashOf(word))
 				}
-			} else if all = append(all, place); strings.HasPrefix(line, "call ") {
+				continue
+			}
+			all = append(all, place)
+			if strings.HasPrefix(line, "call ") {
 				s.Caller = &place
 			}
 		}

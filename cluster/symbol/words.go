@@ -48,7 +48,7 @@ func (s Symbol) Assertion() bool {
 		(slices.Contains(assertionWords, words[0]) || slices.Contains(assertionFuncs, strings.ToLower(s.Func)))
 }
 
-// Utility reports whether the function looks written for any caller's use.
+// Utility reports whether the function looks like a general-purpose helper.
 func (s Symbol) Utility() bool {
 	name := s.PackageName()
 	return s.Generic && s.Receiver == "" ||

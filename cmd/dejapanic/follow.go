@@ -20,7 +20,7 @@ import (
 	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
-// followMemory has the collector work harder before the service's container feels a large dump.
+// followMemory is a soft limit, so that a large dump does not use up the memory of the service's container.
 const followMemory = 26 << 20
 
 // followFlags are shared by run and submit.
@@ -51,14 +51,15 @@ func (f *reportFlags) failuresConflict() conflict {
 	return conflict{f.Failures, "--failures", "it reads a service's log, and not the results of tests"}
 }
 
-// followOptions asks neither git nor a CI system: the folder that a service runs in says nothing of its build.
+// followOptions takes the build from flags alone, and not from git or a CI system: the folder that a service runs in says nothing of its build.
 func (f *reportFlags) followOptions(spool, host string) (follow.Options, error) {
 	server, err := f.client()
 	if err == nil && f.Project == "" {
 		err = errors.New("no project is named: set --project or DEJAPANIC_PROJECT to owner/repo")
 	}
 	build := ingest.Submission{Version: f.Version, Commit: f.Commit, Branch: f.Branch, URL: f.URL}
-	if err = cmp.Or(err, checkProject(f.Project), build.Validate()); err != nil {
+	err = cmp.Or(err, checkProject(f.Project), build.Validate())
+	if err != nil {
 		return follow.Options{}, err
 	}
 	query := url.Values{}

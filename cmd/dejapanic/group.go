@@ -113,13 +113,15 @@ func (c *groupCommand) crashesOf(ctx context.Context, file string, report *parse
 func groupCrashes(ctx context.Context, crashes []groupedCrash, opts cluster.Options) (err error) {
 	var index memindex.Index
 	for i := range crashes {
-		if crashes[i].match, err = index.Add(ctx, crashes[i].fingerprint, opts); err != nil {
+		crashes[i].match, err = index.Add(ctx, crashes[i].fingerprint, opts)
+		if err != nil {
 			return err
 		}
 	}
 	// Only now can a crash be told of similar ones that came after it.
 	for i := range crashes {
-		if crashes[i].similar, err = index.Similar(ctx, crashes[i].fingerprint, opts); err != nil {
+		crashes[i].similar, err = index.Similar(ctx, crashes[i].fingerprint, opts)
+		if err != nil {
 			return err
 		}
 	}

@@ -61,7 +61,7 @@ func StatedVersion(body, repo string) (found string) {
 		if at := versionNumber.FindStringSubmatchIndex(line); at != nil {
 			label, answer = line[:at[2]], line[at[2]:]
 		}
-		named, ours := judgeLabel(label, own)
+		named, ours := readLabel(label, own)
 		if !ours {
 			continue
 		}
@@ -77,8 +77,8 @@ func StatedVersion(body, repo string) (found string) {
 	return found
 }
 
-// judgeLabel reports whether a label names the program, and whether it asks for its version.
-func judgeLabel(label string, own []string) (named, ours bool) {
+// readLabel reports whether a label names the program, and whether it asks for its version.
+func readLabel(label string, own []string) (named, ours bool) {
 	if len(label) > maxLabel {
 		return false, false
 	}
@@ -104,14 +104,15 @@ func answerBelow(below string, own []string) string {
 		if line == "" || strings.HasPrefix(line, "```") || strings.HasPrefix(line, "$ ") || strings.HasPrefix(line, "<") {
 			continue
 		}
-		if seen++; seen > maxAnswerLines || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "**") {
+		seen++
+		if seen > maxAnswerLines || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "**") {
 			break
 		}
 		at := versionNumber.FindStringSubmatchIndex(line)
 		if at == nil {
 			continue
 		}
-		if _, ours := judgeLabel("version "+line[:at[2]], own); ours {
+		if _, ours := readLabel("version "+line[:at[2]], own); ours {
 			return line[at[2]:]
 		}
 	}

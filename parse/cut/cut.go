@@ -1,5 +1,5 @@
 // Package cut turns the endless log of one source into pieces that each hold a
-// crash, or a few that cannot be parted. It only computes: its caller has the clock.
+// crash, or a few that cannot be parted. It reads no clock: its caller decides when a silence ends a crash.
 //
 // Text is searched in blocks for a sign of a crash. From there it is taken line by
 // line, into parts that end wherever another crash may begin. The reader then decides:
@@ -57,12 +57,12 @@ type Cutter struct {
 	// midLine says that the next line is the rest of a very long one.
 	midLine bool
 
-	open  *part // is still being gathered
-	held  *part // is whole, but the open part may turn out to be more of it
-	floor int64 // the end of the last crash, where the next one's context stops
+	open         *part // is still being gathered
+	held         *part // is whole, but the open part may turn out to be more of it
+	lastCrashEnd int64 // the end of the last crash, where the next one's context stops
 	// looping says that the held part ends a run of three or more that read alike.
 	looping bool
-	// lastCrashes is those of the last piece.
+	// lastCrashes holds the crashes of the last piece.
 	lastCrashes []parse.Crash
 }
 
@@ -110,12 +110,12 @@ func (c *Cutter) Offset() int64 { return c.base + int64(len(c.buf)) }
 // Size returns about how much memory the cutter holds.
 func (c *Cutter) Size() int { return cap(c.buf) }
 
-// Pending is the cheap part of Open: it returns the End of what is being gathered. While that moves, the crash goes on.
+// Pending returns the End that Open would, without parsing. While that offset grows, the crash is still being written.
 func (c *Cutter) Pending() (end int64, ok bool) {
 	switch {
 	case c.hasSignInLastLine():
 		return c.Offset(), true
-	case c.held != nil && c.open != nil && !c.open.sure:
+	case c.held != nil && c.open != nil && !c.open.hasCrashLine:
 		return c.held.end, true
 	case c.gathering():
 		return c.open.end, true
@@ -123,7 +123,7 @@ func (c *Cutter) Pending() (end int64, ok bool) {
 	return 0, false
 }
 
-func (c *Cutter) gathering() bool { return c.open != nil && !c.open.leftOut }
+func (c *Cutter) gathering() bool { return c.open != nil && !c.open.alreadyEmitted }
 
 func (c *Cutter) hasSignInLastLine() bool {
 	line := c.text(c.done, c.Offset())
@@ -268,9 +268,9 @@ func (c *Cutter) endEarly() {
 	c.closePart()
 	emitted := c.held != nil && c.held.end == rest.end
 	c.release()
-	// Until the failing goroutine is whole, what follows says more than what was emitted.
-	if emitted && rest.headed && (rest.clipped || !rest.unfinished(c.lastCrashes)) {
-		rest.leftOut = true
+	// Skip the rest of the dump, but only if the emitted piece has the whole failing goroutine.
+	if emitted && rest.hasHeader && (rest.clipped || !rest.unfinished(c.lastCrashes)) {
+		rest.alreadyEmitted = true
 		c.open = &rest
 	}
 }

@@ -63,7 +63,8 @@ func eachLog(t *testing.T, visit func(name, log string)) {
 				if len(text) > 0 && text[0] >= 0xfe { // UTF-16, which only a whole file shows
 					return nil
 				}
-				if seen++; !found {
+				seen++
+				if !found {
 					log = string(text)
 				}
 				visit(path, log)
@@ -155,7 +156,8 @@ func TestChatterEndsAPiece(t *testing.T) {
 		if end, ok := c.Pending(); !ok || end != int64(len(crash)) {
 			t.Errorf("%q: the crash is pending until %d, %t", line, end, ok)
 		}
-		if fmt.Fprint(c, strings.Repeat(line, 40)); emitted != 1 {
+		fmt.Fprint(c, strings.Repeat(line, 40))
+		if emitted != 1 {
 			t.Errorf("%q: %d pieces", line, emitted)
 		}
 	}
@@ -186,7 +188,8 @@ func TestADumpThatPausesIsOneCrash(t *testing.T) {
 				c.Flush()
 			}
 			fmt.Fprint(c, strings.Join(lines[at:], ""))
-			if c.Flush(); !slices.Equal(signatures(texts(pieces)...), signatures(dump.Text)) {
+			c.Flush()
+			if !slices.Equal(signatures(texts(pieces)...), signatures(dump.Text)) {
 				t.Errorf("%s %s, paused before line %d, %.50q: %q", dump.Bug, dump.Version, at+1, lines[at], signatures(texts(pieces)...))
 			}
 		}
@@ -222,12 +225,14 @@ func TestMemoryIsBounded(t *testing.T) {
 		c := cut.New(func(p cut.Piece) { pieces = append(pieces, p) })
 		fmt.Fprint(c, crash)
 		for chunk := []byte(strings.Repeat(more, 1<<16/len(more))); c.Offset() < 2*cut.MaxText; {
-			if _, _ = c.Write(chunk); c.Size() > 2*cut.MaxText {
+			_, _ = c.Write(chunk)
+			if c.Size() > 2*cut.MaxText {
 				t.Fatalf("%s: it holds %d bytes", name, c.Size())
 			}
 		}
 		fmt.Fprint(c, "\n"+crash)
-		if c.Flush(); len(pieces) < 2 || len(pieces) > 3 || c.Size() > 1<<20 {
+		c.Flush()
+		if len(pieces) < 2 || len(pieces) > 3 || c.Size() > 1<<20 {
 			t.Errorf("%s: %d pieces, and %d bytes held after them", name, len(pieces), c.Size())
 		}
 		if name == "dump" && (len(pieces) != 2 || !pieces[0].Clipped) {

@@ -14,52 +14,54 @@ const maxJoined = 24
 func (c *Cutter) closePart() {
 	p, held := c.open, c.held
 	c.open = nil
-	if p.leftOut {
-		c.floor = p.end
+	if p.alreadyEmitted {
+		c.lastCrashEnd = p.end
 		return
 	}
 	// Most headlines with no stack are ordinary lines. That shows without reading the context.
-	headlineOnly := p.announced && !p.headed && !p.framed
+	headlineOnly := p.hasHeadline && !p.hasHeader && !p.hasFrame
 	if !headlineOnly || len(p.versions.Read(c.text(p.sign, p.after)).Crashes) > 0 {
 		c.read(p)
 	}
-	if held != nil && len(held.joined) < maxJoined && !c.happensAgain(p) {
+	if held != nil && len(held.joined) < maxJoined && !c.continuesLoop(p) {
 		c.looping = false
 		both := held.with(p)
 		c.read(&both)
-		if !alike(both.Crashes, slices.Concat(held.Crashes, p.Crashes)) {
+		if !sameCrashes(both.Crashes, slices.Concat(held.Crashes, p.Crashes)) {
 			c.hold(&both)
 			return
 		}
 	}
-	// A part with no crash is only context for the next. One alone does not end the held part: it may start a chain of panics.
+	// A part with no crash is only context for the next. A lone headline does not end the held part: it may start a chain of panics.
 	if len(p.Crashes) > 0 {
 		c.release()
-		c.held, c.floor = p, p.lastSeen
-	} else if held != nil && (!p.announced || p.sign > held.after) {
+		c.held, c.lastCrashEnd = p, p.lastSeen
+	} else if held != nil && (!p.hasHeadline || p.sign > held.after) {
 		c.release()
 	}
 }
 
-// happensAgain reports whether a part is one more of a loop. That needs no reading of both, which might take it for another printing.
-func (c *Cutter) happensAgain(p *part) bool {
-	headlinesApart := !c.held.framed && !p.framed && c.held.gap > 0
+// continuesLoop reports whether a part is the next turn of a crash loop.
+// Such a part is not parsed together with the last, since the reader might take it for a second printing.
+func (c *Cutter) continuesLoop(p *part) bool {
+	headlinesApart := !c.held.hasFrame && !p.hasFrame && c.held.gap > 0
 	otherGoroutine := p.first != c.held.first && len(p.Crashes) > 0 && p.Crashes[0].Message != ""
-	return (c.looping || headlinesApart || otherGoroutine) && alike(c.held.Crashes, p.Crashes)
+	return (c.looping || headlinesApart || otherGoroutine) && sameCrashes(c.held.Crashes, p.Crashes)
 }
 
-// hold keeps parts that were joined. Two alike are taken for one crash printed twice, but a third shows them to be a loop.
+// hold keeps parts that were joined. Two equal parts count as one crash printed twice, but a third shows a loop.
 func (c *Cutter) hold(all *part) {
-	c.held, c.floor = all, all.lastSeen
+	c.held, c.lastCrashEnd = all, all.lastSeen
 	var apart []parse.Crash
 	for _, p := range all.joined {
 		apart = append(apart, p.Crashes...)
 	}
-	if len(apart) != len(all.joined) || !alike(all.Crashes, apart) {
+	if len(apart) != len(all.joined) || !sameCrashes(all.Crashes, apart) {
 		return
 	}
 	for _, p := range all.joined {
-		if c.held = p; p != all.joined[len(all.joined)-1] {
+		c.held = p
+		if p != all.joined[len(all.joined)-1] {
 			c.release()
 		}
 	}
@@ -78,8 +80,8 @@ func (c *Cutter) release() {
 // read parses a part with its context.
 func (c *Cutter) read(p *part) { p.Report = *p.versions.Read(c.text(p.start, p.after)) }
 
-// alike reports whether two readings found the same crashes, but for what the lines far above them say.
-func alike(a, b []parse.Crash) bool {
+// sameCrashes reports whether two readings found the same crashes, but for what the lines far above them say.
+func sameCrashes(a, b []parse.Crash) bool {
 	return slices.EqualFunc(a, b, func(a, b parse.Crash) bool {
 		return a.Kind == b.Kind && a.Message == b.Message && a.Test == b.Test && a.GoroutineCount() == b.GoroutineCount() &&
 			len(a.Previous) == len(b.Previous) && (a.CreatedBy == nil) == (b.CreatedBy == nil) &&
@@ -90,8 +92,8 @@ func alike(a, b []parse.Crash) bool {
 // contextStart returns the start of the first line that may say something of a crash at an offset.
 func (c *Cutter) contextStart(sign int64) int64 {
 	start := sign - maxAboveBytes
-	if start <= c.floor {
-		return c.floor
+	if start <= c.lastCrashEnd {
+		return c.lastCrashEnd
 	}
 	if end := bytes.IndexByte(c.text(start-1, sign), '\n'); end >= 0 {
 		return start + int64(end)

@@ -8,7 +8,7 @@ import (
 	"github.com/dejapanic/dejapanic/parse/internal/logline"
 )
 
-// These follow the reader's own reach.
+// These limits match those of package parse.
 const (
 	maxAboveBytes = 16 << 10
 	// maxAbove is how many lines above its stack a headline may be.
@@ -27,23 +27,23 @@ type part struct {
 	headLines        int
 	versions         *parse.Lines
 
-	sure      bool // it has more than mentions
-	announced bool // it has a headline
-	headed    bool // it has a stack's first line
-	framed    bool // it has a frame
-	headless  bool
-	first     int // the first goroutine's number
-	lines     int
-	stacks    int
+	hasCrashLine bool // it has a line of a crash, and not only mentions of one
+	hasHeadline  bool
+	hasHeader    bool // such as "goroutine 1 [running]:"
+	hasFrame     bool
+	headless     bool
+	first        int // the first goroutine's number
+	lines        int
+	stacks       int
 
 	last         logline.Kind // of its last line
 	previous     logline.Kind // of the log's last line
 	lastSeen     int64        // the end of its last line, even if that is only a mention
-	gap, lastGap int          // the lines of text since its last, and those before that
+	gap, lastGap int          // how many other lines follow its last line, and how many came before that line
 
 	clipped bool
-	// leftOut says that its crash has been emitted, and these are further goroutines.
-	leftOut bool
+	// alreadyEmitted says that its crash has been emitted, and these are further goroutines.
+	alreadyEmitted bool
 
 	// These are set when it is closed.
 	parse.Report
@@ -56,19 +56,19 @@ func (p *part) endsBefore(line logline.Line) bool {
 	case logline.Headline:
 		return p.previous != logline.Headline // a chain of panics has several
 	case logline.Stack:
-		return p.framed || p.headed
+		return p.hasFrame || p.hasHeader
 	case logline.Running:
 		// In a dump that the runtime announced, several may be running.
-		return p.framed && (!p.announced || line.Goroutine == p.first || p.gap > 0)
+		return p.hasFrame && (!p.hasHeadline || line.Goroutine == p.first || p.gap > 0)
 	case logline.Waiting:
-		return p.framed && (line.Goroutine == p.first && p.first != 0 || p.leftOut && p.gap > 1)
+		return p.hasFrame && (line.Goroutine == p.first && p.first != 0 || p.alreadyEmitted && p.gap > 1)
 	case logline.Frame:
-		if p.headed {
+		if p.hasHeader {
 			return p.last == logline.Frame && p.gap > 1 && p.previous != logline.Call
 		}
-		return p.last == logline.Stack || p.framed && p.gap > p.lastGap
+		return p.last == logline.Stack || p.hasFrame && p.gap > p.lastGap
 	case logline.Mention:
-		return line.Announces && p.framed || !p.headed && p.lines > 2*maxAbove || p.leftOut && p.gap > 1
+		return line.Announces && p.hasFrame || !p.hasHeader && p.lines > 2*maxAbove || p.alreadyEmitted && p.gap > 1
 	}
 	return false
 }
@@ -77,14 +77,14 @@ func (p *part) endsBefore(line logline.Line) bool {
 func (p *part) add(line logline.Line, end int64) {
 	p.lines++
 	p.previous, p.after = line.Kind, end
-	isOwn := line.Kind > logline.Mention || line.Kind == logline.Mention && !p.sure
+	isOwn := line.Kind > logline.Mention || line.Kind == logline.Mention && !p.hasCrashLine
 	if isOwn || line.Kind == logline.Mention {
 		p.lastSeen = end
 	}
 	if !isOwn {
 		if line.Kind != logline.Blank {
 			p.gap++
-		} else if p.framed {
+		} else if p.hasFrame {
 			p.headLines = maxHeadLines
 		}
 		return
@@ -93,7 +93,7 @@ func (p *part) add(line logline.Line, end int64) {
 	if p.lines == 1 {
 		p.headless = line.Kind == logline.Frame || line.Kind == logline.Waiting
 	}
-	if isHeading && p.framed {
+	if isHeading && p.hasFrame {
 		p.headLines = maxHeadLines
 	}
 	if p.headLines < maxHeadLines {
@@ -102,20 +102,21 @@ func (p *part) add(line logline.Line, end int64) {
 	if isHeading {
 		p.first, p.stacks = cmp.Or(p.first, line.Goroutine), p.stacks+1
 	}
-	if p.lastGap = p.gap; !p.framed {
+	p.lastGap = p.gap
+	if !p.hasFrame {
 		p.lastGap = 1 // a call above each location
 	}
-	p.sure = line.Kind != logline.Mention
-	p.announced = p.announced || line.Kind == logline.Headline
-	p.headed = p.headed || isHeading
-	p.framed = p.framed || line.Kind == logline.Frame || line.Kind == logline.Stack
+	p.hasCrashLine = line.Kind != logline.Mention
+	p.hasHeadline = p.hasHeadline || line.Kind == logline.Headline
+	p.hasHeader = p.hasHeader || isHeading
+	p.hasFrame = p.hasFrame || line.Kind == logline.Frame || line.Kind == logline.Stack
 	p.last, p.end, p.gap = line.Kind, end, 0
 }
 
 // isOver reports whether the log has gone on for too long for more of the crash to follow.
 func (p *part) isOver(offset int64) bool {
 	reach := maxGap
-	if p.announced && !p.framed {
+	if p.hasHeadline && !p.hasFrame {
 		reach = maxAbove
 	}
 	return p.gap > reach || offset-p.lastSeen > 2*maxAboveBytes
@@ -124,11 +125,11 @@ func (p *part) isOver(offset int64) bool {
 // unfinished reports whether the part stops where a crash cannot, given what it reads as.
 func (p *part) unfinished(crashes []parse.Crash) bool {
 	switch {
-	case !p.framed:
-		return p.announced || p.headed
+	case !p.hasFrame:
+		return p.hasHeadline || p.hasHeader
 	case p.last == logline.Running || p.last == logline.Waiting || p.previous == logline.Call && p.gap == 1:
 		return true
-	case !p.headed || len(crashes) == 0:
+	case !p.hasHeader || len(crashes) == 0:
 		return false
 	}
 	last := &crashes[len(crashes)-1]

@@ -41,7 +41,8 @@ func (r *Record) DateByLine(line string) {
 
 // DateByPrefix takes any time in what a shipper has put before each line, if the record has none.
 func (r *Record) DateByPrefix(prefix string) {
-	if r.DateByLine(prefix); r.At.IsZero() {
+	r.DateByLine(prefix)
+	if r.At.IsZero() {
 		r.At = zonedTime(anywhere.FindStringSubmatch(prefix))
 	}
 }
@@ -77,7 +78,7 @@ func readWith(layouts ...string) func(string) time.Time {
 	}
 }
 
-// unixTime tells the unit by the size: from 2001 to 2286, Unix time has ten digits of seconds.
+// unixTime reads seconds, milliseconds, microseconds or nanoseconds. The size tells which: from 2001 to 2286, Unix time has ten digits of seconds.
 func unixTime(text string) time.Time {
 	n, err := strconv.ParseFloat(text, 64)
 	for _, perSecond := range []float64{1, 1e3, 1e6, 1e9} {

@@ -21,7 +21,7 @@ const (
 	MaxText = 5 * maxBytes
 )
 
-// Record is a crash's own, merged with those that shippers have put around it.
+// Record is the log record that held a crash, merged with the records that shippers put around it.
 type Record struct {
 	// At is zero unless the log gives a time with a zone, or Unix time.
 	At     time.Time

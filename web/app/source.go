@@ -147,9 +147,9 @@ func (a *App) readSighting(ctx context.Context, projectID int64, stored *store.C
 
 func (a *App) readHistory(ctx context.Context, p *store.Project, first, newest sighting) (h source.History, err error) {
 	err = a.Source.Read(ctx, p.ID, func(repo *source.Repo) error {
-		var seen [2]source.Sighting
+		var seen [2]source.Located
 		for i, s := range []sighting{first, newest} {
-			if seen[i], err = repo.Sight(ctx, s.crash, s.fingerprint, p.Grouping(s.crash.Frames)); err != nil {
+			if seen[i], err = repo.Locate(ctx, s.crash, s.fingerprint, p.Grouping(s.crash.Frames)); err != nil {
 				return err
 			}
 		}

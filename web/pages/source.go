@@ -49,7 +49,7 @@ func (p *Pages) addSource(ctx context.Context, scope app.Scope, e *evidence) {
 	ctx, cancel := p.app.Store.Clock().WithTimeout(ctx, app.SourceWait)
 	defer cancel()
 	err := p.app.Source.Read(ctx, scope.ID, func(repo *source.Repo) error {
-		seen, err := repo.Sight(ctx, e.Crash, e.fingerprint, e.options)
+		seen, err := repo.Locate(ctx, e.Crash, e.fingerprint, e.options)
 		if err != nil {
 			return err
 		}

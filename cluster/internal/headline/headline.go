@@ -30,7 +30,7 @@ type Failure struct {
 	// Why says, of an innocent failure, why its frames may not be the cause.
 	Why string
 
-	// lead is the Text of what stands before a last colon, if only a name follows.
+	// lead is the Text without its last colon and what follows, if only a name follows.
 	lead string
 }
 

@@ -39,10 +39,12 @@ func template(message string) string {
 			word = mask
 		}
 		add(word)
-		switch rest = rest[end:]; {
+		rest = rest[end:]
+		switch {
 		case strings.HasPrefix(rest, "="):
 			add(mask)
-			if rest = rest[1:]; rest != "" && closers[rest[0]] == 0 {
+			rest = rest[1:]
+			if rest != "" && closers[rest[0]] == 0 {
 				_, rest, _ = strings.Cut(rest, " ")
 			}
 		default:
@@ -60,7 +62,8 @@ func afterGroup(text string) string {
 		case '\\':
 			i++
 		case closer:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return text[i+1:]
 			}
 		case opener:

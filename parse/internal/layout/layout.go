@@ -61,7 +61,8 @@ func Read(lines []string, announced func() bool) (s Stack, ok bool) {
 		if l.proof != nil && !slices.ContainsFunc(l.readStack(lines, proofReach).Frames, l.proof) {
 			continue
 		}
-		if s = l.readStack(lines, len(lines)); len(s.Frames) >= max(l.minFrames, 1) {
+		s = l.readStack(lines, len(lines))
+		if len(s.Frames) >= max(l.minFrames, 1) {
 			return s, true
 		}
 	}

@@ -1,4 +1,5 @@
-// Package logline names what one line of a log is to a crash. Package parse tells it, and package cut goes by it.
+// Package logline lists the parts that one line of a log can play in a crash.
+// Package parse classifies lines, and package cut uses the result.
 package logline
 
 // Kind says what a line is, whatever wraps it.

@@ -48,7 +48,8 @@ func hash(text []byte) uint32 { return binary.LittleEndian.Uint32(text) * 0x9e37
 func nextSign(text []byte, from, end int) int {
 	for last := min(len(text)-stride-triple, end); from < last; from += stride {
 		var starts uint32
-		if from, starts = nextCandidates(text, from, last); starts == 0 {
+		from, starts = nextCandidates(text, from, last)
+		if starts == 0 {
 			break
 		}
 		for ; starts != 0; starts &= starts - 1 {

@@ -96,7 +96,8 @@ func (s *scanner) search(last bool) {
 			end -= s.closePassage()
 			continue
 		}
-		if s.searched = min(at+1, end); at == end {
+		s.searched = min(at+1, end)
+		if at == end {
 			break
 		}
 		start := 0

@@ -19,7 +19,7 @@ func (l *Log) keepJUnit(piece []byte) {
 	l.junitCut = l.junitCut || len(piece) > room
 }
 
-// A testCase is JUnit's. The body of its failure is what go test printed.
+// A testCase is JUnit's element of that name. The body of its failure is what go test printed.
 type testCase struct {
 	Package string  `xml:"classname,attr"`
 	Name    string  `xml:"name,attr"`
@@ -28,7 +28,7 @@ type testCase struct {
 	Skipped *string `xml:"skipped"`
 }
 
-// readJUnit reads as far as the XML is sound.
+// readJUnit reads as far as the XML is well formed.
 func (l *Log) readJUnit() {
 	decoder, suite := xml.NewDecoder(l.junit), ""
 	for {

@@ -27,8 +27,10 @@ func (l *Log) outputOf(r *run, test []byte) *output {
 		return r.latest
 	}
 	r.fileLatest()
-	if r.latest = r.outputs[string(test)]; r.latest == nil {
-		if r.latest, l.spare = l.spare, nil; r.latest == nil {
+	r.latest = r.outputs[string(test)]
+	if r.latest == nil {
+		r.latest, l.spare = l.spare, nil
+		if r.latest == nil {
 			r.latest = &output{}
 		}
 		r.latest.test, r.latest.text = append(r.latest.test[:0], test...), r.latest.text[:0]
@@ -55,7 +57,8 @@ func (l *Log) print(r *run, test, text []byte, escaped bool) {
 	}
 	o, lineEnd := l.outputOf(r, test), []byte(`\n`)
 	l.held -= len(o.text)
-	if o.text, o.escaped = append(o.text, text...), escaped; !escaped {
+	o.text, o.escaped = append(o.text, text...), escaped
+	if !escaped {
 		lineEnd = []byte("\n")
 		o.text = append(o.text, '\n')
 	}
@@ -79,7 +82,8 @@ func (l *Log) forget(r *run, test []byte) {
 		r.latest = nil
 	}
 	delete(r.outputs, string(test))
-	if l.held -= len(o.text) + outputCost; len(o.text) < outputCost {
+	l.held -= len(o.text) + outputCost
+	if len(o.text) < outputCost {
 		l.spare = o
 	}
 }

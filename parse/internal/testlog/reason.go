@@ -44,7 +44,7 @@ func testReason(output string) Reason {
 			break
 		}
 	}
-	chosen.Message = clip(headlined(chosen.Message))
+	chosen.Message = clip(withHeadline(chosen.Message))
 	return chosen
 }
 
@@ -66,8 +66,8 @@ func entries(output string) (all []Reason) {
 	return all
 }
 
-// headlined gives a message a first line that names the failure. What follows a colon there, as a diff does, is values.
-func headlined(message string) string {
+// withHeadline gives a message a first line that names the failure. What follows a colon there, as a diff does, is values.
+func withHeadline(message string) string {
 	if !strings.Contains(message, "Error Trace:") {
 		first, rest, _ := strings.Cut(strings.TrimSpace(message), "\n")
 		return strings.TrimSpace(strings.TrimRight(first, ": ") + "\n" + rest)
@@ -76,7 +76,8 @@ func headlined(message string) string {
 	details, _, _ = strings.Cut(details, "\n\tTest: ")
 	var words []string
 	for _, m := range testifyField.FindAllStringSubmatch(message, 2) {
-		if words = append(words, strings.TrimRight(m[2], ": ")); strings.HasSuffix(m[2], "error:") {
+		words = append(words, strings.TrimRight(m[2], ": "))
+		if strings.HasSuffix(m[2], "error:") {
 			words = append(words, strings.TrimSpace(m[3]))
 		}
 	}

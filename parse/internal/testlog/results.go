@@ -117,7 +117,8 @@ func (r Results) Passed(pkg, test string, fatal bool) bool {
 	finished := false
 	for _, e := range r.log.ended {
 		if inPackage(e.pkg) && (e.pkg == pkg || !fatal) {
-			if finished = e.finished; !finished {
+			finished = e.finished
+			if !finished {
 				break
 			}
 		}

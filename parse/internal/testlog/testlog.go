@@ -135,7 +135,8 @@ func (l *Log) runOf(pkg []byte) *run {
 	if l.latest != nil && l.latest.key == string(pkg) {
 		return l.latest
 	}
-	if l.latest = l.open[string(pkg)]; l.latest == nil {
+	l.latest = l.open[string(pkg)]
+	if l.latest == nil {
 		l.latest = &run{key: string(pkg), outputs: map[string]*output{}}
 		if len(l.open) < maxPackages {
 			l.open[l.latest.key] = l.latest
@@ -191,7 +192,7 @@ func (l *Log) endRun(key, pkg string, passed bool) {
 		}
 		markRetried(l.byName[name], pkg)
 	}
-	if passed && !named && len(l.ended) < maxPackages { // without -v, the package's word stands for its tests
+	if passed && !named && len(l.ended) < maxPackages { // without -v, a passing package means that its tests passed
 		markRetried(l.failed, pkg)
 	}
 	for _, test := range r.failed {
@@ -206,7 +207,7 @@ func markRetried(tests []*failedTest, pkg string) {
 	}
 }
 
-// add takes a test that is listed again, as in a re-run or a summary, for the one that it has.
+// add records a failed test. One that is listed again, as in a re-run or a summary, is merged with the first.
 func (l *Log) add(test *failedTest) {
 	at := slices.IndexFunc(l.byName[test.name], func(other *failedTest) bool { return samePackage(other.pkg, test.pkg) })
 	if at < 0 {

@@ -83,7 +83,8 @@ func bracketBefore(s string) int {
 		case closer:
 			depth++
 		case opener:
-			if depth--; depth > 0 {
+			depth--
+			if depth > 0 {
 				continue
 			}
 			if opener == '(' && s[i-1] == '.' ||

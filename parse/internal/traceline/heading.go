@@ -33,7 +33,8 @@ func FindHeader(s string) (line Line, rest string) {
 			return Line{}, s
 		}
 		start := from + i
-		if line = headerAtStart(s[start:min(len(s), start+MaxName)]); line.Kind != Other {
+		line = headerAtStart(s[start:min(len(s), start+MaxName)])
+		if line.Kind != Other {
 			line.Prefix = s[:start]
 			return line, s[start+len(line.Text):]
 		}

@@ -166,7 +166,8 @@ func joinPartial(lines []string) []string {
 				joined = append(joined, line.String())
 			}
 			line.Reset()
-			if text = s; more { // a later round must not join it again
+			text = s
+			if more { // a later round must not join it again
 				text = strings.Replace(s, " P ", " F ", 1)
 			}
 		}

@@ -77,7 +77,8 @@ func Unquote(s string) string {
 	for {
 		before, _, found := strings.Cut(s, `\`)
 		out.WriteString(before)
-		if s = s[len(before):]; !found {
+		s = s[len(before):]
+		if !found {
 			return out.String()
 		}
 		if len(s) > 1 && strings.IndexByte(`"'/`, s[1]) >= 0 {
@@ -89,10 +90,12 @@ func Unquote(s string) string {
 		} else if r, multibyte, rest, err := strconv.UnquoteChar(s, 0); err != nil {
 			out.WriteByte('\\')
 			s = s[1:]
-		} else if s = rest; multibyte {
+		} else if multibyte {
 			out.WriteRune(r)
+			s = rest
 		} else {
 			out.WriteByte(byte(r))
+			s = rest
 		}
 	}
 }
@@ -211,7 +214,8 @@ func stripTags(s string) string {
 		name, _, _ := strings.Cut(strings.Trim(rest[:end], "/"), " ")
 		switch {
 		case slices.Contains(lineTags, name):
-			if s = rest[end+1:]; s != "" && out.Len() > 0 {
+			s = rest[end+1:]
+			if s != "" && out.Len() > 0 {
 				out.WriteByte('\n')
 			}
 		case slices.Contains(inlineTags, name):

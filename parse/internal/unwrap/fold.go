@@ -100,7 +100,8 @@ func hasTracebackPiece(s string) bool {
 func columns(s string) (n int) {
 	for {
 		before, rest, found := strings.Cut(s, "\t")
-		if n += utf8.RuneCountInString(before); !found {
+		n += utf8.RuneCountInString(before)
+		if !found {
 			return n
 		}
 		n, s = n+8-n%8, rest
@@ -157,7 +158,8 @@ func (f *folding) isFolded(lines []string) bool {
 	if len(suspects) == 0 {
 		return false
 	}
-	if f.opening = opening(starts, len(f.margin)); f.opening != "" {
+	f.opening = opening(starts, len(f.margin))
+	if f.opening != "" {
 		starts = slices.DeleteFunc(starts, func(s string) bool { return !f.opens(s) })
 	}
 	if name := commonName(starts); f.opening != "" {
@@ -205,7 +207,8 @@ func opening(lines []string, margin int) (longest string) {
 			if countWrapped(lines, model[:end+1])*4 < len(lines)*3 {
 				break
 			}
-			if longest = model[:end+1]; model[end] == ',' { // a CSV cell may or may not be quoted
+			longest = model[:end+1]
+			if model[end] == ',' { // a CSV cell may or may not be quoted
 				break
 			}
 		}
@@ -226,7 +229,8 @@ func (f *folding) joiningHelps(lines []string) bool {
 		// Two lines that can be read as they are prove nothing, and nor does a line with a suffix.
 		whole := n == 1 || traceline.Read(lines[i]).Kind != traceline.Other && traceline.Read(lines[i+1]).Kind != traceline.Other
 		openQuote := quotes(lines[i])%2 == 1
-		if i += n - 1; whole {
+		i += n - 1
+		if whole {
 			continue
 		}
 		if f.opening != "" && openQuote && quotes(joined)%2 == 0 {

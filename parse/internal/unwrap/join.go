@@ -105,7 +105,8 @@ func singleSpace(lines []string) []string {
 	}
 	single := lines[:0]
 	for i := 0; i < len(lines); i++ {
-		if single = append(single, lines[i]); i+1 < len(lines) && lines[i+1] == "" {
+		single = append(single, lines[i])
+		if i+1 < len(lines) && lines[i+1] == "" {
 			i++
 		}
 	}

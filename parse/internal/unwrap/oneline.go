@@ -93,7 +93,8 @@ func isRunOn(s string) bool {
 	}
 	// Frames with no offsets, as zap prints them, show as a name between two locations.
 	_, rest, _ := strings.Cut(before, ".go:")
-	if _, rest, _ = traceline.Number(rest); !strings.HasPrefix(rest, " ") || strings.Count(before, ".go:") < 2 {
+	_, rest, _ = traceline.Number(rest)
+	if !strings.HasPrefix(rest, " ") || strings.Count(before, ".go:") < 2 {
 		return false
 	}
 	words := strings.Fields(rest[:min(len(rest), traceline.MaxName)])
@@ -109,7 +110,8 @@ func breakLine(lines []string, s string) []string {
 		if hasLocation(part) || strings.Contains(part, " +0x") {
 			lines, part = breakFrames(lines, part)
 		}
-		if part = traceline.Trim(part); strings.HasPrefix(part, "[signal ") {
+		part = traceline.Trim(part)
+		if strings.HasPrefix(part, "[signal ") {
 			lines = append(lines, part)
 		} else if part != "" {
 			lines = appendText(lines, part)

@@ -141,8 +141,8 @@ func openLineRecords(p *page) bool {
 	if !found {
 		return false
 	}
-	opened := format.open(p.lines, p.holders)
-	p.text, p.holders = strings.Join(opened.texts(), "\n"), opened.holders()
+	opened := format.open(p.lines, p.recordIndex)
+	p.text, p.recordIndex = strings.Join(opened.texts(), "\n"), opened.recordIndex()
 	return true
 }
 
@@ -161,9 +161,9 @@ func openStackFields(p *page) bool {
 	if len(opened) == 0 {
 		return false
 	}
-	fresh := holders{}
+	fresh := recordIndex{}
 	for i, s := range p.lines {
-		outer := p.holders.take(s)
+		outer := p.recordIndex.take(s)
 		if opened[i] == nil {
 			fresh.add(s, outer)
 			continue
@@ -175,7 +175,7 @@ func openStackFields(p *page) bool {
 		}
 		p.lines[i] = strings.Join(texts, "\n")
 	}
-	p.text, p.holders = strings.Join(p.lines, "\n"), fresh
+	p.text, p.recordIndex = strings.Join(p.lines, "\n"), fresh
 	return true
 }
 
@@ -219,7 +219,8 @@ func recordEnd(between string) (end int) {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth < lowest {
+			depth--
+			if depth < lowest {
 				lowest, end = depth, i+1
 			}
 		}
@@ -266,7 +267,8 @@ func (l recordFormat) mostlyTerminated(lines []string) bool {
 			if field.Key != l.key || isTimestamp(field.Raw) {
 				continue
 			}
-			if values++; strings.HasSuffix(field.Value(), "\n") {
+			values++
+			if strings.HasSuffix(field.Value(), "\n") {
 				terminated++
 			}
 		}
@@ -274,7 +276,7 @@ func (l recordFormat) mostlyTerminated(lines []string) bool {
 	return terminated*8 > values
 }
 
-func (l recordFormat) open(lines []string, outer holders) *streams {
+func (l recordFormat) open(lines []string, outer recordIndex) *streams {
 	streams := new(streams)
 	for _, s := range lines {
 		var values []string
@@ -298,7 +300,7 @@ func (l recordFormat) open(lines []string, outer holders) *streams {
 			streams.write(streams.last, held{s + "\n", record})
 			continue
 		}
-		if len(values) == 1 && hasLocation(last.Raw) { // of several, nothing tells whose the other fields are
+		if len(values) == 1 && hasLocation(last.Raw) { // with several values, the other fields may belong to any of them
 			record = &Record{Text: s[:last.start] + `""` + s[last.end:], Outer: record}
 		}
 		for _, value := range values {
@@ -376,8 +378,8 @@ func (s *streams) texts() []string {
 	return texts
 }
 
-func (s *streams) holders() holders {
-	h := holders{}
+func (s *streams) recordIndex() recordIndex {
+	h := recordIndex{}
 	for _, stream := range s.order {
 		for _, piece := range stream.located {
 			h.add(piece.text, piece.record)

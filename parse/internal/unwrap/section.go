@@ -72,7 +72,8 @@ func (a *anchor) read(line string) bool {
 	a.first = header.Name == "running"
 	if header.Kind != traceline.Header {
 		var found bool
-		if before, rest, found = strings.Cut(line, "goroutine profile: total "); !found {
+		before, rest, found = strings.Cut(line, "goroutine profile: total ")
+		if !found {
 			before, rest, found = strings.Cut(line, " by goroutine ")
 			rest = strings.TrimLeft(rest, "0123456789:")
 		}
@@ -129,7 +130,7 @@ func crashStart(text string, above, next anchor) int {
 		}
 		cut = next.start
 	}
-	// The lines above it that have its wrapper, and not the last crash's, are its own log's.
+	// Lines above the crash belong with it if they have its wrapper and not the previous crash's.
 	for cut > from && next.opening != above.opening {
 		start := strings.LastIndexByte(text[:cut-1], '\n') + 1
 		marks := punctuation(text[start : cut-1])

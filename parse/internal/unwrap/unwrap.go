@@ -30,11 +30,11 @@ func Lines(text string, fired func(pass string)) (lines []string, records map[in
 	}
 	for section := range sections(text) {
 		p := runPasses(section, fired)
-		if p.holders != nil && records == nil {
+		if p.recordIndex != nil && records == nil {
 			records = map[int]*Record{}
 		}
 		for i, line := range p.lines {
-			if record := p.holders.take(line); record != nil {
+			if record := p.recordIndex.take(line); record != nil {
 				records[len(lines)+i] = record
 			}
 		}
@@ -73,7 +73,7 @@ type page struct {
 	intact bool
 	// quotedColours says that no record is left to decode the colour codes in it.
 	quotedColours bool
-	holders       holders
+	recordIndex   recordIndex
 }
 
 // isIntact reports whether the first traceback in lines starts as the runtime printed it.

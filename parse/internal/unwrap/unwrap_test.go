@@ -42,7 +42,8 @@ func TestLayersAreBounded(t *testing.T) {
 		text = fmt.Sprintf("stack=%q", text)
 	}
 	layers := 0
-	if Lines(text, func(string) { layers++ }); layers == 0 || layers > maxLayers+2 {
+	Lines(text, func(string) { layers++ })
+	if layers == 0 || layers > maxLayers+2 {
 		t.Errorf("%d passes fired", layers)
 	}
 }

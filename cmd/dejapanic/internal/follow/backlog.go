@@ -68,7 +68,8 @@ func (b *backlog) write(s *stream, text []byte, when stamp) {
 	defer b.mu.Unlock()
 	for len(text) > 0 && !b.closed {
 		if s.filling == nil || s.filling.old != when.old {
-			if b.makeRoom(s); b.closed {
+			b.makeRoom(s)
+			if b.closed {
 				return
 			}
 			s.filling = &chunk{stream: s, data: plainBuffers.Get().(*[chunkBytes]byte)[:0], afterGap: s.gap}
@@ -79,7 +80,8 @@ func (b *backlog) write(s *stream, text []byte, when stamp) {
 		n := min(len(text), chunkBytes-c.length)
 		c.data, c.length, c.stamp, text = append(c.data, text[:n]...), c.length+n, when, text[n:]
 		if c.length == chunkBytes {
-			if s.filling = nil; b.bytes > plainBytes && s.kind != fileSource {
+			s.filling = nil
+			if b.bytes > plainBytes && s.kind != fileSource {
 				b.pack(c)
 			}
 		}
@@ -113,7 +115,7 @@ func (b *backlog) wake() {
 	}
 }
 
-// pack also spares the search an output's ordinary lines, so that it catches up before a crash has to be skipped.
+// pack compresses a chunk. It first drops an output's ordinary lines, so that the search catches up before a crash has to be skipped.
 func (b *backlog) pack(c *chunk) {
 	if c.stream.kind == outputSource {
 		c.data = cut.Thin(c.data)
@@ -127,7 +129,8 @@ func (b *backlog) pack(c *chunk) {
 func (b *backlog) remove(i int) *chunk {
 	c := b.chunks[i]
 	b.chunks, b.bytes = slices.Delete(b.chunks, i, i+1), b.bytes-cap(c.data)
-	if c.stream.queued--; c.stream.filling == c {
+	c.stream.queued--
+	if c.stream.filling == c {
 		c.stream.filling = nil
 	}
 	return c

@@ -50,12 +50,12 @@ func (f *Follower) File(ctx context.Context, path string) error {
 	return untilStopped(ctx, func() error { return t.run(ctx) })
 }
 
-// A tail follows a name.
+// A tail follows whichever file has a path.
 type tail struct {
 	follower *Follower
 	path     string
 	buffer   []byte
-	// files have had the name, the oldest first.
+	// files are the open files that have had the path, the oldest first.
 	files []*logFile
 }
 
@@ -92,7 +92,7 @@ func (t *tail) run(ctx context.Context) error {
 	}
 }
 
-// look opens the file that has the name, if it is a new one.
+// look opens the file at the path, if it is a new one.
 func (t *tail) look(first bool) error {
 	info, err := os.Stat(t.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -162,14 +162,16 @@ func (t *tail) readAll(until time.Time) (more bool) {
 	return false
 }
 
-// read takes the overlap in the same call as the new text, since a truncated file may have grown past the offset again.
+// read takes the next text, and checks that the text before it is unchanged.
+// The size alone would miss a truncated file that has grown past the offset again.
 func (t *tail) read(file *logFile) error {
 	buffer, when := t.buffer[:len(file.last)+chunkBytes], stamp{at: time.Now()}
 	if file.offset < file.old {
 		buffer, when = buffer[:len(file.last)+int(min(chunkBytes, file.old-file.offset))], stamp{file.opened.ModTime(), true}
 	}
 	n, err := file.ReadAt(buffer, file.offset-int64(len(file.last)))
-	if file.atEnd = errors.Is(err, io.EOF); err != nil && !file.atEnd {
+	file.atEnd = errors.Is(err, io.EOF)
+	if err != nil && !file.atEnd {
 		return err
 	}
 	text, same := bytes.CutPrefix(buffer[:n], file.last)

@@ -15,8 +15,7 @@ import (
 	"github.com/dejapanic/dejapanic/parse/cut"
 )
 
-// lately is how long after a crash another like it is a mere repeat.
-const lately = time.Minute
+const repeatWindow = time.Minute
 
 // A finder turns the backlog into crashes in the spool.
 type finder struct {
@@ -26,13 +25,13 @@ type finder struct {
 	// versions is never written to. The streams' cutters share its memory of the service's version.
 	versions *cut.Cutter
 	streams  []*stream
-	// firsts has the time of each signature's last crash that was no repeat.
-	firsts *simplelru.LRU[string, time.Time]
+	// lastFirst has, for each signature, when its repeatWindow began.
+	lastFirst *simplelru.LRU[string, time.Time]
 
 	found     []spool.Crash
 	foundText int
-	// mayWait says that what was found came from a file, which loses nothing by being read later.
-	mayWait bool
+	// fromFile says that the found crashes came from a file. Reading it can pause, and nothing is lost.
+	fromFile bool
 }
 
 func newFinder(f *Follower) *finder {
@@ -41,8 +40,8 @@ func newFinder(f *Follower) *finder {
 	labels.Add(label.Host, f.opts.Host)
 	query := url.Values{"live": {"true"}, "label": labels.Set().Pairs()}
 	maps.Copy(query, f.opts.Build)
-	firsts, _ := simplelru.NewLRU[string, time.Time](1024, nil) // it fails only for a size below 1
-	return &finder{Follower: f, query: query, keys: newKeys(f.opts.Labels, f.opts.Host), versions: cut.New(nil), firsts: firsts}
+	lastFirst, _ := simplelru.NewLRU[string, time.Time](1024, nil) // it fails only for a size below 1
+	return &finder{Follower: f, query: query, keys: newKeys(f.opts.Labels, f.opts.Host), versions: cut.New(nil), lastFirst: lastFirst}
 }
 
 func (f *finder) run() {
@@ -104,13 +103,14 @@ func (f *finder) add(s *stream, p cut.Piece) {
 		key = f.keys.ofRun()
 	} else {
 		s.place.moveTo(p)
-		if key = f.keys.ofLog(&s.place, p); written.old {
+		key = f.keys.ofLog(&s.place, p)
+		if written.old {
 			written.at = s.place.date(written.at)
 		}
 	}
 	f.query.Set("at", written.at.UTC().Format(time.RFC3339Nano))
 	f.found = append(f.found, spool.Crash{Key: key, Query: f.query.Encode(), Text: reading.Text, First: f.isFirst(reading)})
-	f.foundText, f.mayWait = f.foundText+len(reading.Text), s.kind == fileSource
+	f.foundText, f.fromFile = f.foundText+len(reading.Text), s.kind == fileSource
 	if len(f.found) >= spool.BatchCrashes || f.foundText >= spool.BatchText {
 		f.save()
 	}
@@ -119,8 +119,8 @@ func (f *finder) add(s *stream, p cut.Piece) {
 func (f *finder) isFirst(reading *ingest.Reading) (first bool) {
 	for i := range reading.Crashes {
 		signature := cluster.NewFingerprint(&reading.Crashes[i]).Signature()
-		if at, _ := f.firsts.Get(signature); time.Since(at) > lately {
-			f.firsts.Add(signature, time.Now())
+		if at, _ := f.lastFirst.Get(signature); time.Since(at) > repeatWindow {
+			f.lastFirst.Add(signature, time.Now())
 			first = true
 		}
 	}
@@ -131,7 +131,7 @@ func (f *finder) save() {
 	if len(f.found) == 0 {
 		return
 	}
-	for f.mayWait && f.spool.Crowded() && !f.sender.failing.Load() && !f.hurried.Load() {
+	for f.fromFile && f.spool.Crowded() && !f.sender.failing.Load() && !f.exitingSoon.Load() {
 		time.Sleep(tick)
 	}
 	for _, some := range spool.ByRank(f.found) {

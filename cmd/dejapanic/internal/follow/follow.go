@@ -27,14 +27,14 @@ type Options struct {
 	// Build is the version, commit and so on, as the API takes them.
 	Build  url.Values
 	Labels label.Set
-	// Host, if any, is a label that the user did not give.
+	// Host is the default for the label "host". It is empty if the user gave that label.
 	Host string
-	// Spool is the folder, if not the default one, and SpoolLimit likewise.
+	// Spool and SpoolLimit override the spool's default folder and size.
 	Spool      string
 	SpoolLimit int
 	// Say prints a line for the operator.
 	Say func(format string, args ...any)
-	// Answered is told of each report that the server has taken, and whether it was the first of its kind lately.
+	// Answered is told of each report that the server has taken, and whether it was the first of its kind for a minute.
 	Answered func(report wire.Report, first bool)
 }
 
@@ -45,15 +45,15 @@ type Follower struct {
 	backlog *backlog
 	spool   *spool.Spool
 	sender  *sender
-	// cut is closed when the backlog has ended, and its crashes are in the spool.
-	cut chan struct{}
-	// hurried says that the time to exit is near.
-	hurried atomic.Bool
+	// drained is closed when the backlog has ended, and its crashes are in the spool.
+	drained chan struct{}
+	// exitingSoon says that a signal has come, so nothing may wait for the server any more.
+	exitingSoon atomic.Bool
 }
 
 // Start begins by sending what an earlier follower has left.
 func Start(opts Options) *Follower {
-	f := &Follower{opts: opts, notices: newNotices(opts.Say), cut: make(chan struct{})}
+	f := &Follower{opts: opts, notices: newNotices(opts.Say), drained: make(chan struct{})}
 	folder, err := spool.Prepare(opts.Spool, opts.Server.Address()+" "+strings.ToLower(opts.Project))
 	if err != nil {
 		opts.Say("warning: while the server is down, crashes can only wait in memory (%v): set --spool or DEJAPANIC_SPOOL to a folder that can be written", err)
@@ -65,25 +65,25 @@ func Start(opts Options) *Follower {
 	f.backlog = newBacklog(func(bytes int) { f.notices.add(skippedLog, bytes, nil) })
 	f.sender = startSender(opts, f.spool, f.notices)
 	go func() {
-		defer close(f.cut)
+		defer close(f.drained)
 		newFinder(f).run()
 	}()
 	return f
 }
 
-// Finish sends the last crashes, once the sources have returned. It goes on until the server has taken none for
-// a time of patience, but for no longer than grace once stopped is done. It reports whether
+// Finish sends the last crashes, once the sources have returned. It gives up when the server has taken none
+// for as long as patience, or grace after stopped is done. It reports whether
 // nothing was lost or refused: to leave crashes on disk for a server that is down is no failure.
 func (f *Follower) Finish(stopped context.Context, grace, patience time.Duration) (ok bool) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	defer context.AfterFunc(stopped, func() {
-		f.hurried.Store(true)
+		f.exitingSoon.Store(true)
 		time.AfterFunc(grace/3, f.backlog.skipToEnd)
 		time.AfterFunc(grace, cancel)
 	})()
 	f.backlog.close()
-	<-f.cut
+	<-f.drained
 	refused := f.sender.finish(ctx, patience)
 	onDisk, inMemory := f.spool.Waiting()
 	if onDisk > 0 {

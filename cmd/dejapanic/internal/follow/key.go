@@ -22,7 +22,7 @@ import (
 // startBytes is how much of its start tells one log with no times from another.
 const startBytes = 4 << 10
 
-// A place is how far a stream has come.
+// A place is a position in a stream, described so that it is the same when the stream is read again.
 type place struct {
 	start []byte
 	// timed is the last line with a time, at or above the last crash. It lies at offset.
@@ -62,7 +62,7 @@ func digestOf(parts ...any) digest {
 	return digest(sum[:len(digest{})])
 }
 
-// keys gives out those of one follower.
+// keys makes the keys of one follower's crashes.
 type keys struct {
 	labels label.Set
 	host   string
@@ -75,7 +75,7 @@ func newKeys(labels label.Set, host string) *keys {
 	return &keys{labels: labels, host: host, seen: seen}
 }
 
-// ofRun is for an output, which is read only once.
+// ofRun returns a random key. A service's output is read only once, so nothing can be counted twice.
 func (*keys) ofRun() string { return rand.Text() }
 
 func (k *keys) ofLog(at *place, p cut.Piece) string {

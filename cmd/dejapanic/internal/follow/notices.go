@@ -7,31 +7,31 @@ import (
 	"time"
 )
 
-// noticePause is the least time between two lines on one subject.
+// noticePause is the least time between two lines on one topic.
 const noticePause = time.Minute
 
-// A subject is something that may go wrong thousands of times a second.
-type subject struct {
+// A topic is something that may go wrong thousands of times a second.
+type topic struct {
 	// text may have places for the {count} since the last line, and for the last {cause}.
 	text string
 	loss bool
 }
 
 var (
-	skippedLog   = &subject{"warning: crashes came faster than they can be read, so {count} bytes of the log were not searched", true}
-	spoolFull    = &subject{"warning: the spool is full, so crashes were dropped: {count}", true}
-	rejected     = &subject{"warning: the server cannot take some crashes ({cause}), so they were dropped: {count}", true}
-	lostAtExit   = &subject{"warning: crashes that waited in memory are lost: {count}", true}
-	spoolTrouble = &subject{"warning: the spool: {cause}", false}
-	fileTrouble  = &subject{"warning: {cause}", false}
-	serverDown   = &subject{"warning: {cause}; crashes wait in the spool", false}
-	refusal      = &subject{"the server refuses the crashes, and they wait in the spool: {cause}", false}
-	serverBack   = &subject{"the server takes crashes again", false}
-	clipped      = &subject{"warning: dumps of over 4 MiB, whose last goroutines were left out: {count}", false}
-	beganInside  = &subject{"the log begins in the middle of a crash, which is left out", false}
+	skippedLog   = &topic{"warning: crashes came faster than they can be read, so {count} bytes of the log were not searched", true}
+	spoolFull    = &topic{"warning: the spool is full, so crashes were dropped: {count}", true}
+	rejected     = &topic{"warning: the server cannot take some crashes ({cause}), so they were dropped: {count}", true}
+	lostAtExit   = &topic{"warning: crashes that waited in memory are lost: {count}", true}
+	spoolTrouble = &topic{"warning: the spool: {cause}", false}
+	fileTrouble  = &topic{"warning: {cause}", false}
+	serverDown   = &topic{"warning: {cause}; crashes wait in the spool", false}
+	refusal      = &topic{"the server refuses the crashes, and they wait in the spool: {cause}", false}
+	serverBack   = &topic{"the server takes crashes again", false}
+	clipped      = &topic{"warning: dumps of over 4 MiB, whose last goroutines were left out: {count}", false}
+	beganInside  = &topic{"the log begins in the middle of a crash, which is left out", false}
 )
 
-// notices says the first of each subject at once, and sums up the rest. It prints
+// notices says the first of each topic at once, and sums up the rest. It prints
 // in a goroutine of its own, so that a blocked standard error holds nothing up.
 type notices struct {
 	say  func(format string, args ...any)
@@ -44,7 +44,7 @@ type notices struct {
 }
 
 type notice struct {
-	*subject
+	*topic
 	count int
 	cause string
 	said  time.Time
@@ -67,28 +67,29 @@ func newNotices(say func(string, ...any)) *notices {
 	return n
 }
 
-func (n *notices) add(s *subject, count int, cause error) {
+func (n *notices) add(s *topic, count int, cause error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.lost = n.lost || s.loss
 	found := n.find(s)
-	if found.count += count; cause != nil {
+	found.count += count
+	if cause != nil {
 		found.cause = cause.Error()
 	}
 }
 
-func (n *notices) find(s *subject) *notice {
+func (n *notices) find(s *topic) *notice {
 	for _, found := range n.all {
-		if found.subject == s {
+		if found.topic == s {
 			return found
 		}
 	}
-	n.all = append(n.all, &notice{subject: s})
+	n.all = append(n.all, &notice{topic: s})
 	return n.all[len(n.all)-1]
 }
 
 // withdraw forgets what is no longer true.
-func (n *notices) withdraw(subjects ...*subject) {
+func (n *notices) withdraw(subjects ...*topic) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, s := range subjects {

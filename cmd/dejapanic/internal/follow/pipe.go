@@ -29,7 +29,7 @@ func (f *Follower) readPipe(pipe *os.File) error {
 	return f.copy(s, pipe)
 }
 
-// untilStopped leaves behind a read that cannot be interrupted.
+// untilStopped runs read until it returns or ctx ends. A read that cannot be interrupted is abandoned.
 func untilStopped(ctx context.Context, read func() error) error {
 	done := make(chan error, 1)
 	go func() { done <- read() }()

@@ -85,7 +85,7 @@ func (s *sender) run(ctx context.Context) {
 	for ending := s.ending; ctx.Err() == nil; {
 		tried, err := s.sendSome(ctx)
 		unavailable, isOutage := errors.AsType[*client.UnavailableError](err)
-		pause, woken, hastened := idleLook, s.woken, ending
+		pause, woken, endingSignal := idleLook, s.woken, ending
 		switch {
 		case ctx.Err() != nil:
 			return
@@ -106,7 +106,7 @@ func (s *sender) run(ctx context.Context) {
 		select {
 		case <-time.After(pause):
 		case <-woken:
-		case <-hastened:
+		case <-endingSignal:
 			ending = nil
 			pauses.Reset()
 		case <-ctx.Done():
@@ -114,8 +114,8 @@ func (s *sender) run(ctx context.Context) {
 	}
 }
 
-// note keeps the state of the server, which is well if there is no subject.
-func (s *sender) note(trouble *subject, err error) {
+// note records the server's state after a try. A nil trouble means that it takes crashes.
+func (s *sender) note(trouble *topic, err error) {
 	s.refused.Store(trouble == refusal)
 	switch wasFailing := s.failing.Swap(trouble != nil); {
 	case trouble != nil:
@@ -143,7 +143,8 @@ func (s *sender) sendSome(ctx context.Context) (tried bool, err error) {
 			}
 			c := &claim.Crashes[i]
 			err := s.post(ctx, c)
-			if gone[i] = err == nil; err != nil {
+			gone[i] = err == nil
+			if err != nil {
 				failed.Store(true)
 			}
 			// The server may fail on this one crash, which must not then hold up the others.
@@ -156,7 +157,8 @@ func (s *sender) sendSome(ctx context.Context) (tried bool, err error) {
 			return err
 		})
 	}
-	if err = posts.Wait(); err != nil && !changed.Load() {
+	err = posts.Wait()
+	if err != nil && !changed.Load() {
 		claim.Release()
 		return true, err
 	}
@@ -170,7 +172,7 @@ func (s *sender) sendSome(ctx context.Context) (tried bool, err error) {
 	return len(gone) > 0, err
 }
 
-// post returns no error for a crash that the server can never take.
+// post sends one crash. If the server can never take it, the crash is dropped with a notice and no error.
 func (s *sender) post(ctx context.Context, c *spool.Crash) error {
 	query, _ := url.ParseQuery(c.Query) // it is what Encode gave
 	var answer wire.Report

@@ -31,12 +31,12 @@ const (
 type stream struct {
 	kind sourceKind
 
-	// These are the backlog's.
+	// The backlog owns these.
 	filling *chunk
 	queued  int
 	gap     bool
 
-	// These are the finder's.
+	// The finder owns these.
 	decoder io.Writer
 	cutter  *cut.Cutter
 	place   place
@@ -90,7 +90,7 @@ func (s *stream) flushIfFinished() {
 	}
 }
 
-// written returns when a piece's last line was.
+// written returns when a piece's last line was written.
 func (s *stream) written(p cut.Piece) stamp {
 	if p.End <= s.earlierEnd {
 		return s.earlier
@@ -98,14 +98,15 @@ func (s *stream) written(p cut.Piece) stamp {
 	return s.stamp
 }
 
-// tick ends a crash after a silence. There is none while the stream's text waits behind another's.
+// tick ends a crash after a silence. Time that the stream's text spends in the backlog is no silence.
 func (s *stream) tick(hasBacklog bool) {
 	fed := s.fed
 	s.fed = false
 	if _, gathering := s.cutter.Pending(); !gathering || hasBacklog && !fed {
 		return
 	}
-	if s.quiet++; s.quiet == quietTicks {
+	s.quiet++
+	if s.quiet == quietTicks {
 		s.flushIfFinished()
 	} else if s.quiet >= unfinishedTicks {
 		s.cutter.Flush()

@@ -60,7 +60,7 @@ func pack(crashes []Crash) *batch {
 	return b
 }
 
-func named(name string) (*batch, bool) {
+func parseBatchName(name string) (*batch, bool) {
 	stem, ours := strings.CutSuffix(name, extension)
 	fields := strings.Split(stem, "-")
 	if !ours || len(fields) != 5 {
@@ -79,7 +79,8 @@ func (b *batch) unpack(file io.Reader) (crashes []Crash, err error) {
 	z, err := gzip.NewReader(file)
 	for lines := json.NewDecoder(z); err == nil && len(crashes) < b.crashes; {
 		var c Crash
-		if err = lines.Decode(&c); err == nil {
+		err = lines.Decode(&c)
+		if err == nil {
 			crashes = append(crashes, c)
 		}
 	}
@@ -99,7 +100,8 @@ func (b *batch) write(folder string) error {
 		return err
 	}
 	_, err = file.Write(b.data)
-	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
+	err = cmp.Or(err, file.Sync(), file.Close())
+	if err == nil {
 		err = os.Rename(file.Name(), filepath.Join(folder, b.name))
 	}
 	if err != nil {
@@ -108,7 +110,7 @@ func (b *batch) write(folder string) error {
 	return nil
 }
 
-// fits keeps the last quarter of the room from repeats.
+// fits reports whether there is room for the batch. Repeats may not use the last quarter.
 func (b *batch) fits(beside []*batch, limit int) bool {
 	if !b.first {
 		limit -= limit / 4

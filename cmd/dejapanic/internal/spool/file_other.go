@@ -7,7 +7,7 @@ import (
 	"os"
 )
 
-// lock lets two processes send the same crashes, which their keys make harmless.
+// lock does nothing here. Two processes may then send the same crashes, which their keys make harmless.
 func lock(*os.File) bool { return true }
 
 // remove closes the file first, since Windows deletes no open one.

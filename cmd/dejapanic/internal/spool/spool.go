@@ -26,11 +26,11 @@ type Crash struct {
 	Key   string `json:"key"`
 	Query string `json:"query"`
 	Text  string `json:"text"`
-	// First says that none like it has come lately. It goes before the repeats, and has room that they cannot take.
+	// First says that it is no repeat of a recent crash. It is sent before repeats, and has room that they cannot take.
 	First bool `json:"first"`
 }
 
-// ByRank parts the first crashes from the repeats, and leaves out an empty part.
+// ByRank separates the first crashes from the repeats, and leaves out an empty part.
 func ByRank(crashes []Crash) (parts [][]Crash) {
 	for _, first := range []bool{true, false} {
 		if some := slices.DeleteFunc(slices.Clone(crashes), func(c Crash) bool { return c.First != first }); len(some) > 0 {
@@ -62,7 +62,7 @@ func (s *Spool) Folder() string { return s.folder }
 // Add keeps some crashes, which are all first or all repeats.
 func (s *Spool) Add(crashes []Crash) error { return s.add(crashes, 0) }
 
-// add may go past the limits by the bytes that are about to be freed.
+// add is Add with the limits raised by the bytes that are about to be freed.
 func (s *Spool) add(crashes []Crash, freed int) error {
 	b := pack(crashes)
 	if s.folder != "" {
@@ -90,7 +90,7 @@ func (s *Spool) onDisk() (batches []*batch) {
 	}
 	entries, _ := os.ReadDir(s.folder) // a folder that has gone holds nothing
 	for _, entry := range entries {
-		if b, ok := named(entry.Name()); ok {
+		if b, ok := parseBatchName(entry.Name()); ok {
 			batches = append(batches, b)
 		}
 	}

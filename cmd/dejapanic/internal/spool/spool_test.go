@@ -34,7 +34,8 @@ func TestFirstCrashesGoBeforeRepeatsAndWhatIsLeftStays(t *testing.T) {
 			t.Errorf("in %q: took %s", folder, got)
 		}
 		claim.Done(claim.Crashes[2:])
-		if claim = s.Take(); keysOf(claim) != "c" {
+		claim = s.Take()
+		if keysOf(claim) != "c" {
 			t.Errorf("in %q: then took %s", folder, keysOf(claim))
 		}
 		claim.Done(nil)
@@ -56,7 +57,8 @@ func TestTwoFollowersShareAFolder(t *testing.T) {
 		t.Errorf("the other took %s too", got)
 	}
 	claim.Release()
-	if claim = other.Take(); keysOf(claim) != "a" {
+	claim = other.Take()
+	if keysOf(claim) != "a" {
 		t.Errorf("once it was free, the other took %q", keysOf(claim))
 	}
 	claim.Release()

@@ -2,19 +2,19 @@ package unwrap
 
 import "strings"
 
-// A Record is one that held some of a traceback, with that field emptied.
+// A Record is a log record that held part of a traceback, with that field emptied.
 type Record struct {
 	Text string
 	// Outer is the shipper's record that held this one, if any.
 	Outer *Record
 }
 
-// holders remembers which record each line with a location came out of. It goes by
-// a line's text, since later passes move and drop lines. Equal lines wait in their order.
-type holders map[string][]*Record
+// recordIndex remembers which record each line with a location came out of. It goes by
+// a line's text, since later passes move and drop lines. Equal lines are queued in order.
+type recordIndex map[string][]*Record
 
 // add notes the record of some lines, or nil for none.
-func (h holders) add(text string, record *Record) {
+func (h recordIndex) add(text string, record *Record) {
 	for line := range strings.Lines(text) {
 		if hasLocation(line) {
 			line = strings.TrimSpace(line)
@@ -24,7 +24,7 @@ func (h holders) add(text string, record *Record) {
 }
 
 // take returns the record of the next line with some text, or nil.
-func (h holders) take(line string) *Record {
+func (h recordIndex) take(line string) *Record {
 	if len(h) == 0 || !hasLocation(line) {
 		return nil
 	}
