@@ -2,10 +2,23 @@ version: "2"
 
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, misspell, nilerr, revive, rowserrcheck, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, forbidigo, misspell, nilerr, revive, rowserrcheck, unconvert, unparam, usestdlibvars]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The real time is right for tests, for the client, and for the clock itself.
+      - linters: [forbidigo]
+        path: _test\.go$|test/|(^|/)(cmd|e2e|internal/clock|internal/sample)/
+      # So it is for sockets' deadlines, latency metrics, and taking turns at the database.
+      - linters: [forbidigo]
+        path: ^web/(linger\.go|metrics\.go|upload/)|^store/(lookup|migrate|tx)\.go
   settings:
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^time\.(Now|Since|Until|After|AfterFunc|Sleep|Tick|NewTicker|NewTimer)$
+          pkg: ^time$
+          msg: use the store's Clock, which tests can move
     # Imports run one way. The layers are listed from the bottom up: the lower ones name all that they
     # may import of this module, and the upper ones what they may not.
     depguard:

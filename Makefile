@@ -9,8 +9,8 @@ TEST_MODULES := $(dir $(wildcard e2e/*/go.mod))
 SLOW_FILES = $(shell grep -rlE --include='*_test.go' '^//go:build .*\bslow\b' .)
 SLOW_TESTS = $(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(SLOW_FILES) | paste -sd '|' -)
 
-# Four packages at once, since many tests spend their time waiting for a server.
-GO_TEST = go test -p 4 -timeout 30m $(TESTFLAGS)
+# Four packages at once, since many tests spend their time waiting for a server. Collecting less garbage saves time too.
+GO_TEST = GOGC=400 go test -p 4 -timeout 30m $(TESTFLAGS)
 # This gives all packages one PostgreSQL server and one built binary.
 SHARED = go run ./e2e/shared
 
@@ -29,7 +29,12 @@ test: $(AXE)
 	$(SHARED) $(MAKE) -s each-module DO='$(GO_TEST) ./...'
 
 test-slow:
-	$(SHARED) $(GO_TEST) -tags slow -run '^($(SLOW_TESTS))$$' $(sort $(dir $(SLOW_FILES)))
+	$(SHARED) env $(GO_TEST) -tags slow -run '^($(SLOW_TESTS))$$' $(sort $(dir $(SLOW_FILES)))
+
+# Only the packages whose goroutines share state. SQLite's own code is left unwatched, since it would be many times slower.
+test-race:
+	$(SHARED) env $(GO_TEST) -race -gcflags='modernc.org/...=-race=false' \
+		./cmd/dejapanic/internal/... ./github/... ./ingest/... ./maintain/... ./source/... ./store/... ./web/...
 
 each-module:
 	@failed=0; for module in . $(TEST_MODULES); do (cd $$module && $(DO)) || failed=1; done; exit $$failed

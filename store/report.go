@@ -46,7 +46,7 @@ var idEncoding = base32.NewEncoding("0123456789abcdefghjkmnpqrstvwxyz").WithPadd
 // that new rows go to the end of their indexes.
 func NewReportID() string {
 	var id [22]byte
-	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixMilli()))
+	binary.BigEndian.PutUint64(id[:], uint64(time.Now().UnixMilli())) //nolint:forbidigo // ids keep their order while a test stops the clock
 	rand.Read(id[8:])
 	return idEncoding.EncodeToString(id[2:])
 }

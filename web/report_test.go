@@ -11,7 +11,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/dejapanic/dejapanic/internal/clock/clocktest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store/storetest"
 	"github.com/dejapanic/dejapanic/web"
@@ -194,7 +196,7 @@ func TestSecretsNeverReachTheDatabase(t *testing.T) {
 }
 
 func TestStrangersAreRateLimited(t *testing.T) {
-	tell(t, web.Config{PasteRate: 2}, func(s story) {
+	tell(t, web.Config{PasteRate: 2, Clock: clocktest.Stopped(time.Now())}, func(s story) {
 		s.Admin("PATCH", project, `{"public":true}`).Want(200)
 		text := sample.Text("nil-author", "v1.0.0")
 		s.Do("", "POST", project+"/reports", text).Want(201)
@@ -202,5 +204,11 @@ func TestStrangersAreRateLimited(t *testing.T) {
 		refused := s.Do("", "POST", project+"/reports", text, "X-Forwarded-For", "203.0.113.9").Want(429, "2 reports a minute")
 		s.equal("Retry-After", refused.Header.Get("Retry-After"), 60)
 		s.Post(text, "")
+
+		s.Clock.Advance(time.Minute)
+		s.Do("", "POST", project+"/match", text).Want(429)
+		s.Clock.Advance(30 * time.Second) // half of the first minute has slid out
+		s.Do("", "POST", project+"/match", text).Want(200)
+		s.Do("", "POST", project+"/match", text).Want(429)
 	})
 }

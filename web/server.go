@@ -90,7 +90,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Store:   db,
 		GitHub:  github.New(db, config.GitHub),
 		Uploads: upload.NewGate(),
-		Rates:   app.NewRates(config.PasteRate),
+		Rates:   app.NewRates(db.Clock(), config.PasteRate),
 		BaseURL: config.BaseURL,
 		Version: config.Version,
 		Demo:    config.Demo,

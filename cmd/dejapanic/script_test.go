@@ -2,7 +2,7 @@ package main
 
 import (
 	"flag"
-	"net"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,37 +56,36 @@ func clientEnv(t testing.TB, s *webtest.Server) []string {
 	}
 }
 
-func freeAddress(t testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
-}
+func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
 
-// TestScripts gives each script a server of its own, and crash.txt.
-func TestScripts(t *testing.T) {
+// buildSuiteTools fetches for the scripts, which have no home, and so none of this user's settings for downloading.
+var buildSuiteTools = sync.OnceValue(func() error {
+	for _, args := range [][]string{{"mod", "download"}, {"build", "-ldflags=-w", "-o", binFolder, "gotest.tools/gotestsum"}} {
+		if out, err := exec.Command("go", append([]string{"-C", "testdata/suite"}, args...)...).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, out)
+		}
+	}
+	return nil
+})
+
+// runScripts gives each script in a folder a server of its own, and crash.txt.
+func runScripts(t *testing.T, dir string) {
 	t.Parallel()
 	flaky, err := filepath.Abs("testdata/flaky")
 	check(t, err)
 	suite, err := filepath.Abs("testdata/suite")
 	check(t, err)
-	// The scripts have no home, and so none of this user's settings for downloading.
 	check(t, build())
-	for _, args := range [][]string{{"mod", "download"}, {"build", "-ldflags=-w", "-o", binFolder, "gotest.tools/gotestsum"}} {
-		if out, err := exec.Command("go", append([]string{"-C", suite}, args...)...).CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, out)
-		}
-	}
+	check(t, buildSuiteTools())
 	modules, err := exec.Command("go", "env", "GOMODCACHE").Output()
 	check(t, err)
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script",
+		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite")})
 			s.Admin("PATCH", webtest.Project, `{}`).Want(200)
 			env.Vars = append(env.Vars, clientEnv(t, s)...)
 			env.Setenv("DEJAPANIC_TIMEOUT", "5m") // for a busy machine
-			env.Setenv("FREE_ADDRESS", freeAddress(t))
 			env.Setenv("FLAKY", flaky)
 			env.Setenv("SUITE", suite)
 			env.Setenv("GOMODCACHE", strings.TrimSpace(string(modules)))
