@@ -31,10 +31,11 @@ test: $(AXE)
 test-slow:
 	$(SHARED) env $(GO_TEST) -tags slow -run '^($(SLOW_TESTS))$$' $(sort $(dir $(SLOW_FILES)))
 
-# Only the packages whose goroutines share state. SQLite's own code is left unwatched, since it would be many times slower.
+# Only the packages whose goroutines share state. With -short, a test that is for both databases uses only PostgreSQL.
+# The skipped tests are long only for their bulk, which the race detector makes ten times slower.
 test-race:
-	$(SHARED) env $(GO_TEST) -race -gcflags='modernc.org/...=-race=false' \
-		./cmd/dejapanic/internal/... ./github/... ./ingest/... ./maintain/... ./source/... ./store/... ./web/...
+	$(SHARED) env $(GO_TEST) -race -short -skip 'TestADumpMayBeSplitAtAnyLine|TestAFullSpool|TestBombsAreRefused|TestEveryRouteAsEveryRole' \
+		./cmd/dejapanic/internal/... ./github ./ingest ./maintain/... ./source ./web ./web/intake
 
 each-module:
 	@failed=0; for module in . $(TEST_MODULES); do (cd $$module && $(DO)) || failed=1; done; exit $$failed

@@ -16,6 +16,7 @@ import (
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/github/rest"
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/clock/clocktest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
 	"github.com/dejapanic/dejapanic/source/sourcetest"
@@ -151,7 +152,7 @@ func TestLateSourceOnlySuggestsWhereAMaintainerHasSpoken(t *testing.T) {
 }
 
 func TestPostWaitsTwoSecondsForTheSource(t *testing.T) {
-	s := startWith(t, web.Config{})
+	s := startWith(t, web.Config{Clock: clocktest.Stopped(time.Now())})
 	host := newGitHost(t, sourcetest.Repository(t, sourcetest.Revisions()))
 	host.hangs.Store(true)
 	s.Admin("PUT", project+"/source", fmt.Sprintf(`{"enabled":true,"url":%q}`, host.URL+"/acme/shelf.git")).Want(200, `"state":"fetching"`)

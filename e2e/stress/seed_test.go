@@ -15,7 +15,7 @@ import (
 
 func TestMain(m *testing.M) {
 	web.TuneCollector() // as serve does; the bare handler gets it too
-	os.Exit(storetest.Main(m))
+	os.Exit(storetest.MainDurable(m))
 }
 
 // hotCrash is a CI log's tail with a panic in it, of cluster 1.

@@ -3,7 +3,6 @@ package storetest
 import (
 	"crypto/rand"
 	"database/sql"
-	"flag"
 	"fmt"
 	"log"
 	"net/url"
@@ -18,7 +17,8 @@ type server struct {
 	url   url.URL
 	admin *sql.DB
 	// own is nil if DEJAPANIC_TEST_POSTGRES names the server.
-	own *Postgres
+	own     *Postgres
+	durable bool
 	// template is the migrated database's name, once there is one.
 	template string
 }
@@ -29,7 +29,7 @@ var connectShared = sync.OnceValue(func() (err error) {
 	source := os.Getenv("DEJAPANIC_TEST_POSTGRES")
 	if source == "" {
 		start := StartQuickPostgres
-		if flag.Lookup("test.bench").Value.String() != "" { // a benchmark must pay for its commits
+		if shared.durable {
 			start = StartPostgres
 		}
 		if shared.own, err = start(); err != nil {

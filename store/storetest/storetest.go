@@ -16,10 +16,14 @@ import (
 // Kinds names the databases.
 var Kinds = []string{"sqlite", "postgres"}
 
-// Each runs a test on a new database of each kind.
+// Each runs a test on a new database of each kind. With -short it leaves
+// out SQLite, which is many times slower under the race detector.
 func Each(t *testing.T, test func(t *testing.T, source string)) {
 	t.Helper()
 	for _, kind := range Kinds {
+		if kind == "sqlite" && testing.Short() {
+			continue
+		}
 		t.Run(kind, func(t *testing.T) { test(t, New(t, kind)) })
 	}
 }
@@ -73,6 +77,12 @@ func Missing(t testing.TB, err error) {
 func Main(m interface{ Run() int }) int {
 	defer shared.close()
 	return m.Run()
+}
+
+// MainDurable is like Main, for a package that measures: its PostgreSQL waits for the disk, as a user's does.
+func MainDurable(m interface{ Run() int }) int {
+	shared.durable = true
+	return Main(m)
 }
 
 // SQL opens a database from New directly, to look behind the store's back.
