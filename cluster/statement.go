@@ -60,3 +60,12 @@ func quote(statements []statement.Statement) string {
 	}
 	return "`" + s.Text + "`"
 }
+
+// StackSignature returns a signature without the part that stands for its statement.
+func StackSignature(signature string) string {
+	stack, _, _ := strings.Cut(signature, ".")
+	return stack
+}
+
+// HasStatement reports whether a signature was made with the source.
+func HasStatement(signature string) bool { return StackSignature(signature) != signature }

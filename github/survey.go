@@ -84,7 +84,7 @@ func (v *Survey) open(ctx context.Context, repo string) (at *visit, err error) {
 			return tag
 		}
 	}
-	if err := errors.Join(at.in.Upgrade(ctx), at.in.FinishUpgrade(ctx)); err != nil {
+	if err := errors.Join(at.service.maintain.Upgrade(ctx), at.service.maintain.FinishUpgrade(ctx)); err != nil {
 		return nil, err
 	}
 	if at.project, err = db.EnsureProject(ctx, repo); err != nil {
@@ -125,7 +125,7 @@ func (at *visit) applySource(ctx context.Context) error {
 		return nil
 	}
 	at.sourceApplied = true
-	return at.in.ApplySource(ctx, at.project.ID, at.Source, "", store.NewReportID())
+	return at.service.maintain.ApplySource(ctx, at.project.ID, at.Source, "", store.NewReportID())
 }
 
 // readFor is read for one question, which is about the clusters that ask returns once the issues are in.

@@ -1,17 +1,11 @@
 package ingest
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"sync"
-	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/dejapanic/dejapanic/parse"
-	"github.com/dejapanic/dejapanic/store"
 )
 
 // What a report stores follows what was sent. A crash of a hundred bytes can start
@@ -42,8 +36,8 @@ func (in *Ingester) bound(r *pendingReport, size int64) {
 	}
 	indexed := map[string]bool{}
 	for _, c := range r.crashes {
-		if indexed[c.row.Signature] = true; c.row.Test != "" {
-			indexed[c.row.Signature+c.row.Test] = true
+		if indexed[c.Row.Signature] = true; c.Row.Test != "" {
+			indexed[c.Row.Signature+c.Row.Test] = true
 		}
 	}
 	r.searchRows = min(maxSearchRowsEach, int(searchRows)/len(indexed))
@@ -55,13 +49,13 @@ func (r *pendingReport) keepWithin(bytes int64) {
 	leftOut := map[*pendingCrash]bool{}
 	for _, traces := range []bool{false, true} { // logged errors must not crowd out a graver crash
 		for _, c := range r.crashes {
-			if (c.row.Kind == parse.KindTrace) != traces {
+			if (c.Row.Kind == parse.KindTrace) != traces {
 				continue
 			}
-			unseen := !signatures[c.row.Signature]
+			unseen := !signatures[c.Row.Signature]
 			cost := c.cost(unseen)
 			if leftOut[c] = len(signatures) > 0 && (cost > bytes || unseen && len(signatures) == maxStrangerSignatures); !leftOut[c] {
-				bytes, signatures[c.row.Signature] = bytes-cost, true
+				bytes, signatures[c.Row.Signature] = bytes-cost, true
 			}
 		}
 	}
@@ -74,86 +68,16 @@ func (r *pendingReport) keepWithin(bytes int64) {
 
 // cost estimates the bytes that a crash stores, without the search index.
 func (c *pendingCrash) cost(unseen bool) int64 {
-	described := len(c.row.Message)
-	if c.row.Site != nil {
-		described += len(c.row.Site.Func) + len(c.row.Site.File)
+	described := len(c.Row.Message)
+	if c.Row.Site != nil {
+		described += len(c.Row.Site.Func) + len(c.Row.Site.File)
 	}
 	// Its version, test and branch are in the summary tables and their indexes too.
-	bytes := crashBytes + len(c.text) + described + len(c.row.TestPackage) + len(c.row.FuzzInput) + len(c.row.Labels) +
-		5*(len(c.row.Version)+len(c.row.Test)+len(c.row.SideBranch))
+	bytes := crashBytes + len(c.text.String()) + described + len(c.Row.TestPackage) + len(c.Row.FuzzInput) + len(c.Row.Labels) +
+		5*(len(c.Row.Version)+len(c.Row.Test)+len(c.Row.SideBranch))
 	if unseen {
-		stacks, _ := json.Marshal([]any{c.fingerprint, c.frames}) // strings and numbers cannot fail
+		stacks, _ := json.Marshal([]any{c.Fingerprint, c.Frames}) // strings and numbers cannot fail
 		bytes += signatureBytes + described + len(stacks)
 	}
 	return int64(bytes)
-}
-
-// BudgetError refuses a stranger's report, because strangers have stored all that they may today.
-type BudgetError struct {
-	// Until is when they may again.
-	Until time.Time
-	// RetryAfter is how long that is from the refusal.
-	RetryAfter time.Duration
-}
-
-func (e *BudgetError) Error() string {
-	return "reports without a token have used up today's room in this project: use Only check, or a project's token, or try again after " +
-		e.Until.Format("15:04 MST")
-}
-
-const day = 24 * time.Hour
-
-// charge takes a stranger's report out of the day's budget, and returns its cost.
-func (b *batch) charge(ctx context.Context, r *pendingReport) (cost int64, err error) {
-	counted := map[string]bool{}
-	for _, c := range r.crashes {
-		unseen := b.signatures[c.row.Signature] == nil && !counted[c.row.Signature]
-		if cost += c.cost(unseen); unseen {
-			cost += int64(r.searchRows) * searchRowBytes
-		}
-		counted[c.row.Signature] = true
-	}
-	spent, err := b.tx.SpendOnStrangers(ctx, cost)
-	if err == nil && spent-cost >= b.budget {
-		err = budgetSpent(b.tx.Now())
-	}
-	return cost, err
-}
-
-func budgetSpent(now time.Time) error {
-	until := now.Truncate(day).Add(day)
-	return &BudgetError{Until: until, RetryAfter: until.Sub(now)}
-}
-
-// sharesOfBudget is how many senders it takes to spend a project's budget.
-const sharesOfBudget = 4
-
-// senders counts what each stranger has stored today, on this replica.
-type senders struct {
-	mu    sync.Mutex
-	spent *lru.Cache[senderDay, int64]
-}
-
-type senderDay struct {
-	project int64
-	sender  string
-	day     time.Time
-}
-
-func newSenders() *senders {
-	spent, _ := lru.New[senderDay, int64](1 << 14) // it fails only for a size below 1
-	return &senders{spent: spent}
-}
-
-// add returns the new sum. A report without a sender has no share of its own.
-func (s *senders) add(p *store.Project, sender string, now time.Time, bytes int64) int64 {
-	if sender == "" {
-		return 0
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	key := senderDay{p.ID, sender, now.Truncate(day)}
-	spent, _ := s.spent.Get(key)
-	s.spent.Add(key, spent+bytes)
-	return spent + bytes
 }

@@ -24,7 +24,7 @@ func (in *Ingester) askAncestry(ctx context.Context, project *store.Project, r *
 	var signatures []string
 	for _, c := range r.crashes {
 		if ask != nil && c.sighting.Commit+c.sighting.Version != "" {
-			signatures = append(signatures, c.row.Signature)
+			signatures = append(signatures, c.Row.Signature)
 		}
 	}
 	if may, err := in.db.MayBeFixedByCommit(ctx, project, signatures); err != nil || !may {
@@ -63,4 +63,18 @@ func (in *Ingester) askAncestry(ctx context.Context, project *store.Project, r *
 		crash.sighting.HasFix = answers[q]
 	}
 	return nil
+}
+
+// DateBuilds tells sightings when their builds were first seen, if that is how the fix of a cluster, fixed, is ordered.
+func DateBuilds(ctx context.Context, q *store.Queries, fixed *triage.Cluster, sightings ...triage.Sighting) ([]triage.Sighting, error) {
+	named, byTime := triage.FixedByTime(fixed)
+	if !byTime {
+		return sightings, nil
+	}
+	fixSeen, err := q.BuildFirstSeen(ctx, fixed.ProjectID, named)
+	for i := 0; i < len(sightings) && err == nil; i++ {
+		sightings[i].FixSeen = fixSeen
+		sightings[i].BuildSeen, err = q.BuildFirstSeen(ctx, fixed.ProjectID, sightings[i].Build())
+	}
+	return sightings, err
 }

@@ -86,7 +86,7 @@ func (in *Ingester) writeLikelyText(r *pendingReport) {
 	}
 	rows := make([]*store.Crash, len(r.crashes))
 	for i, c := range r.crashes {
-		rows[i] = &c.row
+		rows[i] = &c.Row
 	}
 	writeText(&r.report, rows, r.crashes)
 }

@@ -1,17 +1,22 @@
 package ingest_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/sample"
+	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/kept"
 	"github.com/dejapanic/dejapanic/store/storetest"
 )
 
@@ -78,10 +83,8 @@ func TestAReadingMadeByHand(t *testing.T) {
 			s.equal("an empty one is refused", isNoCrash, true)
 		}
 		frames := []parse.Frame{{Func: "main.pay", File: "/home/ann/shop/pay.go", Line: 3}}
-		r := s.submit(ingest.Submission{Reading: &ingest.Reading{Report: parse.Report{
-			Crashes: []parse.Crash{{Kind: parse.KindPanic, Message: "password=swordfish", Frames: frames}},
-		}}})
-		again := must(ingest.Reread(r, []byte(s.text(r))))[0]
+		r := s.submit(ingest.Submission{Reading: must(ingest.ReadCrash(parse.Crash{Kind: parse.KindPanic, Message: "password=swordfish", Frames: frames}))})
+		again := must(kept.Crashes(r, []byte(s.text(r))))[0]
 		s.equal("stored", r.Crashes[0].Message+" "+r.Crashes[0].Site.File, "password=REDACTED /home/REDACTED/shop/pay.go")
 		s.equal("read again", again.Message+" "+again.Frames[0].File, "password=REDACTED /home/REDACTED/shop/pay.go")
 		s.equal("the caller's own frame", frames[0].File, "/home/ann/shop/pay.go")
@@ -91,8 +94,7 @@ func TestAReadingMadeByHand(t *testing.T) {
 func TestADroppedCrashTakesItsTextAlong(t *testing.T) {
 	onEach(t, ingest.Options{}, func(s site) {
 		reading := read(dump(nilPointer, "quoted") + dump(nilPointer, "added"))
-		reading.Crashes = reading.Crashes[1:]
-		text := s.text(s.submit(ingest.Submission{Reading: reading}))
+		text := s.text(s.submit(ingest.Submission{Reading: reading.Only(1)}))
 		s.equal("the text has each", fmt.Sprint(strings.Contains(text, "main.quoted"), strings.Contains(text, "main.added")), "false true")
 	})
 }
@@ -105,8 +107,8 @@ func TestTheFirstReleasesTextWithAQuotedCrash(t *testing.T) {
 		s.exec(`UPDATE reports SET text_format = 1, text = (SELECT text FROM reports WHERE id = $2) WHERE id = $1`, added.ID, both.ID)
 
 		stored := must(s.db.Report(t.Context(), added.ID))
-		s.equal("its stack", must(ingest.Reread(stored, []byte(s.text(stored))))[0].Frames[0].Func, "main.added")
-		result := must(s.Regroup(t.Context(), s.project, ingest.RegroupOptions{}))
+		s.equal("its stack", must(kept.Crashes(stored, []byte(s.text(stored))))[0].Frames[0].Func, "main.added")
+		result := must(maintain.New(s.db, nil).Regroup(t.Context(), s.project, nil))
 		s.equal("a regrouping", fmt.Sprint(result.Resigned, result.Moves), "0 []")
 		s.equal("still apart", must(s.db.Cluster(t.Context(), added.Crashes[0].ClusterID)).ID != quoted.Crashes[0].ClusterID, true)
 	})
@@ -119,8 +121,11 @@ func TestADryRunListsAMergeByANewSignature(t *testing.T) {
 		// As if an older reader had made two bugs of one text.
 		s.exec(`UPDATE reports SET text_format = 1, text = (SELECT text FROM reports WHERE id = $2) WHERE id = $1`, second.ID, first.ID)
 		gone := second.Crashes[0].ClusterID
-		for _, dry := range []bool{true, false} {
-			moves := must(s.Regroup(t.Context(), s.project, ingest.RegroupOptions{DryRun: dry})).Moves
+		copied := must(store.OpenCopy(t.Context(), s.source, filepath.Join(t.TempDir(), "copy.db")))
+		defer copied.Close()
+		for _, db := range []*store.DB{copied, s.db} {
+			dry := db == copied
+			moves := must(maintain.New(db, nil).Regroup(t.Context(), s.project, nil)).Moves
 			s.equal("it names the merge", len(moves) == 1 && strings.Contains(moves[0], fmt.Sprintf("merges cluster %d away", gone)), true)
 			s.equal("the cluster is still there", must(s.db.Cluster(t.Context(), gone)).ID == gone, dry)
 		}
@@ -135,7 +140,7 @@ func TestAStatedBuildReachesTheFingerprint(t *testing.T) {
 			s.equal(function, crash.Verdict, triage.VerdictNew)
 			signatures = append(signatures, crash.Signature)
 		}
-		s.equal("moves in a regrouping", must(s.Regroup(t.Context(), s.project, ingest.RegroupOptions{})).Moves, "[]")
+		s.equal("moves in a regrouping", must(maintain.New(s.db, nil).Regroup(t.Context(), s.project, nil)).Moves, "[]")
 		f := must(s.db.Signature(t.Context(), s.project.ID, signatures[0])).Fingerprint
 		s.equal("the build", f.Version+" "+f.Commit, "v1.2.3 abc1234")
 	})
@@ -196,5 +201,15 @@ func TestStrangersStoreWhatTheirSizeAndBudgetAllow(t *testing.T) {
 		s.equal("a trusted report's crashes", len(must(send("d", true)).Crashes), 40)
 		clock.Advance(24 * time.Hour)
 		s.equal("refused the next day", refused("a"), false)
+	})
+}
+
+func TestRegroupingSavesATestsPackage(t *testing.T) {
+	onEach(t, ingest.Options{}, func(s site) {
+		r := s.submit(ingest.Submission{Reading: read(sample.Text("flush-timeout", "v1.0.0"))})
+		want := r.Crashes[0].TestPackage
+		s.exec(`UPDATE crashes SET test_package = ''`)
+		must(maintain.New(s.db, nil).Regroup(t.Context(), s.project, nil))
+		s.equal("its package", must(s.db.Report(t.Context(), r.ID)).Crashes[0].TestPackage, cmp.Or(want, "some package"))
 	})
 }

@@ -13,7 +13,7 @@ import (
 // setKeys makes a stored key of the sender's and of what was sent, since senders
 // reuse theirs: an unset variable is enough. Strangers have keys of their own, so
 // that none can shut out a CI job's report.
-func (r *pendingReport) setKeys(key, text string) {
+func (r *pendingReport) setKeys(key string, reading *Reading) {
 	if key == "" {
 		return
 	}
@@ -21,8 +21,9 @@ func (r *pendingReport) setKeys(key, text string) {
 		r.report.Key = digest("live " + key)
 		return
 	}
+	text := reading.Text()
 	for _, c := range r.crashes {
-		text += string(c.row.Labels)
+		text += string(c.Row.Labels)
 	}
 	r.firstKey = digest(fmt.Sprintf("%t %s", r.report.Trusted, key))
 	r.report.Key = digest(fmt.Sprintf("%s %q %q %q %q %s", r.firstKey, r.report.Version, r.report.Commit, r.report.Branch, r.report.URL, text))
@@ -50,7 +51,7 @@ func (r *pendingReport) repeated(byKey map[string]*store.Report) *store.Report {
 }
 
 func sameCrash(stored *store.Crash, c *pendingCrash) bool {
-	a, b := stored.Site, c.row.Site
+	a, b := stored.Site, c.Row.Site
 	sameSite := a == nil && b == nil || a != nil && b != nil && a.Func == b.Func && a.Line == b.Line
-	return sameSite && stored.Test == c.row.Test && redact.String(stored.Message) == c.row.Message
+	return sameSite && stored.Test == c.Row.Test && redact.String(stored.Message) == c.Row.Message
 }

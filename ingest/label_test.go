@@ -164,7 +164,7 @@ func TestLabelsFollowTheirCrashes(t *testing.T) {
 		for _, table := range []string{"signatures", "crashes", "dropped_crashes", "cluster_tallies"} {
 			s.exec(`UPDATE `+table+` SET signature = 'older' WHERE signature = $1`, pay.Signature)
 		}
-		s.equal("signed again", must(s.Regroup(ctx, s.project, ingest.RegroupOptions{})).Resigned, 100)
+		s.equal("signed again", must(maintain.New(s.db, nil).Regroup(ctx, s.project, nil)).Resigned, 100)
 		s.equal("regrouped", environments(storm.ID), "[{production 120}]")
 
 		var kept []string

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/triage"
-	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -28,7 +27,7 @@ func newPlacer(ctx context.Context, q *store.Queries, project *store.Project, re
 	var values []string
 	for _, r := range reports {
 		for _, c := range r.crashes {
-			values = append(values, c.row.Signature, stackSignature(c.row.Signature))
+			values = append(values, c.Row.Signature, cluster.StackSignature(c.Row.Signature))
 		}
 	}
 	if p.signatures, err = q.KnownSignatures(ctx, project.ID, values); err != nil {
@@ -73,7 +72,7 @@ func (p *placer) locate(ctx context.Context, c *pendingCrash) (placement cluster
 	if c.rule != nil {
 		placement, err = p.locateByRule(ctx, c)
 	} else {
-		placement, err = cluster.Locate(ctx, p, c.row.Signature, c.fingerprint, p.project.Grouping(c.frames))
+		placement, err = cluster.Locate(ctx, p, c.Row.Signature, c.Fingerprint, p.project.Grouping(c.Frames))
 	}
 	if err != nil {
 		return placement, err
@@ -88,7 +87,7 @@ func (p *placer) locate(ctx context.Context, c *pendingCrash) (placement cluster
 func (p *placer) judge(ctx context.Context, pending *pendingCrash, c *triage.Cluster) (triage.Verdict, error) {
 	sighting := pending.sighting
 	if c != nil && c.Status == triage.StatusResolved {
-		dated, err := maintain.DateBuilds(ctx, p.queries, c, sighting)
+		dated, err := DateBuilds(ctx, p.queries, c, sighting)
 		if err != nil {
 			return "", err
 		}
@@ -108,7 +107,7 @@ func (p *placer) answer(crash *store.Crash, placement cluster.Placement, caveat 
 			crash.Answer.Similar = append(crash.Answer.Similar, store.Similar{Cluster: new(*c), Score: math.Round(m.Score*1000) / 1000, Reason: m.Reason})
 		}
 	}
-	p.queries.Clip(crash)
+	crash.Clip()
 }
 
 func (p *placer) match(ctx context.Context, r *pendingReport) (*store.Report, error) {
@@ -121,7 +120,7 @@ func (p *placer) match(ctx context.Context, r *pendingReport) (*store.Report, er
 		if err != nil {
 			return nil, err
 		}
-		crash, c := pending.row, p.clusters[placement.Cluster]
+		crash, c := pending.Row, p.clusters[placement.Cluster]
 		if crash.Verdict, err = p.judge(ctx, pending, c); err != nil {
 			return nil, err
 		}

@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/triage"
-	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/redact"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/parse"
@@ -42,14 +40,11 @@ type pendingReport struct {
 
 // A pendingCrash is a crash that is yet to be placed.
 type pendingCrash struct {
-	row         store.Crash
-	crash       *parse.Crash
-	fingerprint *cluster.Fingerprint
-	frames      []parse.Frame
-	modules     []string // its own, as guessed
-	sighting    triage.Sighting
-	text        string
-	rule        *rule.Rule // the one that has caught it, if any
+	*Signed
+	crash    *parse.Crash
+	sighting triage.Sighting
+	text     redact.Clean
+	rule     *rule.Rule // the one that has caught it, if any
 }
 
 const warnLongVersion = "A version in the text is longer than 250 bytes. It was left out."
@@ -58,54 +53,55 @@ func (in *Ingester) prepare(ctx context.Context, p *store.Project, s Submission)
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	reading, err := s.Reading.sound()
-	if err != nil {
-		return nil, err
+	if s.Reading == nil || len(s.Reading.crashes) == 0 {
+		return nil, &NoCrashError{}
 	}
-	r := &pendingReport{sender: s.Sender, live: s.Live && s.Trusted && s.Issue == nil, arrived: in.db.Now(), report: store.Report{
-		ProjectID:  p.ID,
-		Version:    redact.String(version.Canonical(s.Version)),
-		Commit:     redact.String(strings.TrimSpace(s.Commit)),
-		Branch:     redact.String(strings.TrimPrefix(strings.TrimSpace(s.Branch), "refs/heads/")),
-		URL:        redact.String(s.URL),
-		Trusted:    s.Trusted,
-		Mention:    s.Mention,
-		Redacted:   reading.Redacted,
-		Warnings:   reading.Warnings,
-		TextFormat: kept.Format,
-	}}
-	if s.Issue != nil {
-		r.issue = new(*s.Issue)
-		r.issue.Title = redact.String(r.issue.Title)
-	}
-	for i := range reading.Crashes {
-		c := &reading.Crashes[i]
-		if len(c.Version) > maxLabelBytes {
-			r.warn(warnLongVersion)
-		}
-		crash := in.prepareCrash(p, c, &r.report, r.report.Version)
-		crash.text, crash.sighting.Quiet = reading.Parts[i], s.Quiet
-		record := logrecord.Read(crash.text)
-		at := s.date(record.At, r.arrived)
-		crash.sighting.Late = s.Issue == nil && r.arrived.Sub(at) > clockSlack
-		r.add(crash, r.labelsOf(s.Labels, record), at)
-	}
-	r.setKeys(s.Key, reading.Text)
-	in.bound(r, reading.size)
+	r := newPendingReport(p, s.redact(), in.db.Now())
+	in.bound(r, s.Reading.size)
 	in.askSource(ctx, p, r)
-	r.report.Version = cmp.Or(r.report.Version, r.crashes[0].row.Version)
+	r.report.Version = cmp.Or(r.report.Version, r.crashes[0].Row.Version)
 	if err := in.applyRules(ctx, p, r); err != nil {
 		return nil, err
 	}
 	return r, in.askAncestry(ctx, p, r)
 }
 
-// add gives a report one more crash. The report is as old as its latest, which is what retention goes by.
-func (r *pendingReport) add(c *pendingCrash, labels label.Set, at time.Time) {
-	c.row.Labels, c.row.CreatedAt, c.sighting.At = labels, at, at
-	if r.crashes = append(r.crashes, c); at.After(r.report.CreatedAt) {
-		r.report.CreatedAt = at
+func newPendingReport(p *store.Project, s redactedSubmission, now time.Time) *pendingReport {
+	reading := s.Reading
+	r := &pendingReport{sender: s.Sender, issue: s.Issue, live: s.Live && s.Trusted && s.Issue == nil, arrived: now, report: store.Report{
+		ProjectID:  p.ID,
+		Version:    version.Canonical(s.Version),
+		Commit:     strings.TrimSpace(s.Commit),
+		Branch:     strings.TrimPrefix(strings.TrimSpace(s.Branch), "refs/heads/"),
+		URL:        s.URL,
+		Trusted:    s.Trusted,
+		Mention:    s.Mention,
+		Redacted:   reading.redacted,
+		Warnings:   reading.warnings,
+		TextFormat: kept.Format,
+	}}
+	for i := range reading.crashes {
+		c := &pendingCrash{crash: &reading.crashes[i], text: reading.parts[i]}
+		if len(c.crash.Version) > maxLabelBytes {
+			r.warn(warnLongVersion)
+		}
+		c.Signed = Sign(p, c.crash, &r.report, r.report.Version)
+		record := logrecord.Read(c.text.String())
+		at := s.date(record.At, now)
+		c.Row.Labels, c.Row.CreatedAt = r.labelsOf(s.Labels, record), at
+		c.sighting = triage.Sighting{
+			Version: c.Row.Version, Commit: r.report.Commit, SideBranch: c.Row.SideBranch, FaultAddress: c.crash.FaultAddress,
+			Trusted: s.Trusted, Incomplete: c.Fingerprint.Incomplete, Quiet: s.Quiet,
+			At: at, Late: s.Issue == nil && now.Sub(at) > clockSlack,
+		}
+		r.crashes = append(r.crashes, c)
+		// A report is as old as its latest crash, which is what retention goes by.
+		if at.After(r.report.CreatedAt) {
+			r.report.CreatedAt = at
+		}
 	}
+	r.setKeys(s.Key, reading)
+	return r
 }
 
 func (r *pendingReport) warn(warning string) {
@@ -114,60 +110,12 @@ func (r *pendingReport) warn(warning string) {
 	}
 }
 
-// writeText joins the texts of a report's crashes, and notes in their rows where each lies.
+// writeText gives a report the texts of its crashes, and notes in their rows where each lies.
 func writeText(report *store.Report, rows []*store.Crash, crashes []*pendingCrash) {
-	texts, end := make([]string, len(crashes)), 0
+	parts := make([]redact.Clean, len(crashes))
 	for i, c := range crashes {
-		texts[i], rows[i].TextStart = c.text, end
-		end += len(c.text)
-		rows[i].TextEnd = end
+		parts[i] = c.text
 	}
-	report.SetText(strings.Join(texts, ""))
-}
-
-// prepareCrash is where every crash gets its fingerprint and signature: on ingest,
-// import and regrouping alike. stated is the version that its report gives, if any.
-func (in *Ingester) prepareCrash(p *store.Project, c *parse.Crash, report *store.Report, stated string) *pendingCrash {
-	fingerprint, opts := cluster.NewFingerprint(c), p.Grouping(c.Frames)
-	site := fingerprint.Site(opts)
-	fingerprint.Version, fingerprint.Commit = cmp.Or(stated, versionInText(c, opts)), report.Commit
-	crash := &pendingCrash{
-		crash:       c,
-		fingerprint: fingerprint,
-		frames:      c.Frames,
-		modules:     fingerprint.Modules,
-		row: store.Crash{
-			Signature:  fingerprint.Signature(),
-			Kind:       c.Kind,
-			Message:    c.Message,
-			Site:       site,
-			Test:       c.Test,
-			Version:    fingerprint.Version,
-			SideBranch: p.SideBranch(report.Branch),
-			Goroutines: c.GoroutineCount(),
-			Truncated:  c.Truncated,
-			CreatedAt:  report.CreatedAt,
-			Trusted:    report.Trusted,
-
-			TestPackage: c.TestPackage(), FuzzInput: c.FuzzInput, PassedOnRetry: c.PassedOnRetry,
-		},
-	}
-	in.db.Clip(&crash.row)
-	crash.sighting = triage.Sighting{
-		Version: crash.row.Version, Commit: report.Commit, SideBranch: crash.row.SideBranch, FaultAddress: c.FaultAddress,
-		Trusted: report.Trusted, Incomplete: fingerprint.Incomplete, At: report.CreatedAt,
-	}
-	if len(opts.Modules) > 0 {
-		crash.modules = opts.Modules[:1]
-	}
-	return crash
-}
-
-// versionInText holds the text's version to the limit of a stated one.
-func versionInText(c *parse.Crash, opts cluster.Options) string {
-	found := c.VersionOf(opts.Modules)
-	if !isLine(found, maxLabelBytes) {
-		return ""
-	}
-	return version.Canonical(found)
+	report.SetText(parts)
+	store.PlaceTexts(rows, parts)
 }

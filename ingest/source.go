@@ -3,10 +3,8 @@ package ingest
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
-	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -21,10 +19,10 @@ func (in *Ingester) askSource(ctx context.Context, p *store.Project, r *pendingR
 	ctx, cancel := in.db.Clock().WithTimeout(ctx, sourceWait)
 	defer cancel()
 	for _, c := range r.crashes {
-		if c.fingerprint.Incomplete {
+		if c.Fingerprint.Incomplete {
 			continue
 		}
-		found, err := in.opts.Source(ctx, p, c.crash, c.fingerprint)
+		found, err := in.opts.Source(ctx, p, c.crash, c.Fingerprint)
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = errors.New("it took too long to read")
 		}
@@ -38,29 +36,9 @@ func (in *Ingester) askSource(ctx context.Context, p *store.Project, r *pendingR
 		if found.Note != "" {
 			r.warn(found.Note)
 		}
-		c.learn(found)
-		in.db.Clip(&c.row)
+		c.AddSource(found)
+		if c.Row.Matches != "" && !found.Unreleased {
+			c.sighting.Releases = found.Releases()
+		}
 	}
 }
-
-// learn adds to a crash what the source says of it.
-func (c *pendingCrash) learn(found *source.Finding) {
-	// Reasons are stored, and shown to people who may not read the code. They name a line instead.
-	c.fingerprint.Statements = found.Unquoted()
-	c.row.Signature, c.row.Code = c.fingerprint.Signature(), found.Code
-	if c.row.Version != "" || c.sighting.Commit != "" || len(found.Builds) == 0 {
-		return
-	}
-	c.row.Matches = found.Match()
-	if !found.Unreleased {
-		c.sighting.Releases = found.Releases()
-	}
-}
-
-// stackSignature returns a signature without the part that stands for its statement.
-func stackSignature(signature string) string {
-	stack, _, _ := strings.Cut(signature, ".")
-	return stack
-}
-
-func hasStatement(signature string) bool { return stackSignature(signature) != signature }

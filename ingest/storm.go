@@ -34,7 +34,7 @@ type storm struct {
 }
 
 func (r *pendingReport) storm(c *pendingCrash) storm {
-	return storm{r.report.ProjectID, c.row.Signature, c.row.Version, r.report.Commit, c.row.SideBranch, c.row.Labels.Get(label.Environment), r.arrived.Truncate(time.Hour)}
+	return storm{r.report.ProjectID, c.Row.Signature, c.Row.Version, r.report.Commit, c.Row.SideBranch, c.Row.Labels.Get(label.Environment), r.arrived.Truncate(time.Hour)}
 }
 
 // isSampled picks the first hundred, then the 200th and the 300th, and past the 1,000th the 2,000th, and so on.
@@ -104,7 +104,7 @@ func (b *batch) sample(r *pendingReport) (picked bool) {
 		key := r.storm(c)
 		b.stormed = append(b.stormed, key)
 		// The list of flaky tests is made from kept crashes.
-		picked = b.storms.add(key, r.arrived) || c.row.PassedOnRetry || picked
+		picked = b.storms.add(key, r.arrived) || c.Row.PassedOnRetry || picked
 	}
 	return picked
 }

@@ -137,7 +137,7 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 				return nil, err
 			}
 		}
-		crash, c := pending.row, b.clusters[placement.Cluster]
+		crash, c := pending.Row, b.clusters[placement.Cluster]
 		if crash.Verdict, err = b.judge(ctx, pending, c); err != nil {
 			return nil, err
 		}
@@ -146,7 +146,7 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 		if first := verdicts[placement.Cluster]; first == triage.VerdictNew || first == triage.VerdictRegression {
 			crash.Verdict = first
 		}
-		if !pending.fingerprint.Incomplete {
+		if !pending.Fingerprint.Incomplete {
 			if c, err = b.file(ctx, r, pending, crash.ID, placement); err != nil {
 				return nil, err
 			}
@@ -181,56 +181,43 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 
 // file makes a crash its signature's sample if it is the first or a better one, and returns its cluster: a new one if none matched.
 func (b *batch) file(ctx context.Context, r *pendingReport, pending *pendingCrash, id triage.CrashID, placement cluster.Placement) (*triage.Cluster, error) {
-	c, rank := b.clusters[placement.Cluster], rankOf(pending)
-	if placement.Known && b.signatures[pending.row.Signature].SampleRank >= rank {
+	c, rank := b.clusters[placement.Cluster], pending.Rank()
+	if placement.Known && b.signatures[pending.Row.Signature].SampleRank >= rank {
 		return c, nil
 	}
 	b.news = true
-	g := &store.Signature{Value: pending.row.Signature, Represents: placement.Represents, Reason: placement.Reason, Pinned: pending.rule != nil}
+	g := &store.Signature{Value: pending.Row.Signature, Represents: placement.Represents, Reason: placement.Reason, Pinned: pending.rule != nil}
 	// A stranger's words name a cluster only until a trusted report's can.
-	rename := c != nil && pending.row.Trusted && c.TrustedCount == 0
+	rename := c != nil && pending.Row.Trusted && c.TrustedCount == 0
 	var err error
 	switch {
 	case placement.Known:
 		if g, err = b.tx.Signature(ctx, b.project.ID, g.Value); err != nil {
 			return nil, err
 		}
-		rename = rename || (pending.row.Trusted || c.TrustedCount == 0) && c.Title == g.Fingerprint.Title(b.project.Grouping(g.Frames))
+		rename = rename || (pending.Row.Trusted || c.TrustedCount == 0) && c.Title == g.Fingerprint.Title(b.project.Grouping(g.Frames))
 	case c == nil:
 		c = &triage.Cluster{}
-		b.describe(c, pending)
+		pending.Describe(b.project, c)
 		if err := b.tx.AddCluster(ctx, c); err != nil {
 			return nil, err
 		}
 		b.clusters[c.ID], b.neighbours[c.ID] = c, placement.Similar
 	}
 	if rename {
-		b.describe(c, pending)
+		pending.Describe(b.project, c)
 		if err := b.tx.SaveCluster(ctx, c); err != nil {
 			return nil, err
 		}
 	}
-	g.ClusterID, g.Sample, g.SampleRank, g.Fingerprint, g.Frames = c.ID, id, rank, pending.fingerprint, pending.frames
+	g.ClusterID, g.Sample, g.SampleRank, g.Fingerprint, g.Frames = c.ID, id, rank, pending.Fingerprint, pending.Frames
 	if err := b.saveSignature(ctx, g, placement); err != nil {
 		return nil, err
 	}
-	if err := b.tx.IndexSignature(ctx, c, g, r.searchRows); err != nil || !pending.row.Trusted {
+	if err := b.tx.IndexSignature(ctx, c, g, r.searchRows); err != nil || !pending.Row.Trusted {
 		return c, err
 	}
-	return c, b.learnModules(ctx, pending.modules)
-}
-
-func rankOf(c *pendingCrash) store.SampleRank {
-	if c.row.Trusted {
-		return store.SampleTrusted
-	}
-	return store.SampleOfStranger
-}
-
-func (b *batch) describe(c *triage.Cluster, pending *pendingCrash) {
-	if c.Kind, c.Message, c.Site = pending.row.Kind, pending.row.Message, pending.row.Site; !c.Renamed {
-		c.Title = pending.fingerprint.Title(b.project.Grouping(pending.frames))
-	}
+	return c, b.learnModules(ctx, pending.OwnModules(b.project))
 }
 
 func (b *batch) saveSignature(ctx context.Context, g *store.Signature, placement cluster.Placement) error {
@@ -266,7 +253,7 @@ func (b *batch) count(ctx context.Context, c *triage.Cluster, pending *pendingCr
 		return err
 	}
 	b.news = b.news || len(events) > 0
-	c.Add(pending.row.Occurrence())
+	c.Add(pending.Row.Occurrence())
 	if b.counted[c.ID] = c; !before.Equal(c.Standing()) {
 		if err := b.tx.SaveCluster(ctx, c); err != nil {
 			return err

@@ -70,17 +70,3 @@ func (told buildsWithFix) sightings(builds []store.Build, fixed *triage.Cluster)
 	}
 	return sightings
 }
-
-// DateBuilds tells sightings when their builds were first seen, if that is how the fix of a cluster, fixed, is ordered.
-func DateBuilds(ctx context.Context, q *store.Queries, fixed *triage.Cluster, sightings ...triage.Sighting) ([]triage.Sighting, error) {
-	named, byTime := triage.FixedByTime(fixed)
-	if !byTime {
-		return sightings, nil
-	}
-	fixSeen, err := q.BuildFirstSeen(ctx, fixed.ProjectID, named)
-	for i := 0; i < len(sightings) && err == nil; i++ {
-		sightings[i].FixSeen = fixSeen
-		sightings[i].BuildSeen, err = q.BuildFirstSeen(ctx, fixed.ProjectID, sightings[i].Build())
-	}
-	return sightings, err
-}

@@ -30,7 +30,7 @@ func (s *Service) Close(ctx context.Context, x triage.Close, actor string) error
 		if err != nil {
 			return err
 		}
-		return record(ctx, tx, c, triage.OnClose(c, x, reopenedSince, told.sightings(later, fixed), actor))
+		return tx.SaveChange(ctx, c, triage.OnClose(c, x, reopenedSince, told.sightings(later, fixed), actor))
 	})
 }
 
@@ -46,7 +46,7 @@ func (s *Service) UndoCloses(ctx context.Context, projectID int64, actor string)
 			if err := tx.Tracker(projectID).ForgetClose(ctx, x); err != nil {
 				return err
 			}
-			return record(ctx, tx, c, triage.OnReopen(c, *x, actor, tx.Now()))
+			return tx.SaveChange(ctx, c, triage.OnReopen(c, *x, actor, tx.Now()))
 		})
 	}
 	return s.change(ctx, projectID, stages...)

@@ -5,9 +5,7 @@ package maintain
 import (
 	"context"
 	"errors"
-	"slices"
 
-	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
@@ -31,7 +29,7 @@ type stage func(ctx context.Context, tx *store.Tx) error
 func (s *Service) change(ctx context.Context, projectID int64, stages ...stage) error {
 	ctx = context.WithoutCancel(ctx)
 	return s.db.InSteps(ctx, projectID, func(tx *store.Tx) (more bool, err error) {
-		if worked, err := Settle(ctx, tx); worked || err != nil || len(stages) == 0 {
+		if worked, err := settle(ctx, tx); worked || err != nil || len(stages) == 0 {
 			return worked, err
 		}
 		next := stages[0]
@@ -71,19 +69,8 @@ func otherCluster(ctx context.Context, tx *store.Tx, c *triage.Cluster, otherID 
 	return other, err
 }
 
-// record saves a cluster that triage has changed, with the lines for its history.
-func record(ctx context.Context, tx *store.Tx, c *triage.Cluster, events []triage.Event) error {
-	if len(events) == 0 {
-		return nil
-	}
-	if err := tx.SaveCluster(ctx, c); err != nil {
-		return err
-	}
-	return tx.AddEvents(ctx, c.ID, events...)
-}
-
-// Settle takes one step in moving crashes after their signatures, and reports whether there was one to take.
-func Settle(ctx context.Context, tx *store.Tx) (worked bool, err error) {
+// settle takes one step in moving crashes after their signatures, and reports whether there was one to take.
+func settle(ctx context.Context, tx *store.Tx) (worked bool, err error) {
 	worked, settledID, err := tx.MoveStrays(ctx)
 	if err != nil || settledID == 0 {
 		return worked, err
@@ -92,71 +79,14 @@ func Settle(ctx context.Context, tx *store.Tx) (worked bool, err error) {
 	if err != nil || c.MergedInto != 0 {
 		return true, err
 	}
-	return true, Refresh(ctx, tx, c)
+	return true, refresh(ctx, tx, c)
 }
 
 // Resume finishes the moves and deletions that a stopped process left.
 func (s *Service) Resume(ctx context.Context) error {
 	projects, err := s.db.ProjectsWithStrays(ctx)
 	for _, id := range projects {
-		err = errors.Join(err, s.db.InSteps(ctx, id, func(tx *store.Tx) (bool, error) { return Settle(ctx, tx) }))
+		err = errors.Join(err, s.db.InSteps(ctx, id, func(tx *store.Tx) (bool, error) { return settle(ctx, tx) }))
 	}
 	return errors.Join(err, s.db.PurgeDeletedProjects(ctx))
-}
-
-// maxSamples is how many of a cluster's signatures are looked at for its name.
-const maxSamples = 200
-
-// Refresh names a cluster and indexes it for search afresh, after signatures have come or gone, and saves it.
-func Refresh(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
-	if err := describe(ctx, tx, c); err != nil {
-		return err
-	}
-	if err := ensureRepresentative(ctx, tx, c); err != nil {
-		return err
-	}
-	return tx.Reindex(ctx, c)
-}
-
-func describe(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
-	samples, err := tx.Samples(ctx, c.ID, maxSamples)
-	if err != nil {
-		return err
-	}
-	var named *store.Signature
-	if face := titleCrash(c, samples); face != nil {
-		c.Kind, c.Message, c.Site = face.Kind, face.Message, face.Site
-		named, err = tx.Signature(ctx, c.ProjectID, face.Signature)
-	} else { // retention has left only counts
-		var first []*store.Signature
-		if first, err = tx.Signatures(ctx, c.ID, 1); len(first) > 0 {
-			named, c.Message = first[0], first[0].Fingerprint.Message
-		}
-	}
-	switch {
-	case err != nil && !errors.Is(err, store.ErrNotFound):
-		return err
-	case c.Renamed:
-	case named == nil: // an incomplete crash that a maintainer placed
-		c.Title = c.Message
-	default:
-		c.Title = named.Fingerprint.Title(tx.Project.Grouping(named.Frames))
-	}
-	return tx.SaveCluster(ctx, c)
-}
-
-// ensureRepresentative keeps a cluster matchable after its representative has left.
-func ensureRepresentative(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
-	heads, err := tx.SignatureHeads(ctx, c.ID, maxSamples)
-	// What a rule has caught says nothing of other crashes like it.
-	heads = slices.DeleteFunc(heads, func(g *store.Signature) bool { return rule.Signed(g.Value) })
-	if err != nil || len(heads) == 0 || slices.ContainsFunc(heads, func(g *store.Signature) bool { return g.Represents }) {
-		return err
-	}
-	g, err := tx.Signature(ctx, c.ProjectID, heads[0].Value)
-	if err != nil {
-		return err
-	}
-	g.Represents = true
-	return tx.SaveSignature(ctx, g)
 }

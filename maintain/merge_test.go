@@ -164,7 +164,7 @@ func TestAMoveThatWasCutShortIsResumed(t *testing.T) {
 		ctx := t.Context()
 		large, small := s.crash(0, "v1.0.0", 600).Crashes[0].Answer.Cluster, s.crash(1, "v1.0.0", 1).Crashes[0].Answer.Cluster
 		s.check(s.db.Update(ctx, s.project.ID, func(tx *store.Tx) error {
-			s.check(maintain.MergeIn(ctx, tx, large, small, ""))
+			s.check(maintain.MergeUnpinned(ctx, tx, large, small, ""))
 			_, err := maintain.Settle(ctx, tx)
 			return err
 		}))

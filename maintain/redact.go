@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/redact"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
-	"github.com/dejapanic/dejapanic/store/kept"
 )
 
 // Redaction counts what [Service.Redact] did.
@@ -76,7 +74,7 @@ func unlessGone(do stage) stage {
 // cut short, in which the rules may no longer know a secret.
 func redactCluster(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 	title := c.Title
-	if err := Refresh(ctx, tx, c); err != nil || c.Title == title {
+	if err := refresh(ctx, tx, c); err != nil || c.Title == title {
 		return err
 	}
 	return tx.ForgetQuotes(ctx, c, "The reason quoted a secret.")
@@ -87,14 +85,10 @@ func (s *Service) redactReport(ctx context.Context, r *store.Report) (changed bo
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return false, err
 	}
-	changed = redactText(r, string(text))
-	for _, label := range []*string{&r.Version, &r.Commit, &r.Branch, &r.URL} {
-		clean := redact.String(*label)
-		changed, *label = changed || clean != *label, clean
-	}
+	changed = ingest.RedactStored(r, string(text))
 	stages := []stage{func(ctx context.Context, tx *store.Tx) error { return tx.ReplaceReport(ctx, r) }}
 	for _, listed := range r.Crashes {
-		if reflect.DeepEqual(listed, redactedCrash(listed)) {
+		if reflect.DeepEqual(listed, ingest.RedactStoredCrash(listed)) {
 			continue
 		}
 		stages = append(stages, unlessGone(func(ctx context.Context, tx *store.Tx) error {
@@ -102,49 +96,13 @@ func (s *Service) redactReport(ctx context.Context, r *store.Report) (changed bo
 			if err != nil {
 				return err
 			}
-			return tx.ReplaceCrash(ctx, c, redactedCrash(c))
+			return tx.ReplaceCrash(ctx, c, ingest.RedactStoredCrash(c))
 		}))
 	}
 	if !changed && len(stages) == 1 {
 		return false, nil
 	}
 	return true, s.change(ctx, r.ProjectID, stages...)
-}
-
-// redactText gives a report a new text if its stored one holds a secret, and reports whether it did.
-func redactText(r *store.Report, text string) bool {
-	var clean strings.Builder
-	add := func(part string) {
-		redacted, found := redact.Text(part)
-		clean.WriteString(redacted)
-		r.Redacted = append(r.Redacted, slices.DeleteFunc(found, func(kind string) bool { return slices.Contains(r.Redacted, kind) })...)
-	}
-	if r.TextFormat < kept.Format || text == "" {
-		add(text)
-	} else {
-		for _, c := range r.Crashes {
-			start := clean.Len()
-			add(text[c.TextStart:c.TextEnd])
-			c.TextStart, c.TextEnd = start, clean.Len()
-		}
-	}
-	if clean.String() == text {
-		return false
-	}
-	r.SetText(clean.String())
-	return true
-}
-
-func redactedCrash(c *store.Crash) *store.Crash {
-	clean := *c
-	clean.Message, clean.Test = redact.String(c.Message), redact.String(c.Test)
-	clean.Version, clean.SideBranch = redact.String(c.Version), redact.String(c.SideBranch)
-	clean.RewriteLabels(redact.String)
-	if c.Site != nil {
-		clean.Site = new(*c.Site)
-		clean.Site.File = redact.Path(c.Site.File)
-	}
-	return &clean
 }
 
 func (s *Service) redactSignatures(ctx context.Context, projectID int64) error {

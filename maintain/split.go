@@ -32,7 +32,7 @@ func (s *Service) Split(ctx context.Context, id int64, part store.Selection, act
 		if err := keepApart(ctx, tx, from, fresh); err != nil {
 			return err
 		}
-		return RecordSplit(ctx, tx, from, fresh, actor)
+		return recordSplit(ctx, tx, from, fresh, actor)
 	})
 	if err != nil {
 		return nil, err
@@ -40,13 +40,13 @@ func (s *Service) Split(ctx context.Context, id int64, part store.Selection, act
 	return s.db.Cluster(ctx, fresh.ID)
 }
 
-// SplitOff moves signatures to another cluster where no maintainer asked for it,
-// so it pins nothing. The caller then calls [Settle] until that is done.
-func SplitOff(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, signatures []string, actor string) error {
+// splitUnpinned moves signatures to another cluster where no maintainer asked for it,
+// so it pins nothing. The caller then calls settle until that is done.
+func splitUnpinned(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, signatures []string, actor string) error {
 	if _, _, err := move(ctx, tx, from, to, store.Selection{Signatures: signatures}); err != nil {
 		return err
 	}
-	return RecordSplit(ctx, tx, from, to, actor)
+	return recordSplit(ctx, tx, from, to, actor)
 }
 
 // move returns the names in part that the first cluster does not hold, and whether any crash goes and any stays.
@@ -81,11 +81,11 @@ func move(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, part stor
 		return nil, false, err
 	}
 	leaving := strays + int64(len(crashes))
-	return missing, leaving > 0 && leaving < from.Count, Refresh(ctx, tx, to)
+	return missing, leaving > 0 && leaving < from.Count, refresh(ctx, tx, to)
 }
 
-// RecordSplit says in the history of both clusters that crashes have moved.
-func RecordSplit(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, actor string) error {
+// recordSplit says in the history of both clusters that crashes have moved.
+func recordSplit(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, actor string) error {
 	if err := tx.AddEvents(ctx, from.ID, triage.Event{Actor: actor, Action: triage.ActionSplit, OtherID: to.ID}); err != nil {
 		return err
 	}
@@ -139,6 +139,6 @@ func (s *Service) PinCrash(ctx context.Context, id triage.CrashID, clusterID int
 		if _, _, err := move(ctx, tx, from, into, store.Selection{Crashes: []triage.CrashID{id}}); err != nil {
 			return err
 		}
-		return RecordSplit(ctx, tx, from, into, actor)
+		return recordSplit(ctx, tx, from, into, actor)
 	})
 }

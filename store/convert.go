@@ -100,3 +100,16 @@ func (s *DB) reindexAll(ctx context.Context, projectID int64) error {
 		return true, tx.saveCounts(ctx, []*triage.Cluster{c})
 	})
 }
+
+// A migration that changes some crash's signature asks for this conversion. Package maintain does it.
+const signAgain = "sign again"
+
+// MustSignAgain reports whether the stored signatures are of an earlier release.
+func (s *Queries) MustSignAgain(ctx context.Context) (bool, error) {
+	return queryOne(ctx, s, scanValue[bool], `SELECT `+some(`conversions WHERE name = $1`), signAgain)
+}
+
+// RecordSignedAgain notes that they no longer are.
+func (s *Queries) RecordSignedAgain(ctx context.Context) error {
+	return s.exec(ctx, `DELETE FROM conversions WHERE name = $1`, signAgain)
+}

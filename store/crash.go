@@ -88,7 +88,7 @@ func scanCrash(rows *sql.Rows) (*Crash, error) {
 }
 
 // Clip cuts a crash's texts to what their columns keep, so that its first answer is the one read back later.
-func (s *Queries) Clip(c *Crash) {
+func (c *Crash) Clip() {
 	c.Message, c.Test, c.Version = clip(c.Message, maxMessage), clip(c.Test, maxName), clip(c.Version, maxName)
 	c.Code, c.Matches = clip(c.Code, maxName), clip(c.Matches, maxName)
 	c.TestPackage, c.FuzzInput = clip(c.TestPackage, maxName), clip(c.FuzzInput, maxName)
@@ -110,6 +110,24 @@ func (c *Crash) row() []any {
 	return []any{c.ID.Report, c.ID.Index, orNull(c.ClusterID), c.Pinned, c.Signature, string(c.Kind), c.Message, site.Func, site.File,
 		site.Line, c.Test, c.Version, c.SideBranch, c.Goroutines, c.Truncated, toMillis(c.CreatedAt), string(c.Verdict),
 		c.storedAnswer, c.TextStart, c.TextEnd, c.Code, c.Matches, c.TestPackage, c.FuzzInput, c.PassedOnRetry, string(c.Labels), string(c.tallied)}
+}
+
+// ReplaceCrash saves a new reading of a stored crash, and brings the counts in line. Its verdict and its place in the text stay.
+func (tx *Tx) ReplaceCrash(ctx context.Context, old, fresh *Crash) error {
+	site := cmp.Or(fresh.Site, &parse.Frame{})
+	err := tx.exec(ctx, `
+		UPDATE crashes SET cluster_id = $3, pinned = $4, signature = $5, kind = $6, message = $7,
+			site_func = $8, site_file = $9, site_line = $10, test = $11, test_package = $12, version = $13, side_branch = $14
+		WHERE report_id = $1 AND position = $2`,
+		fresh.ID.Report, fresh.ID.Index, orNull(fresh.ClusterID), fresh.Pinned, fresh.Signature, string(fresh.Kind), fresh.Message,
+		site.Func, site.File, site.Line, fresh.Test, fresh.TestPackage, fresh.Version, fresh.SideBranch)
+	if err == nil && fresh.Labels != old.Labels {
+		err = tx.replaceLabels(ctx, fresh)
+	}
+	if err != nil {
+		return err
+	}
+	return tx.follow(ctx, []string{old.ID.Report}, []occurrence{old.occurrence().removed(), fresh.occurrence()})
 }
 
 // Crash finds one of a project's crashes, without its answer.
@@ -210,4 +228,9 @@ func (s *Queries) ClusterReports(ctx context.Context, c *triage.Cluster, labels 
 func (c *Crash) Summary(project string) string {
 	outcome := triage.Outcome{ID: c.ID, Verdict: c.Verdict, Cluster: c.Answer.Cluster, Version: c.Version, Matches: c.Matches, SideBranch: c.SideBranch}
 	return outcome.Sentence(project)
+}
+
+// SaveCode stores the line at which a crash failed.
+func (tx *Tx) SaveCode(ctx context.Context, id triage.CrashID, code string) error {
+	return tx.exec(ctx, `UPDATE crashes SET code = $3 WHERE report_id = $1 AND position = $2`, id.Report, id.Index, clip(code, maxName))
 }

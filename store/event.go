@@ -71,3 +71,14 @@ func (s *Queries) News(ctx context.Context, projectID, afterID int64, limit int,
 	}
 	return queryAll(ctx, s, scanEvent, selectEvent+` WHERE project_id = $1 AND news AND id > $2`+actions+` ORDER BY id DESC LIMIT $3`, p...)
 }
+
+// SaveChange saves a cluster that triage has changed, with the lines for its history.
+func (tx *Tx) SaveChange(ctx context.Context, c *triage.Cluster, events []triage.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	if err := tx.SaveCluster(ctx, c); err != nil {
+		return err
+	}
+	return tx.AddEvents(ctx, c.ID, events...)
+}

@@ -32,63 +32,62 @@ type table struct {
 	name, key string
 	// numbered says that the database gives out its ids.
 	numbered bool
+	// since is the first schema that has it.
+	since int64
 }
 
 // tables is all that is exported, each after those that it refers to.
 // Sessions, sent forms, fragments of logs and queued jobs are not worth keeping.
 var tables = []table{
-	{"projects", "id", true},
-	{"project_names", "name", false},
-	{"tokens", "id", true},
-	{"alerts", "project_id", false},
-	{"sources", "project_id", false},
-	{"issues", "id", true},
-	{"clusters", "id", true},
-	{"signatures", "id", true},
-	{"signature_keys", "scope, key, signature_id", false},
-	{"reports", "id", false},
-	{"crashes", "report_id, position", false},
-	{"crash_labels", "report_id, position, hash", false},
-	{"receipts", "hash", false},
-	{"rules", "id", true},
-	{"builds", "project_id, name", false},
-	{"dropped_crashes", "id", true},
-	{"answer_parts", "project_id, id", false},
-	{"cluster_moves", "cluster_id", false},
-	{"cluster_facets", "cluster_id, facet, value", false},
-	{"name_tails", "project_id, field, tail, head", false},
-	{"cluster_days", "cluster_id, day", false},
-	{"cluster_tallies", "cluster_id, version, signature, site_line", false},
-	{"cluster_facts", "cluster_id, field, value", false},
-	{"cluster_words", "cluster_id, word", false},
-	{"neighbours", "cluster_id, other_id", false},
-	{"links", "cluster_id, issue_id", false},
-	{"events", "id", true},
-	{"github_syncs", "project_id", false},
-	{"github_listings", "project_id, number", false},
-	{"github_finds", "project_id, issue_id, comment_id, file", false},
-	{"github_checks", "issue_id, project_id", false},
-	{"github_closes", "issue_id, cluster_id", false},
-	{"github_ancestry", "project_id, fix, build", false},
-	{"github_writing", "project_id", false},
-	{"github_writes", "project_id, issue_id, name", false},
-	{"conversions", "name", false},
+	{"projects", "id", true, 1},
+	{"project_names", "name", false, 1},
+	{"tokens", "id", true, 1},
+	{"alerts", "project_id", false, 1},
+	{"sources", "project_id", false, 2},
+	{"issues", "id", true, 1},
+	{"clusters", "id", true, 1},
+	{"signatures", "id", true, 1},
+	{"signature_keys", "scope, key, signature_id", false, 1},
+	{"reports", "id", false, 1},
+	{"crashes", "report_id, position", false, 1},
+	{"crash_labels", "report_id, position, hash", false, 2},
+	{"receipts", "hash", false, 2},
+	{"rules", "id", true, 2},
+	{"builds", "project_id, name", false, 2},
+	{"dropped_crashes", "id", true, 2},
+	{"answer_parts", "project_id, id", false, 2},
+	{"cluster_moves", "cluster_id", false, 2},
+	{"cluster_facets", "cluster_id, facet, value", false, 2},
+	{"name_tails", "project_id, field, tail, head", false, 2},
+	{"cluster_days", "cluster_id, day", false, 1},
+	{"cluster_tallies", "cluster_id, version, signature, site_line", false, 1},
+	{"cluster_facts", "cluster_id, field, value", false, 1},
+	{"cluster_words", "cluster_id, word", false, 1},
+	{"neighbours", "cluster_id, other_id", false, 1},
+	{"links", "cluster_id, issue_id", false, 1},
+	{"events", "id", true, 1},
+	{"github_syncs", "project_id", false, 1},
+	{"github_listings", "project_id, number", false, 1},
+	{"github_finds", "project_id, issue_id, comment_id, file", false, 1},
+	{"github_checks", "issue_id, project_id", false, 1},
+	{"github_closes", "issue_id, cluster_id", false, 1},
+	{"github_ancestry", "project_id, fix, build", false, 1},
+	{"github_writing", "project_id", false, 1},
+	{"github_writes", "project_id, issue_id, name", false, 1},
+	{"conversions", "name", false, 2},
 }
 
 // lastIDs is a table of the export alone: the highest id that each numbered
 // table ever gave out, so that a deleted cluster's is not given again.
 const lastIDs = "last_ids"
 
-// Export writes the whole database as it is at one moment. The server can stay up.
-func (s *DB) Export(ctx context.Context, w io.Writer) error {
-	schema, err := s.schema()
-	if err != nil {
-		return err
-	}
+// Export writes the whole database as it is at one moment, in the schema that it has. The server can stay up.
+func (s *DB) Export(ctx context.Context, w io.Writer) (err error) {
 	header := exportHeader{Format: exportFormat}
-	if header.Schema, err = schema.GetDBVersion(ctx); err != nil {
+	if header.Schema, err = s.knownSchema(ctx); err != nil {
 		return err
 	}
+	present := slices.DeleteFunc(slices.Clone(tables), func(t table) bool { return t.since > header.Schema })
 	opts := &sql.TxOptions{ReadOnly: true}
 	if s.postgres {
 		opts.Isolation = sql.LevelRepeatableRead
@@ -103,14 +102,14 @@ func (s *DB) Export(ctx context.Context, w io.Writer) error {
 	if err := out.Encode(header); err != nil {
 		return err
 	}
-	for _, t := range tables {
+	for _, t := range present {
 		n, err := snapshot.exportTable(ctx, out, t)
 		if err != nil {
 			return fmt.Errorf("export %s: %w", t.name, err)
 		}
 		total += n
 	}
-	n, err := snapshot.exportLastIDs(ctx, out)
+	n, err := snapshot.exportLastIDs(ctx, out, present)
 	if err != nil {
 		return err
 	}
@@ -135,7 +134,7 @@ func (s *Queries) exportTable(ctx context.Context, out *json.Encoder, t table) (
 	return count, err
 }
 
-func (s *Queries) exportLastIDs(ctx context.Context, out *json.Encoder) (count int64, err error) {
+func (s *Queries) exportLastIDs(ctx context.Context, out *json.Encoder, tables []table) (count int64, err error) {
 	if err := out.Encode(exportMark{Table: lastIDs, Columns: []string{"table", "id"}}); err != nil {
 		return 0, err
 	}

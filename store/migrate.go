@@ -66,8 +66,8 @@ func (s *DB) upgrade(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if have > known {
-		return fmt.Errorf("%w (schema %d; this one knows up to %d): upgrade dejapanic", errNewer, have, known)
+	if err := checkNotNewer(have, known); err != nil {
+		return err
 	}
 	if _, err := schema.Up(ctx); err != nil {
 		return err
@@ -93,4 +93,24 @@ func (s *DB) schema() (*goose.Provider, error) {
 		return nil, err
 	}
 	return goose.NewProvider(dialect, s.writers, files, goose.WithDisableGlobalRegistry(true))
+}
+
+// knownSchema reads the schema's version without goose, which would create its table if that were missing.
+func (s *DB) knownSchema(ctx context.Context) (int64, error) {
+	have, err := queryOne(ctx, s.Queries, scanValue[int64], `SELECT COALESCE(max(version_id), 0) FROM goose_db_version`)
+	if err != nil {
+		return 0, fmt.Errorf("the database cannot be read, or is not one of dejapanic's: %w", err)
+	}
+	schema, err := s.schema()
+	if err != nil {
+		return 0, err
+	}
+	return have, checkNotNewer(have, int64(len(schema.ListSources())))
+}
+
+func checkNotNewer(have, known int64) error {
+	if have > known {
+		return fmt.Errorf("%w (schema %d; this one knows up to %d): upgrade dejapanic", errNewer, have, known)
+	}
+	return nil
 }

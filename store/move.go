@@ -202,21 +202,6 @@ func (tx *Tx) moveCrashes(ctx context.Context, crashes []*Crash, toID int64, pin
 	return tx.follow(ctx, slices.Concat(slices.Collect(maps.Values(byPosition))...), changes)
 }
 
-// ReplaceCrash saves a new reading of a crash: its cluster, pin, signature, kind, message, site, test, version, branch and labels.
-func (tx *Tx) ReplaceCrash(ctx context.Context, old, fresh *Crash) error {
-	err := tx.exec(ctx, `
-		UPDATE crashes SET cluster_id = $3, pinned = $4, signature = $5, kind = $6, message = $7,
-			site_func = $8, site_file = $9, site_line = $10, test = $11, version = $12, side_branch = $13
-		WHERE report_id = $1 AND position = $2`, fresh.row()[:13]...)
-	if err == nil && fresh.Labels != old.Labels {
-		err = tx.replaceLabels(ctx, fresh)
-	}
-	if err != nil {
-		return err
-	}
-	return tx.follow(ctx, []string{old.ID.Report}, []occurrence{old.occurrence().removed(), fresh.occurrence()})
-}
-
 // follow brings counts, links and the search for tests in line with crashes of some reports that have moved or changed.
 func (tx *Tx) follow(ctx context.Context, reportIDs []string, changes []occurrence) error {
 	if err := tx.recount(ctx, changes); err != nil {

@@ -72,7 +72,8 @@ const maxSettingItems = 100
 
 var projectName = regexp.MustCompile(`^\w[\w.-]{0,99}/[\w.-]{1,100}$`)
 
-func (p *Project) validate() error {
+// Validate says what is wrong with a project's name or settings, if anything.
+func (p *Project) Validate() error {
 	if !projectName.MatchString(p.Name) || strings.HasSuffix(p.Name, "/.") || strings.HasSuffix(p.Name, "/..") {
 		return problem.Invalid("%q is not a project's name: write it as owner/repo, as on GitHub", clip(p.Name, maxName))
 	}
@@ -125,7 +126,7 @@ func (s *Queries) EnsureProject(ctx context.Context, name string) (*Project, err
 		return p, err
 	}
 	p := &Project{Name: name, CreatedAt: s.Now()}
-	if err := p.validate(); err != nil {
+	if err := p.Validate(); err != nil {
 		return nil, err
 	}
 	err := s.transact(ctx, func(tx *Queries) (err error) {
@@ -157,7 +158,7 @@ func (s *Queries) EditProject(ctx context.Context, id int64, edit func(*Project)
 	err = s.locked(ctx, id, func(tx *Tx) error {
 		p := tx.Project
 		edit(p)
-		if err := p.validate(); err != nil {
+		if err := p.Validate(); err != nil {
 			return err
 		}
 		if err := tx.checkVisibility(ctx, p); err != nil {
@@ -172,6 +173,17 @@ func (s *Queries) EditProject(ctx context.Context, id int64, edit func(*Project)
 			WHERE id = $1`, id, p.Name, p.Public, asJSON{p.Modules}, asJSON{p.GuessedModules}, asJSON{p.Helpers}, p.DefaultBranch)
 	})
 	return edited, err
+}
+
+// EditOrAddProject is EditProject by name, for a project that may be missing. A refused edit creates none.
+func (s *Queries) EditOrAddProject(ctx context.Context, name string, edit func(*Project)) (p *Project, err error) {
+	err = s.transact(ctx, func(tx *Queries) error {
+		if p, err = tx.EnsureProject(ctx, name); err == nil {
+			p, err = tx.EditProject(ctx, p.ID, edit)
+		}
+		return err
+	})
+	return p, err
 }
 
 // SpendOnStrangers adds bytes to what strangers' reports have stored today, and returns the sum.

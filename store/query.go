@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
 	"database/sql/driver"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
@@ -180,3 +182,9 @@ const (
 	maxMessage = 4000
 	maxReason  = 800
 )
+
+// hashOf returns a number that stands for some values.
+func hashOf(values ...any) int64 {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", values))
+	return int64(binary.BigEndian.Uint64(sum[:]))
+}

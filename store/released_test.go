@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/sample"
+	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/storetest"
 )
@@ -71,7 +73,7 @@ func checkFirstRelease(t *testing.T, source string) {
 	clusters, _, err := s.Clusters(ctx, p, store.ClusterQuery{})
 	check(t, err)
 	fixed := must(s.Cluster(ctx, 1))
-	regrouped := must(ingest.New(s, ingest.Options{}).Regroup(ctx, p, ingest.RegroupOptions{}))
+	regrouped := must(maintain.New(s, nil).Regroup(ctx, p, nil))
 	checkFacts(t, source, []fact{
 		{"settings", fmt.Sprint(p.Public, p.Helpers, p.DefaultBranch), "true [db.Find]trunk"},
 		{"clusters", len(clusters), 18},
@@ -90,7 +92,7 @@ func checkSecondRelease(t *testing.T, source string) {
 	storm, alert, rules := must(s.Cluster(ctx, 20)), must(db.Alert(ctx, p.ID)), must(db.Rules(ctx, p.ID))
 	traced, _, err := s.Clusters(ctx, p, store.ClusterQuery{Labels: label.Line(label.Trace, "trace-7")})
 	check(t, err)
-	regrouped := must(in.Regroup(ctx, p, ingest.RegroupOptions{}))
+	regrouped := must(maintain.New(s, nil).Regroup(ctx, p, nil))
 	again := ingest.Submission{Reading: must(ingest.Read(strings.NewReader(sample.Text("nil-author", "v1.1.0")))), Trusted: true, Live: true, Key: "storm-129"}
 	must(in.Submit(ctx, p, again))
 	checkFacts(t, source, []fact{
@@ -105,4 +107,21 @@ func checkSecondRelease(t *testing.T, source string) {
 		{"crashes whose text reads again", regrouped.Crashes, 106},
 		{"the verdict on the next build", submit(t, s, p.Name, sample.Text("page-index", "v1.2.0")).Crashes[0].Verdict, triage.VerdictRegression},
 	})
+}
+
+// The backup before an upgrade must leave a database that the old release still opens.
+func TestReadingAnOldDatabaseChangesNothing(t *testing.T) {
+	for _, schema := range []string{"schema1", "schema2"} {
+		file := filepath.Join(t.TempDir(), "old.db")
+		check(t, os.WriteFile(file, frozen(schema+".db.gz"), 0o600))
+		old := must(store.OpenToExport(file))
+		if export(t, old) != string(frozen(schema+".jsonl.gz")) {
+			t.Errorf("%s: the export is not the one that its own release wrote", schema)
+		}
+		check(t, old.Close())
+		check(t, must(store.OpenCopy(t.Context(), file, filepath.Join(t.TempDir(), "copy.db"))).Close())
+		if !bytes.Equal(must(os.ReadFile(file)), frozen(schema+".db.gz")) {
+			t.Errorf("%s: the file has changed", schema)
+		}
+	}
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/dejapanic/dejapanic/internal/redact"
 )
 
 // Report is one submission.
@@ -57,10 +59,24 @@ var (
 	unpacker, _ = zstd.NewReader(nil, zstd.WithDecoderLowmem(true))
 )
 
-// SetText compresses the text to store with the report. It is a step of its
-// own so that it can be done outside the transaction.
-func (r *Report) SetText(text string) {
-	r.packed = packer.EncodeAll([]byte(text), nil)
+// SetText compresses the texts of a report's crashes, to store with it. It is a step
+// of its own so that it can be done outside the transaction.
+func (r *Report) SetText(parts []redact.Clean) {
+	var text []byte
+	for _, part := range parts {
+		text = append(text, part.String()...)
+	}
+	r.packed = packer.EncodeAll(text, nil)
+}
+
+// PlaceTexts notes in each crash where its part lies in the text that [Report.SetText] makes.
+func PlaceTexts(crashes []*Crash, parts []redact.Clean) {
+	end := 0
+	for i, c := range crashes {
+		c.TextStart = end
+		end += len(parts[i].String())
+		c.TextEnd = end
+	}
 }
 
 // ReportText returns a report's stored text, or [ErrNotFound] once retention has dropped it.

@@ -14,7 +14,7 @@ import (
 // restoreBytes bounds the rows that wait in memory for one INSERT.
 const restoreBytes = 4 << 20
 
-// Restore loads what [Store.Export] wrote, in this or an earlier release, into
+// Restore loads what [DB.Export] wrote, in this or an earlier release, into
 // a database of either kind that has no projects. It loads all or nothing.
 func Restore(ctx context.Context, source string, export io.Reader) error {
 	in := json.NewDecoder(export)

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	"github.com/dejapanic/dejapanic/cluster/rule"
+	"github.com/dejapanic/dejapanic/parse"
 )
 
 const selectRule = `SELECT id, conditions, action, COALESCE(cluster_id, 0), caught, actor, created_at FROM rules`
@@ -82,4 +83,13 @@ func (tx *Tx) CountCaught(ctx context.Context, caught map[int64]int64) error {
 		rows = append(rows, []any{id, n})
 	}
 	return tx.execRows(ctx, `UPDATE rules SET caught = caught + $2 WHERE id = $1`, rows)
+}
+
+// ForRules returns what rules may know of a crash with some frames. A stranger's labels are not among that.
+func (c *Crash) ForRules(frames []parse.Frame) rule.Crash {
+	crash := rule.Crash{Kind: c.Kind, Message: c.Message, Test: c.Test, Frames: frames}
+	if c.Trusted {
+		crash.Labels = c.Labels
+	}
+	return crash
 }

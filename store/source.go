@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-
-	"github.com/dejapanic/dejapanic/cluster/triage"
 )
 
 // Source is where a project's code is read from.
@@ -51,22 +49,4 @@ func (s *Queries) SaveSource(ctx context.Context, source *Source) error {
 // RecordSettled notes how far a project's reports have been placed with the source at a URL.
 func (s *Queries) RecordSettled(ctx context.Context, projectID int64, url, reportID string) error {
 	return s.exec(ctx, `UPDATE sources SET settled_until = $3 WHERE project_id = $1 AND url = $2`, projectID, url, reportID)
-}
-
-// A migration that changes some crash's signature asks for this conversion. Package ingest does it.
-const signAgain = "sign again"
-
-// MustSignAgain reports whether the stored signatures are of an earlier release.
-func (s *Queries) MustSignAgain(ctx context.Context) (bool, error) {
-	return queryOne(ctx, s, scanValue[bool], `SELECT `+some(`conversions WHERE name = $1`), signAgain)
-}
-
-// RecordSignedAgain notes that they no longer are.
-func (s *Queries) RecordSignedAgain(ctx context.Context) error {
-	return s.exec(ctx, `DELETE FROM conversions WHERE name = $1`, signAgain)
-}
-
-// SaveCode stores the line at which a crash failed.
-func (tx *Tx) SaveCode(ctx context.Context, id triage.CrashID, code string) error {
-	return tx.exec(ctx, `UPDATE crashes SET code = $3 WHERE report_id = $1 AND position = $2`, id.Report, id.Index, clip(code, maxName))
 }

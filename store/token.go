@@ -26,15 +26,24 @@ func scanToken(rows *sql.Rows) (*Token, error) {
 	return &t, rows.Scan(&t.ID, &t.ProjectID, &t.Name, millis{&t.CreatedAt}, &t.ReadOnly)
 }
 
+// CheckTokenName says what is wrong with a token's name, if anything.
+func CheckTokenName(name string) error {
+	name = strings.TrimSpace(name)
+	if name == "" || name != clip(name, maxName) {
+		return problem.Invalid("a token needs a name of at most %d bytes of text, such as \"ci\"", maxName)
+	}
+	return nil
+}
+
 // AddToken stores a new token's hash.
 func (s *Queries) AddToken(ctx context.Context, projectID int64, name, hash string, readOnly bool) (t *Token, err error) {
-	if name = strings.TrimSpace(name); name == "" || name != clip(name, maxName) {
-		return nil, problem.Invalid("a token needs a name of at most %d bytes of text, such as \"ci\"", maxName)
+	if err := CheckTokenName(name); err != nil {
+		return nil, err
 	}
 	err = s.transact(ctx, func(tx *Queries) error {
 		t, err = queryOne(ctx, tx, scanToken,
 			`INSERT INTO tokens (project_id, name, hash, created_at, read_only) VALUES ($1, $2, $3, $4, $5) RETURNING `+tokenColumns,
-			projectID, name, hash, toMillis(s.Now()), readOnly)
+			projectID, strings.TrimSpace(name), hash, toMillis(s.Now()), readOnly)
 		return err
 	})
 	return t, err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/github/rest"
+	"github.com/dejapanic/dejapanic/store/storetest"
 	"github.com/dejapanic/dejapanic/web"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/auth"
@@ -290,5 +291,23 @@ func TestSigningIn(t *testing.T) {
 		s.Do("", "GET", "/signin/link?code="+code, "").Want(403, "has been used")
 		s.Do("", "POST", "/signin", "token=wrong").Want(403)
 		s.Do("", "GET", settings, "", "Cookie", cookieOf(s.Do("", "POST", "/signin", "token="+webtest.AdminToken).Want(303))).Want(200)
+	})
+}
+
+func TestARefusedRequestCreatesNoProject(t *testing.T) {
+	tell(t, web.Config{}, func(s story) {
+		const missing = "/api/v1/projects/acme/missing"
+		s.Admin("PATCH", missing, `{"modules":["not a module"]}`).Want(400)
+		s.Admin("PATCH", missing, `{"name":"no slash"}`).Want(400)
+		s.Admin("POST", missing+"/tokens", `{"name":" "}`).Want(400)
+		s.Admin("PUT", missing+"/source", `{}`).Want(400)
+		s.Admin("PUT", missing+"/source", `{"enabled":true,"url":"ext::nothing"}`).Want(400)
+		s.Admin("POST", missing+"/rules", `{}`).Want(400)
+		s.Admin("POST", missing+"/rules", `{"message":"x","cluster":9}`).Want(400)
+		s.Admin("POST", missing+"/rules", `{"message":"x","preview":true}`).Want(200)
+		s.Admin("POST", "/api/v1/projects/acme/no%20such/import", ``).Want(400)
+		s.equal("projects", storetest.Count(s.t, s.database, "projects"), 0)
+		s.Admin("POST", missing+"/tokens", `{}`).Want(201)
+		s.Admin("GET", missing, ``).Want(200)
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/dejapanic/dejapanic/internal/clock/clocktest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store"
@@ -97,8 +99,9 @@ func TestTodaysRedactionReachesWhatIsStored(t *testing.T) {
 		reports, err := s.Store.ReportsAfter(ctx, 1, "", 10)
 		for _, r := range reports {
 			text, _ := s.Store.ReportText(ctx, r.ID)
-			r.SetText(asOfOld(string(text)))
-			err = s.Store.Update(ctx, 1, func(tx *store.Tx) error { return tx.ReplaceReport(ctx, r) })
+			// The store takes no text with a secret, so this goes past it.
+			packed := zstd.EncodeTo(nil, []byte(asOfOld(string(text))))
+			_, err = storetest.SQL(s.t, s.database).Exec(`UPDATE reports SET text = $2 WHERE id = $1`, r.ID, packed)
 		}
 		s.equal("setting up", err, nil)
 		for _, column := range []string{"crashes.message", "clusters.message", "clusters.title", "signatures.fingerprint", "answer_parts.text"} {

@@ -111,7 +111,7 @@ func TestBadBodiesStoreNothing(t *testing.T) {
 		s.Admin("POST", reports, "Traceback (most recent call last):\n  File \"a.py\", line 1, in <module>\nKeyError: 1\n").Want(422, "Python")
 		s.Admin("POST", reports, text, "Content-Encoding", "gzip").Want(400, "gzip")
 		s.Admin("POST", reports, packed[:len(packed)-5], "Content-Encoding", "gzip").Want(400, "gzip")
-		s.Admin("POST", reports, text, "Content-Encoding", "br").Want(415)
+		s.Admin("POST", reports, text, "Content-Encoding", "compress").Want(415)
 		s.Admin("POST", reports+"?url=javascript:alert(1)", text).Want(400, "url")
 		s.Admin("POST", reports+"?version=%00", text).Want(400, "version")
 		s.Admin("POST", "/api/v1/projects/a%20b/c/reports", text).Want(400, "owner/repo")

@@ -118,10 +118,10 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		s.jobs, err = s.newJobs(config, cmp.Or(config.BaseURL, config.ListenURL))
 	}
 	if err == nil {
-		err = s.Ingest.Upgrade(ctx)
+		err = s.Maintain.Upgrade(ctx)
 	}
 	if err == nil {
-		err = s.Source.Start(ctx, s.Ingest)
+		err = s.Source.Start(ctx, s.Maintain)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -194,7 +194,7 @@ func inBackground(ctx context.Context, work func(context.Context)) (stop func())
 
 // finishUpgrade reads an earlier release's reports again. That can take longer than a job may.
 func (s *Server) finishUpgrade(ctx context.Context) {
-	if err := s.Ingest.FinishUpgrade(ctx); err != nil && ctx.Err() == nil {
+	if err := s.Maintain.FinishUpgrade(ctx); err != nil && ctx.Err() == nil {
 		slog.Warn("could not read old reports again: the next start tries once more", "error", err)
 	}
 }

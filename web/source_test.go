@@ -116,7 +116,7 @@ func TestSourceDecidesByStatement(t *testing.T) {
 		if err != nil {
 			s.t.Fatal(err)
 		}
-		regrouped, err := s.Ingest.Regroup(s.t.Context(), p, ingest.RegroupOptions{})
+		regrouped, err := s.Maintain.Regroup(s.t.Context(), p, nil)
 		s.equal("regrouping without the source", fmt.Sprint(regrouped.Resigned, regrouped.Moves, err), "0 [] <nil>")
 	})
 }

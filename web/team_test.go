@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/clock/clocktest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store/storetest"
@@ -41,7 +40,7 @@ func TestRulesGroupIgnoreAndDrop(t *testing.T) {
 		caught := s.Post(themed("darker"), "")
 		s.equal("a later crash", fmt.Sprint(caught.Cluster.ID, strings.Contains(caught.Reason, fmt.Sprint("Rule ", byMessage.ID))), fmt.Sprint(home, true))
 		s.equal("one with that stack and another message", s.Post(themed("light"), "").Cluster.ID, themes)
-		s.equal("a regrouping", fmt.Sprint(s.regroup(ingest.RegroupOptions{}).Moves, s.cluster(home).Count), "[] 4")
+		s.equal("a regrouping", fmt.Sprint(s.regroup().Moves, s.cluster(home).Count), "[] 4")
 
 		s.rule(`{"function":"coverURL","action":"ignore"}`)
 		ignored := s.crash("nil-cover", "v1.0.0")

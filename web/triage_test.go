@@ -2,12 +2,14 @@ package web_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/sample"
+	"github.com/dejapanic/dejapanic/maintain"
+	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/storetest"
 	"github.com/dejapanic/dejapanic/web"
 	"github.com/dejapanic/dejapanic/web/api/wire"
@@ -15,13 +17,26 @@ import (
 	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
-func (s story) regroup(opts ingest.RegroupOptions) *ingest.Regrouping {
+func (s story) regroup() *maintain.Regrouping { return s.regroupIn(s.Store) }
+
+// regroupCopy is a dry run.
+func (s story) regroupCopy() *maintain.Regrouping {
 	s.t.Helper()
-	p, err := s.Store.Project(s.t.Context(), sample.Project)
+	db, err := store.OpenCopy(s.t.Context(), s.database, filepath.Join(s.t.TempDir(), "copy.db"))
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	result, err := s.Ingest.Regroup(s.t.Context(), p, opts)
+	defer db.Close()
+	return s.regroupIn(db)
+}
+
+func (s story) regroupIn(db *store.DB) *maintain.Regrouping {
+	s.t.Helper()
+	p, err := db.Project(s.t.Context(), sample.Project)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	result, err := maintain.New(db, nil).Regroup(s.t.Context(), p, nil)
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -41,7 +56,7 @@ func TestMergeLeadsOnAndCanBeUndone(t *testing.T) {
 		s.equal("the old page", s.Admin("GET", fmt.Sprintf("/clusters/%d", cover), "").Want(303).Header.Get("Location"), fmt.Sprintf("/clusters/%d", author))
 		s.equal("the old signature", s.crash("nil-cover", "v1.0.0").Cluster.ID, author)
 		s.equal("search", s.list("function=coverURL"), []int64{author})
-		s.equal("moves in a regrouping", s.regroup(ingest.RegroupOptions{}).Moves, "[]")
+		s.equal("moves in a regrouping", s.regroup().Moves, "[]")
 		groups := webtest.JSON[wire.List[wire.Duplicates]](s.Admin("GET", project+"/duplicates", "")).Items
 		s.equal("duplicates", fmt.Sprint(len(groups), groups[0].Issues[0].Number, groups[0].Issues[1].Number), "1 4 9")
 		s.Admin("POST", clusterPath(author)+"/merge", fmt.Sprintf(`{"into":%d}`, cover)).Want(400, "already")
@@ -72,7 +87,7 @@ func TestSplitsOutliveRegrouping(t *testing.T) {
 		s.exec(`UPDATE signatures SET signature = '0' || signature`) // as if stored under an earlier scheme
 		s.exec(`UPDATE crashes SET signature = '0' || signature`)
 		s.exec(`UPDATE cluster_tallies SET signature = '0' || signature`)
-		result := s.regroup(ingest.RegroupOptions{})
+		result := s.regroup()
 		s.equal("regrouping", fmt.Sprint(result.Resigned, result.Moves), "3 []")
 		s.equal("the split signature", s.crash("nil-author", "v2.0.0").Cluster.ID, bySignature.ID)
 		s.equal("the pinned crash's signature", s.crash("nil-author", "v1.0.0").Cluster.ID, id)
@@ -92,13 +107,13 @@ func TestRegroupMendsWhatOlderRulesGotWrong(t *testing.T) {
 		s.change("POST", other.Cluster.ID, "/merge", fmt.Sprintf(`{"into":%d}`, id))
 		s.exec(`UPDATE signatures SET pinned = FALSE`) // now both are the rules' doing, not a maintainer's
 
-		s.equal("moves in a dry run", len(s.regroup(ingest.RegroupOptions{DryRun: true}).Moves), 2)
+		s.equal("moves in a dry run", len(s.regroupCopy().Moves), 2)
 		s.equal("after a dry run", s.cluster(apart).ID, apart)
-		s.equal("moves", len(s.regroup(ingest.RegroupOptions{}).Moves), 2)
+		s.equal("moves", len(s.regroup().Moves), 2)
 		joined := s.cluster(apart)
 		s.equal("the false split", fmt.Sprint(joined.ID, joined.Count, len(joined.Issues)), fmt.Sprint(id, 2, 1))
 		s.equal("the false merge", s.crash("page-index", "v1.0.0").Cluster.Title, other.Cluster.Title)
-		s.equal("moves the second time", s.regroup(ingest.RegroupOptions{}).Moves, "[]")
+		s.equal("moves the second time", s.regroup().Moves, "[]")
 	})
 }
 
@@ -206,7 +221,7 @@ func TestDeletingAndRetention(t *testing.T) {
 		s.Admin("GET", "/reports/"+reportID(second), "").Want(200, "dropped")
 		s.Admin("GET", "/reports/"+reportID(third)+"/dump.txt", "").Want(200, "byline")
 		s.equal("count", s.cluster(id).Count, 2)
-		s.equal("unread in a regrouping", s.regroup(ingest.RegroupOptions{}).Unread, 1)
+		s.equal("unread in a regrouping", s.regroup().Unread, 1)
 
 		s.change("POST", id, "/issues", `{"url":"https://github.com/acme/shelf/issues/9"}`)
 		s.Admin("PATCH", project, `{"name":"Acme/Library"}`).Want(200)

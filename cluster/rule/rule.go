@@ -101,6 +101,9 @@ func (c Conditions) Public() Conditions {
 	return c
 }
 
+// Name is whom a cluster's history names for what the rule did.
+func (r *Rule) Name() string { return fmt.Sprint("rule ", r.ID) }
+
 // Reason says why a crash is in the rule's cluster.
 func (r *Rule) Reason() string { return fmt.Sprintf("Rule %d puts it here: %s.", r.ID, r.Public()) }
 

@@ -16,13 +16,13 @@ type databaseFlag struct {
 	DB string `name:"db" env:"DEJAPANIC_DB" default:"dejapanic.db" help:"A SQLite file, or a postgres:// URL."`
 }
 
-// openExisting keeps a mistyped path from becoming a new, empty database.
-func (f databaseFlag) openExisting(ctx context.Context) (*store.DB, error) {
-	// store.Open refuses a connection string, and without repeating its password.
+// checkExists keeps a mistyped path from becoming a new, empty database.
+func (f databaseFlag) checkExists() error {
+	// The store refuses a connection string, and without repeating its password.
 	if _, err := os.Stat(f.DB); err != nil && !strings.Contains(f.DB, "://") && !strings.Contains(f.DB, "=") {
-		return nil, fmt.Errorf("%w: name the server's database with --db", err)
+		return fmt.Errorf("%w: name the server's database with --db", err)
 	}
-	return store.Open(ctx, f.DB)
+	return nil
 }
 
 // projectsFlags choose the projects that a command works through.
@@ -31,11 +31,15 @@ type projectsFlags struct {
 	Project string `placeholder:"OWNER/REPO" help:"Only this project."`
 }
 
-func (f projectsFlags) eachProject(do func(context.Context, *store.DB, *store.Project) error) error {
+// eachProject opens the database with open, and calls do on the chosen projects.
+func (f projectsFlags) eachProject(open func(context.Context, string) (*store.DB, error), do func(context.Context, *store.DB, *store.Project) error) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
-	db, err := f.openExisting(ctx)
+	if err := f.checkExists(); err != nil {
+		return err
+	}
+	db, err := open(ctx, f.DB)
 	if err != nil {
 		return err
 	}

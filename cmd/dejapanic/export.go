@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/dejapanic/dejapanic/store"
 )
 
 type exportCommand struct {
@@ -50,7 +52,10 @@ func (c *exportCommand) Run() error {
 
 func (c *exportCommand) write(w io.Writer) error {
 	ctx := context.Background()
-	db, err := c.openExisting(ctx)
+	if err := c.checkExists(); err != nil {
+		return err
+	}
+	db, err := store.OpenToExport(c.DB)
 	if err != nil {
 		return err
 	}

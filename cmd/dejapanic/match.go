@@ -49,15 +49,15 @@ func (c *matchCommand) Run() error {
 // matchWithSource sends no code. If a log states no build, it states the highest
 // release that fits, and adds what it has found to the answer.
 func (c *matchCommand) matchWithSource(o outgoing) ([]wire.Report, error) {
-	seen := make([]sourceFacts, len(o.reading.Crashes))
+	seen := make([]sourceFacts, len(o.reading.Crashes()))
 	for i := range seen {
-		crash := &o.reading.Crashes[i]
+		crash := &o.reading.Crashes()[i]
 		f := cluster.NewFingerprint(crash)
 		f.Version, f.Commit = cmp.Or(c.Version, f.Version), c.Commit
 		seen[i] = c.lookUp(context.Background(), "the log", crash, f, cluster.Options{})
 	}
 	flags, releases := c.reportFlags, seen[0].releases
-	inferred := len(releases) > 0 && c.Version+c.Commit+o.reading.Crashes[0].Version == ""
+	inferred := len(releases) > 0 && c.Version+c.Commit+o.reading.Crashes()[0].Version == ""
 	if inferred {
 		flags.Version = releases[len(releases)-1]
 	}

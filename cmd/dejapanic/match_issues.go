@@ -22,7 +22,7 @@ func (f *issuesFlags) matchIssues(flags *reportFlags, reports []outgoing) (answe
 	}
 	logs := make([]ingest.Submission, len(reports))
 	for i, o := range reports {
-		flags.describe(&o)
+		flags.addJob(&o)
 		logs[i] = ingest.Submission{Reading: o.reading, Version: o.job.Version, Commit: o.job.Commit, Branch: o.job.Branch, URL: o.job.URL}
 	}
 	err = f.survey(f.GitHub, func(ctx context.Context, s *github.Survey, repo string) error {

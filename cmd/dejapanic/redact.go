@@ -21,7 +21,7 @@ Examples:
 }
 
 func (c *redactCommand) Run() error {
-	return c.eachProject(func(ctx context.Context, db *store.DB, p *store.Project) error {
+	return c.eachProject(store.Open, func(ctx context.Context, db *store.DB, p *store.Project) error {
 		done, err := maintain.New(db, nil).Redact(ctx, p.ID)
 		if err == nil {
 			fmt.Printf("%s: took secrets out of %d of %s, and out of %s\n", p.Name, done.Changed, phrase.Count(done.Reports, "report"), phrase.Count(done.Others, "other text"))

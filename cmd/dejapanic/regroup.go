@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/mattn/go-isatty"
 	"github.com/schollz/progressbar/v3"
 
-	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/phrase"
+	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -29,7 +30,19 @@ Examples:
     dejapanic regroup --db dejapanic.db --project acme/shelf`
 }
 
-func (c *regroupCommand) Run() error { return c.eachProject(c.regroup) }
+func (c *regroupCommand) Run() error {
+	if !c.DryRun {
+		return c.eachProject(store.Open, c.regroup)
+	}
+	dir, err := os.MkdirTemp("", "dejapanic-regroup-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	return c.eachProject(func(ctx context.Context, source string) (*store.DB, error) {
+		return store.OpenCopy(ctx, source, filepath.Join(dir, "copy.db"))
+	}, c.regroup)
+}
 
 func (c *regroupCommand) regroup(ctx context.Context, db *store.DB, p *store.Project) error {
 	total, err := db.CountReports(ctx, p.ID)
@@ -39,9 +52,8 @@ func (c *regroupCommand) regroup(ctx context.Context, db *store.DB, p *store.Pro
 	bar := progressbar.NewOptions64(max(total, 1),
 		progressbar.OptionSetDescription(p.Name), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(),
 		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetVisibility(isatty.IsTerminal(os.Stderr.Fd())))
-	result, err := ingest.New(db, ingest.Options{}).Regroup(ctx, p, ingest.RegroupOptions{
-		DryRun:   c.DryRun,
-		Progress: func(reports int) { _ = bar.Add(reports) }, // posts meanwhile may overfill it
+	result, err := maintain.New(db, nil).Regroup(ctx, p, func(reports int) {
+		_ = bar.Add(reports) // posts meanwhile may overfill it
 	})
 	_ = bar.Finish()
 	if err != nil {

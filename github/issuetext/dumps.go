@@ -30,7 +30,7 @@ func ReadLog(log io.Reader) (*ingest.Reading, error) {
 
 // VersionFor returns the version that was stated, unless the dump knows better.
 func VersionFor(reading *ingest.Reading, stated string) string {
-	if reading.Crashes[0].Version != "" {
+	if reading.Crashes()[0].Version != "" {
 		return ""
 	}
 	return stated
@@ -60,9 +60,9 @@ func QuotedIn(text string, dumps []store.Dump) []bool {
 
 // DumpsOf returns enough of each crash to know a copy of it. An incomplete one has no signature.
 func DumpsOf(reading *ingest.Reading, version string) []store.Dump {
-	dumps := make([]store.Dump, len(reading.Crashes))
-	for i := range reading.Crashes {
-		c := &reading.Crashes[i]
+	dumps := make([]store.Dump, len(reading.Crashes()))
+	for i := range reading.Crashes() {
+		c := &reading.Crashes()[i]
 		goroutine := 0
 		if len(c.Goroutines) > 0 {
 			goroutine = c.Goroutines[0].ID

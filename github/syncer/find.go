@@ -88,10 +88,10 @@ func (im *importer) record(t *thread, p *rest.Post, found *store.Find, reading *
 	if found.File == "" && found.CommentID != 0 {
 		quoted = issuetext.QuotedIn(p.Body, dumps)
 	}
-	var fresh []parse.Crash
+	var fresh []int
 	for i, d := range dumps {
-		if !t.repeats(found, d, &reading.Crashes[i], quoted != nil && quoted[i]) {
-			fresh, found.Dumps = append(fresh, reading.Crashes[i]), append(found.Dumps, d)
+		if !t.repeats(found, d, &reading.Crashes()[i], quoted != nil && quoted[i]) {
+			fresh, found.Dumps = append(fresh, i), append(found.Dumps, d)
 		}
 	}
 	if found.CommentID == 0 {
@@ -100,9 +100,8 @@ func (im *importer) record(t *thread, p *rest.Post, found *store.Find, reading *
 	if t.put(found); len(fresh) == 0 {
 		return
 	}
-	reading.Crashes = fresh // ingest drops the others' text too
 	submission := ingest.Submission{
-		Reading: reading, Version: version, URL: p.URL, At: p.CreatedAt, Trusted: p.Trusted(), Quiet: !im.run.sync.Imported,
+		Reading: reading.Only(fresh...), Version: version, URL: p.URL, At: p.CreatedAt, Trusted: p.Trusted(), Quiet: !im.run.sync.Imported,
 		Key:   fmt.Sprintf("github %d %d %d %s %s", im.run.sync.Repo.ID, t.Number, found.CommentID, found.File, found.Digest),
 		Issue: issuetext.Stored(im.run.sync.Repo, t.Listing), Mention: found.Mention,
 	}

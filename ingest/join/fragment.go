@@ -53,7 +53,8 @@ func withoutSecrets(entries []Entry) []Entry {
 	entries = slices.Clone(entries)
 	for i := range entries {
 		e := &entries[i]
-		e.Text, e.Redacted = redact.Text(e.Text)
+		clean := redact.Text(e.Text)
+		e.Text, e.Redacted = clean.String(), clean.Kinds()
 	}
 	return entries
 }

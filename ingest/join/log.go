@@ -69,14 +69,10 @@ func (l *log) submissions(piece cut.Piece) (all []ingest.Submission) {
 	}
 	first := l.entryAt(piece.Sign)
 	for _, e := range l.entries[first : l.entryAt(piece.End-1)+1] {
-		for _, kind := range e.Redacted {
-			if !slices.Contains(reading.Redacted, kind) {
-				reading.Redacted = append(reading.Redacted, kind)
-			}
-		}
+		reading.NoteRedacted(e.Redacted)
 	}
 	if piece.Clipped {
-		reading.Warnings = append(reading.Warnings, fmt.Sprintf("The dump is longer than %d MiB. Its later goroutines were left out.", cut.MaxText>>20))
+		reading.Warn(fmt.Sprintf("The dump is longer than %d MiB. Its later goroutines were left out.", cut.MaxText>>20))
 	}
 	e := l.entries[first]
 	for i, one := range reading.Split() {

@@ -64,7 +64,7 @@ func (b *Batch) addEvent(e event) (found bool) {
 
 	key := digest(e.sender, fmt.Sprint(uint64(e.at), uint64(e.seen)), line.String())
 	reading, err := ingest.Read(&line)
-	if err != nil || len(reading.Crashes[0].Frames) == 0 {
+	if err != nil || len(reading.Crashes()[0].Frames) == 0 {
 		return false
 	}
 	if b.seen == nil {

@@ -27,7 +27,7 @@ func ReadEvent(header Header, payload []byte) (crashes []ingest.Submission, id s
 	}
 	labels := e.labels()
 	if warning := labels.Warning(); warning != "" {
-		reading.Warnings = append(reading.Warnings, warning)
+		reading.Warn(warning)
 	}
 	s := ingest.Submission{Labels: labels.Set(), At: e.Timestamp.Time, Trusted: true, Live: true}
 	s.Version, s.Commit = version.OfRelease(e.Release)
@@ -58,7 +58,7 @@ func (e *event) reading() (*ingest.Reading, error) {
 	text := e.text()
 	// A dump that a program forwards as a message says more than the stack of the code that sent it.
 	if strings.Contains(text, "\n") && parse.MayHoldCrash(text) {
-		if reading, err := ingest.Read(strings.NewReader(text)); err == nil && len(reading.Crashes[0].Frames) > 0 {
+		if reading, err := ingest.Read(strings.NewReader(text)); err == nil && len(reading.Crashes()[0].Frames) > 0 {
 			return reading, nil
 		}
 	}
@@ -75,7 +75,7 @@ func (e *event) reading() (*ingest.Reading, error) {
 	if e.panicked() {
 		crash.Frames = belowHandlers(crash.Frames, e.SDK.Version)
 	}
-	return ingest.NewReading(parse.Report{Crashes: []parse.Crash{crash}})
+	return ingest.ReadCrash(crash)
 }
 
 // outermost returns the error that wraps all the event's others.

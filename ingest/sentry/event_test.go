@@ -33,7 +33,7 @@ func read(t *testing.T, event string) []ingest.Submission {
 // describe gives a crash's kind, message and functions, the innermost first.
 func describe(crashes []ingest.Submission) (text string) {
 	for _, s := range crashes {
-		c := s.Reading.Crashes[0]
+		c := s.Reading.Crashes()[0]
 		text += string(c.Kind) + " " + strconv.Quote(c.Message)
 		for _, f := range c.Frames {
 			text += " " + strings.TrimPrefix(f.Func, "main.")

@@ -78,7 +78,7 @@ func (b *Builder) Add(key, value string) {
 	if b.values == nil {
 		b.values = map[string]string{}
 	}
-	b.values[key] = oneLine(withoutSecret(key, value))
+	b.values[key] = oneLine(redact.Value(key, value))
 }
 
 // AddSet adds each of a set's labels.
@@ -130,16 +130,6 @@ func keyError(key string) error {
 
 func validKey(key string) bool {
 	return len(key) <= MaxKeyBytes && plainKey.MatchString(key) && redact.String(key) == key
-}
-
-// withoutSecret shows redaction the key too, since a password is known only by its name.
-func withoutSecret(key, value string) string {
-	value = redact.String(value)
-	quoted := key + `="` + strings.ReplaceAll(value, `"`, "'") + `"`
-	if clean := redact.String(quoted); clean != quoted {
-		return strings.Trim(strings.TrimPrefix(clean, key+"="), `"`)
-	}
-	return value
 }
 
 func oneLine(value string) string {

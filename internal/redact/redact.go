@@ -18,9 +18,36 @@ func String(s string) string {
 	if s == "" {
 		return ""
 	}
-	clean, _ := Text(s)
-	return clean
+	return Text(s).String()
 }
+
+// Strings redacts each of some fields in place.
+func Strings(fields ...*string) {
+	for _, field := range fields {
+		*field = String(*field)
+	}
+}
+
+// Value returns a named value without its secrets. It takes the name too, since a password is known only by that.
+func Value(name, value string) string {
+	value = String(value)
+	quoted := name + `="` + strings.ReplaceAll(value, `"`, "'") + `"`
+	if clean := String(quoted); clean != quoted {
+		return strings.Trim(strings.TrimPrefix(clean, name+"="), `"`)
+	}
+	return value
+}
+
+// Clean is a log's text without its secrets. Only [Text] makes one, and the store takes no other text.
+type Clean struct {
+	text  string
+	kinds []string
+}
+
+func (c Clean) String() string { return c.text }
+
+// Kinds names the kinds of thing that were taken out, here or before the text was sent.
+func (c Clean) Kinds() []string { return c.kinds }
 
 // Path returns a source file's path as [Text] leaves it in a traceback, only sooner.
 func Path(file string) string {
@@ -30,9 +57,9 @@ func Path(file string) string {
 	return apply([]rule{homeRule}, file, new([]string))
 }
 
-// Text is like [String], and also names the kinds of thing that it took out,
-// here or before the text was sent.
-func Text(s string) (clean string, found []string) {
+// Text takes the secrets out of a log.
+func Text(s string) Clean {
+	var found []string
 	if strings.Contains(s, "PRIVATE KEY") {
 		if without := privateKey.ReplaceAllLiteralString(s, Mark); without != s {
 			s, found = without, append(found, whatPrivateKey)
@@ -57,7 +84,7 @@ func Text(s string) (clean string, found []string) {
 			out.WriteString(lines.clean(apply(addressRules, line, &found), firstLine(s)))
 		}
 	}
-	return out.String(), found
+	return Clean{out.String(), found}
 }
 
 func firstLine(s string) string {

@@ -85,7 +85,7 @@ func TestSecretsGo(t *testing.T) {
 		"-----BEGIN PRIVATE KEY-----\n" + long + "\nnext":                                      "REDACTED\nnext",
 		"a -----BEGIN EC PRIVATE KEY-----\n" + long + "\nab==\n-----END EC PRIVATE KEY----- b": "a REDACTED b",
 	} {
-		got, found := Text(text)
+		got, found := Text(text).String(), Text(text).Kinds()
 		if got != want || len(found) == 0 {
 			t.Errorf("%q became %q (%v), want %q", text, got, found, want)
 		}

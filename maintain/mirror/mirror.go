@@ -11,9 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -40,11 +40,11 @@ type GitHub struct {
 
 // Service is a server's mirrors.
 type Service struct {
-	db     *store.DB
-	config Config
-	github GitHub
-	cache  *source.Cache
-	ingest *ingest.Ingester
+	db       *store.DB
+	config   Config
+	github   GitHub
+	cache    *source.Cache
+	maintain *maintain.Service
 
 	// fetching and reading bound how many git programs run at once.
 	fetching, reading chan struct{}
@@ -73,9 +73,9 @@ func New(db *store.DB, config Config, github GitHub) *Service {
 // syncPeriod is how soon a replica follows a setting that was changed on another.
 const syncPeriod = 5 * time.Second
 
-// Start mirrors the repositories that are turned on, and places their projects' crashes through in, until Close.
-func (s *Service) Start(ctx context.Context, in *ingest.Ingester) error {
-	s.ingest = in
+// Start mirrors the repositories that are turned on, and places their projects' crashes through m, until Close.
+func (s *Service) Start(ctx context.Context, m *maintain.Service) error {
+	s.maintain = m
 	if err := s.sync(ctx); err != nil {
 		return err
 	}
@@ -145,16 +145,27 @@ type Change struct {
 	Public *bool
 }
 
+// Check says what is wrong with a change, if anything.
+func (c Change) Check() error {
+	if c.URL == nil || *c.URL == "" {
+		return nil
+	}
+	if _, err := source.ParseRemote(*c.URL); err != nil {
+		return problem.Invalid("%v", err)
+	}
+	return nil
+}
+
 // Set changes a project's setting, and asks for a fetch.
 func (s *Service) Set(ctx context.Context, projectID int64, change Change) error {
+	if err := change.Check(); err != nil {
+		return err
+	}
 	setting, err := s.setting(ctx, projectID)
 	if err != nil {
 		return err
 	}
 	if change.URL != nil && *change.URL != setting.URL {
-		if _, err := source.ParseRemote(*change.URL); err != nil && *change.URL != "" {
-			return problem.Invalid("%v", err)
-		}
 		setting.URL, setting.Public, setting.SettledUntil = *change.URL, false, ""
 	}
 	if change.Public != nil {

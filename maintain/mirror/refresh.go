@@ -163,7 +163,7 @@ func (s *Service) refresh(ctx context.Context, m *mirror, settledUntil string) e
 		}
 		m.current.Store(next)
 	}
-	if err := s.ingest.ApplySource(ctx, m.setting.ProjectID, next.repo, settledUntil, store.NewReportID()); err != nil {
+	if err := s.maintain.ApplySource(ctx, m.setting.ProjectID, next.repo, settledUntil, store.NewReportID()); err != nil {
 		return err
 	}
 	m.current.Store(next)

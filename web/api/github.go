@@ -12,16 +12,15 @@ import (
 
 // startImport, like the administrator's first report, creates a missing project.
 func (a api) startImport(w http.ResponseWriter, r *http.Request) (int, any, error) {
-	if auth.UserOf(r.Context()).Admin {
-		if _, err := a.Store.EnsureProject(r.Context(), app.ProjectName(r)); err != nil {
-			return 0, nil, err
-		}
-	}
-	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Maintain)
+	scope, err := a.maintained(r)
 	if err != nil {
 		return 0, nil, err
 	}
-	if err := a.GitHub.Import(r.Context(), scope.ID); err != nil {
+	p, err := a.stored(r, scope)
+	if err != nil {
+		return 0, nil, err
+	}
+	if err := a.GitHub.Import(r.Context(), p.ID); err != nil {
 		return 0, nil, err
 	}
 	_, status, err := a.showImport(w, r)

@@ -45,18 +45,27 @@ func (a api) showProject(_ http.ResponseWriter, r *http.Request) (int, any, erro
 	return http.StatusOK, a.present(r, scope.Project).settings(), nil
 }
 
-// maintained finds the route's project for a maintainer. For the administrator
-// it creates a missing one, so that a project can be set up before its first crash.
-func (a api) maintained(w http.ResponseWriter, r *http.Request, body any) (*store.Project, error) {
+// maintained finds the route's project for a maintainer. The administrator can set one up before its first crash, so
+// for a missing one it returns a project that is not stored yet. The caller checks the request, and then calls stored.
+func (a api) maintained(r *http.Request) (app.Scope, error) {
 	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Maintain)
-	create := errors.Is(err, store.ErrNotFound) && auth.UserOf(r.Context()).Admin
-	if err != nil && !create {
-		return nil, err
+	if !errors.Is(err, store.ErrNotFound) || !auth.UserOf(r.Context()).Admin {
+		return scope, err
 	}
-	if err := decode(w, r, body); err != nil || !create {
-		return scope.Project, err
+	scope.Project = &store.Project{Name: app.ProjectName(r)}
+	if err := scope.Validate(); err != nil {
+		return scope, err
 	}
-	return a.Store.EnsureProject(r.Context(), app.ProjectName(r))
+	scope.Access, err = a.Auth.Access(r.Context(), scope.Project)
+	return scope, err
+}
+
+// stored creates a project that maintained did not find.
+func (a api) stored(r *http.Request, scope app.Scope) (*store.Project, error) {
+	if scope.ID != 0 {
+		return scope.Project, nil
+	}
+	return a.Store.EnsureProject(r.Context(), scope.Name)
 }
 
 func (a api) editProject(w http.ResponseWriter, r *http.Request) (int, any, error) {
@@ -67,11 +76,14 @@ func (a api) editProject(w http.ResponseWriter, r *http.Request) (int, any, erro
 		Helpers       *[]string `json:"helpers"`
 		DefaultBranch *string   `json:"default_branch"`
 	}
-	p, err := a.maintained(w, r, &body)
+	scope, err := a.maintained(r)
 	if err != nil {
 		return 0, nil, err
 	}
-	if body.Name != nil && *body.Name != p.Name && !auth.UserOf(r.Context()).Admin {
+	if err := decode(w, r, &body); err != nil {
+		return 0, nil, err
+	}
+	if body.Name != nil && *body.Name != scope.Name && !auth.UserOf(r.Context()).Admin {
 		return 0, nil, problem.New(http.StatusForbidden, "only the administrator may rename a project, since its name decides who maintains it")
 	}
 	if body.Modules != nil {
@@ -80,11 +92,11 @@ func (a api) editProject(w http.ResponseWriter, r *http.Request) (int, any, erro
 		}
 	}
 	if body.Name != nil {
-		if err := a.GitHub.FollowRename(r.Context(), p, *body.Name); err != nil {
+		if err := a.GitHub.FollowRename(r.Context(), scope.Project, *body.Name); err != nil {
 			return 0, nil, err
 		}
 	}
-	p, err = a.Store.EditProject(r.Context(), p.ID, func(p *store.Project) {
+	p, err := a.Store.EditOrAddProject(r.Context(), scope.Name, func(p *store.Project) {
 		assign(&p.Name, body.Name)
 		assign(&p.Public, body.Public)
 		assign(&p.Modules, body.Modules)

@@ -47,8 +47,11 @@ func (a api) addRule(w http.ResponseWriter, r *http.Request) (int, any, error) {
 		Preview bool        `json:"preview"`
 	}
 	ctx := r.Context()
-	p, err := a.maintained(w, r, &body)
+	scope, err := a.maintained(r)
 	if err != nil {
+		return 0, nil, err
+	}
+	if err := decode(w, r, &body); err != nil {
 		return 0, nil, err
 	}
 	labels, err := label.ConditionOf(body.Labels)
@@ -60,10 +63,17 @@ func (a api) addRule(w http.ResponseWriter, r *http.Request) (int, any, error) {
 		Conditions: rule.Conditions{Kind: parse.Kind(body.Kind), Message: body.Message, Function: body.Function, File: body.File, Test: body.Test, Labels: labels},
 	}
 	if body.Preview {
-		catches, complete, err := a.PreviewRule(ctx, p, asked)
+		catches, complete, err := a.PreviewRule(ctx, scope.Project, asked)
 		return http.StatusOK, wire.Preview{Complete: complete, Clusters: each(catches, func(c maintain.Catch) wire.Catch {
-			return wire.Catch{Cluster: a.present(r, p).cluster(c.Cluster), Crashes: c.Count}
+			return wire.Catch{Cluster: a.present(r, scope.Project).cluster(c.Cluster), Crashes: c.Count}
 		})}, err
+	}
+	if err := a.Maintain.CheckRule(ctx, scope.Project, asked); err != nil {
+		return 0, nil, err
+	}
+	p, err := a.stored(r, scope)
+	if err != nil {
+		return 0, nil, err
 	}
 	added, err := a.AddRule(ctx, p, asked, body.Apply)
 	if err != nil {

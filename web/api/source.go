@@ -30,12 +30,7 @@ func (a api) showSource(_ http.ResponseWriter, r *http.Request) (int, any, error
 // setSource, like the administrator's first report, creates a missing project.
 func (a api) setSource(w http.ResponseWriter, r *http.Request) (int, any, error) {
 	ctx := r.Context()
-	if auth.UserOf(ctx).Admin {
-		if _, err := a.Store.EnsureProject(ctx, app.ProjectName(r)); err != nil {
-			return 0, nil, err
-		}
-	}
-	scope, err := a.Project(ctx, app.ProjectName(r), auth.Maintain)
+	scope, err := a.maintained(r)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -55,7 +50,15 @@ func (a api) setSource(w http.ResponseWriter, r *http.Request) (int, any, error)
 			return 0, nil, err
 		}
 	}
-	if err := a.Source.Set(ctx, scope.ID, mirror.Change{Enabled: *body.Enabled, URL: body.URL, Public: body.Public}); err != nil {
+	change := mirror.Change{Enabled: *body.Enabled, URL: body.URL, Public: body.Public}
+	if err := change.Check(); err != nil {
+		return 0, nil, err
+	}
+	p, err := a.stored(r, scope)
+	if err != nil {
+		return 0, nil, err
+	}
+	if err := a.Source.Set(ctx, p.ID, change); err != nil {
 		return 0, nil, err
 	}
 	return a.showSource(w, r)

@@ -32,7 +32,17 @@ func (a api) createToken(w http.ResponseWriter, r *http.Request) (int, any, erro
 		Name     string `json:"name"`
 		ReadOnly bool   `json:"read_only"`
 	}{Name: "ci"}
-	p, err := a.maintained(w, r, &body)
+	scope, err := a.maintained(r)
+	if err != nil {
+		return 0, nil, err
+	}
+	if err := decode(w, r, &body); err != nil {
+		return 0, nil, err
+	}
+	if err := store.CheckTokenName(body.Name); err != nil {
+		return 0, nil, err
+	}
+	p, err := a.stored(r, scope)
 	if err != nil {
 		return 0, nil, err
 	}

@@ -89,7 +89,7 @@ func (p *Pages) answerPaste(w http.ResponseWriter, r *http.Request, body *upload
 }
 
 func allIncomplete(reading *ingest.Reading) bool {
-	return !slices.ContainsFunc(reading.Crashes, func(c parse.Crash) bool { return !c.Incomplete() })
+	return !slices.ContainsFunc(reading.Crashes(), func(c parse.Crash) bool { return !c.Incomplete() })
 }
 
 // createPastesProject creates the project that the administrator's paste names, unless that looks like a mistake.
@@ -109,7 +109,7 @@ func (p *Pages) createPastesProject(r *http.Request, form *pasteForm, guess stri
 
 // storePaste stores a paste, unless it is only to be checked, or its version would change the answer and is not given.
 func (p *Pages) storePaste(w http.ResponseWriter, r *http.Request, scope app.Scope, s ingest.Submission, form pasteForm) error {
-	mayNeedVersion := s.Version == "" && !form.withoutVersion && slices.ContainsFunc(s.Reading.Crashes, func(c parse.Crash) bool { return c.Version == "" })
+	mayNeedVersion := s.Version == "" && !form.withoutVersion && slices.ContainsFunc(s.Reading.Crashes(), func(c parse.Crash) bool { return c.Version == "" })
 	if form.onlyCheck || mayNeedVersion {
 		report, err := p.app.Ingest.Match(r.Context(), scope.Project, s)
 		if err != nil {

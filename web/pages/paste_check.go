@@ -32,10 +32,10 @@ type readingView struct {
 // showMatch shows one crash of a paste that was judged, and not stored.
 func (p *Pages) showMatch(w http.ResponseWriter, r *http.Request, scope app.Scope, s ingest.Submission, report *store.Report, index int, form pasteForm) error {
 	// A stranger's report may have lost some of the reading's crashes.
-	read := kept.Pair(report.Crashes, s.Reading.Crashes)[index]
+	read := kept.Pair(report.Crashes, s.Reading.Crashes())[index]
 	found := result{report: report, crash: report.Crashes[index], kept: &form}
 	if read >= 0 {
-		found.evidence = p.examine(scope.Project, report, found.crash, &s.Reading.Crashes[read])
+		found.evidence = p.examine(scope.Project, report, found.crash, &s.Reading.Crashes()[read])
 	}
 	return p.showResult(w, r, scope, found)
 }
@@ -45,9 +45,9 @@ func (p *Pages) showReading(w http.ResponseWriter, r *http.Request, s ingest.Sub
 	if form.isExample() {
 		return p.showExample(w, r, s.Reading, form)
 	}
-	distinct := copies.Count(s.Reading.Crashes, func(c parse.Crash) string { return cluster.NewFingerprint(&c).Signature() })
+	distinct := copies.Count(s.Reading.Crashes(), func(c parse.Crash) string { return cluster.NewFingerprint(&c).Signature() })
 	slices.SortStableFunc(distinct, func(a, b copies.Counted[parse.Crash]) int { return cmp.Compare(traceLast(a.First), traceLast(b.First)) })
-	view := readingView{warnings: s.Reading.Warnings, more: len(s.Reading.Crashes), incomplete: allIncomplete(s.Reading)}
+	view := readingView{warnings: s.Reading.Warnings(), more: len(s.Reading.Crashes()), incomplete: allIncomplete(s.Reading)}
 	for _, alike := range distinct[:min(len(distinct), maxCrashesShown)] {
 		e := p.examine(nil, &store.Report{}, &store.Crash{Version: cmp.Or(s.Version, alike.First.Version)}, &alike.First)
 		view.crashes = append(view.crashes, copies.Counted[*evidence]{First: e, Count: alike.Count})
@@ -57,10 +57,9 @@ func (p *Pages) showReading(w http.ResponseWriter, r *http.Request, s ingest.Sub
 	if err != nil {
 		return err
 	}
-	first := *s.Reading
-	first.Crashes = []parse.Crash{distinct[0].First}
+	first := s.Reading.Only(max(0, slices.IndexFunc(s.Reading.Crashes(), func(c parse.Crash) bool { return traceLast(c) == 0 })))
 	for _, scope := range form.projects[:min(len(form.projects), maxProjectsTried)] {
-		report, err := p.app.Ingest.Match(r.Context(), scope.Project, ingest.Submission{Reading: &first})
+		report, err := p.app.Ingest.Match(r.Context(), scope.Project, ingest.Submission{Reading: first})
 		if err != nil {
 			return err
 		}

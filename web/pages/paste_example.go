@@ -30,8 +30,8 @@ func (p *Pages) showExample(w http.ResponseWriter, r *http.Request, reading *ing
 	if err != nil {
 		return err
 	}
-	e := p.examine(nil, &store.Report{}, &store.Crash{Version: exampleVersion}, &reading.Crashes[0])
-	comparison := cluster.Compare(cluster.NewFingerprint(&earlier.Crashes[0]), e.fingerprint, e.options)
+	e := p.examine(nil, &store.Report{}, &store.Crash{Version: exampleVersion}, &reading.Crashes()[0])
+	comparison := cluster.Compare(cluster.NewFingerprint(&earlier.Crashes()[0]), e.fingerprint, e.options)
 	pg := p.page(r, "Example", app.Scope{})
 	return render(w, r, pg, examplePage(pg, e, comparison, pasteForm{projects: form.projects}))
 }

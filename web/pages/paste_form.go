@@ -130,7 +130,7 @@ func (f *pasteForm) read(body *upload.Upload) (*ingest.Reading, error) {
 	}
 	reading, err := body.Reading()
 	if f.carried = ""; err == nil {
-		f.carried = reading.Text
+		f.carried = reading.Text()
 	}
 	if strings.TrimSpace(f.text) == "" {
 		return reading, err

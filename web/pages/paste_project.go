@@ -25,7 +25,7 @@ func projectName(field string) string {
 // else the repository that those name. A dependency's frames never decide it.
 func guessProject(reading *ingest.Reading, projects []app.Scope) string {
 	var own []string
-	for _, c := range reading.Crashes {
+	for _, c := range reading.Crashes() {
 		modules := c.Modules()
 		own = append(own, modules...)
 		if site := c.Site(nil); len(modules) == 0 && site >= 0 {

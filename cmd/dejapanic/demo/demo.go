@@ -115,7 +115,7 @@ func occurrences(d sample.Dump, released time.Time, random *rand.Rand) ([]ingest
 	submissions := make([]ingest.Submission, 1+random.IntN(1+random.IntN(30)))
 	for i := range submissions {
 		at := released.Add(time.Duration(random.Int64N(int64(releaseDays * day))))
-		submissions[i] = ingest.Submission{Reading: reading, Version: d.Version, Trusted: true, At: at, Labels: labelsOf(&reading.Crashes[0], i)}
+		submissions[i] = ingest.Submission{Reading: reading, Version: d.Version, Trusted: true, At: at, Labels: labelsOf(&reading.Crashes()[0], i)}
 	}
 	slices.SortFunc(submissions, func(a, b ingest.Submission) int { return a.At.Compare(b.At) })
 	for _, i := range issues {

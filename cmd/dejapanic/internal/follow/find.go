@@ -109,16 +109,16 @@ func (f *finder) add(s *stream, p cut.Piece) {
 		}
 	}
 	f.query.Set("at", written.at.UTC().Format(time.RFC3339Nano))
-	f.found = append(f.found, spool.Crash{Key: key, Query: f.query.Encode(), Text: reading.Text, First: f.isFirst(reading)})
-	f.foundText, f.fromFile = f.foundText+len(reading.Text), s.kind == fileSource
+	f.found = append(f.found, spool.Crash{Key: key, Query: f.query.Encode(), Text: reading.Text(), First: f.isFirst(reading)})
+	f.foundText, f.fromFile = f.foundText+len(reading.Text()), s.kind == fileSource
 	if len(f.found) >= spool.BatchCrashes || f.foundText >= spool.BatchText {
 		f.save()
 	}
 }
 
 func (f *finder) isFirst(reading *ingest.Reading) (first bool) {
-	for i := range reading.Crashes {
-		signature := cluster.NewFingerprint(&reading.Crashes[i]).Signature()
+	for i := range reading.Crashes() {
+		signature := cluster.NewFingerprint(&reading.Crashes()[i]).Signature()
 		if at, _ := f.lastFirst.Get(signature); time.Since(at) > repeatWindow {
 			f.lastFirst.Add(signature, time.Now())
 			first = true

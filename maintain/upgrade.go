@@ -1,39 +1,40 @@
-package ingest
+package maintain
 
 import (
 	"context"
 	"errors"
 
+	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/kept"
 )
 
 // Upgrade teaches the clusters of an earlier release the signatures that their
 // samples have today. It moves nothing, and is quick enough to run before any report is taken.
-func (in *Ingester) Upgrade(ctx context.Context) error {
-	if must, err := in.db.MustSignAgain(ctx); err != nil || !must {
+func (s *Service) Upgrade(ctx context.Context) error {
+	if must, err := s.db.MustSignAgain(ctx); err != nil || !must {
 		return err
 	}
-	return in.eachProject(ctx, in.signSamplesAgain)
+	return s.eachProject(ctx, s.signSamplesAgain)
 }
 
 // FinishUpgrade is Upgrade for every crash whose text is kept, and can run beside
 // a server. It can be stopped and run again. After it, neither has anything to do.
-func (in *Ingester) FinishUpgrade(ctx context.Context) error {
-	if must, err := in.db.MustSignAgain(ctx); err != nil || !must {
+func (s *Service) FinishUpgrade(ctx context.Context) error {
+	if must, err := s.db.MustSignAgain(ctx); err != nil || !must {
 		return err
 	}
-	err := in.eachProject(ctx, func(ctx context.Context, p *store.Project) error {
-		return (&regrouping{in: in, projectID: p.ID, stay: true}).readAgain(ctx)
+	err := s.eachProject(ctx, func(ctx context.Context, p *store.Project) error {
+		return (&regrouping{db: s.db, projectID: p.ID, stay: true}).readAgain(ctx)
 	})
 	if err != nil {
 		return err
 	}
-	return in.db.RecordSignedAgain(ctx)
+	return s.db.RecordSignedAgain(ctx)
 }
 
-func (in *Ingester) eachProject(ctx context.Context, do func(context.Context, *store.Project) error) error {
-	projects, err := in.db.Projects(ctx)
+func (s *Service) eachProject(ctx context.Context, do func(context.Context, *store.Project) error) error {
+	projects, err := s.db.Projects(ctx)
 	for _, p := range projects {
 		if err := do(ctx, p); err != nil && !errors.Is(err, store.ErrNotFound) { // else it was deleted meanwhile
 			return err
@@ -43,10 +44,10 @@ func (in *Ingester) eachProject(ctx context.Context, do func(context.Context, *s
 }
 
 // signSamplesAgain reads only the signatures' samples, whose text retention keeps.
-func (in *Ingester) signSamplesAgain(ctx context.Context, p *store.Project) error {
-	r := &regrouping{in: in, projectID: p.ID, stay: true}
+func (s *Service) signSamplesAgain(ctx context.Context, p *store.Project) error {
+	r := &regrouping{db: s.db, projectID: p.ID, stay: true}
 	for after := int64(0); ; {
-		signatures, err := in.db.SignaturesAfter(ctx, p.ID, after, regroupStep)
+		signatures, err := s.db.SignaturesAfter(ctx, p.ID, after, regroupStep)
 		if err != nil || len(signatures) == 0 {
 			return err
 		}
@@ -62,7 +63,7 @@ func (in *Ingester) signSamplesAgain(ctx context.Context, p *store.Project) erro
 			}
 			if today == nil {
 				textless = append(textless, g)
-			} else if today.row.Signature != g.Value {
+			} else if today.Row.Signature != g.Value {
 				samples = append(samples, rereading{g.Sample, today})
 			}
 		}
@@ -74,13 +75,13 @@ func (in *Ingester) signSamplesAgain(ctx context.Context, p *store.Project) erro
 }
 
 // readSample returns nil if a signature's sample is gone, or no longer reads as a whole crash.
-func (r *regrouping) readSample(ctx context.Context, p *store.Project, g *store.Signature) (*pendingCrash, error) {
-	reports, err := r.in.db.ReportsByID(ctx, p.ID, []string{g.Sample.Report})
+func (r *regrouping) readSample(ctx context.Context, p *store.Project, g *store.Signature) (*ingest.Signed, error) {
+	reports, err := r.db.ReportsByID(ctx, p.ID, []string{g.Sample.Report})
 	if len(reports) == 0 {
 		return nil, err
 	}
 	report := reports[0]
-	text, err := r.in.db.ReportText(ctx, report.ID)
+	text, err := r.db.ReportText(ctx, report.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}

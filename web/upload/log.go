@@ -1,12 +1,10 @@
 package upload
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/archive"
@@ -15,20 +13,12 @@ import (
 
 // ReadBody reads the request's body: a log, or an archive of logs.
 func (u *Upload) ReadBody() (*ingest.Reading, error) {
-	var body io.Reader = u
-	switch encoding := strings.ToLower(u.request.Header.Get("Content-Encoding")); encoding {
-	case "gzip", "x-gzip":
-		buffered := bufio.NewReader(u)
-		if magic, err := buffered.Peek(2); string(magic) != "\x1f\x8b" {
-			return nil, asProblem(&archive.DamagedError{Format: "gzip", Err: errors.Join(errors.New("it has no gzip header"), err)})
-		}
-		body = buffered
-	case "", "identity":
-	default:
-		return nil, problem.New(http.StatusUnsupportedMediaType, "Content-Encoding %.40q is not supported: use gzip, or none", encoding)
+	body, err := u.decoded()
+	if err != nil {
+		return nil, err
 	}
+	defer body.Close()
 	if value := u.request.URL.Query().Get("failures"); value != "" {
-		var err error
 		if u.logs.Failures, err = strconv.ParseBool(value); err != nil {
 			return nil, problem.New(http.StatusBadRequest, "failures must be true or false")
 		}
@@ -52,8 +42,8 @@ func asProblem(err error) error {
 	if known, ok := errors.AsType[*problem.Error](err); ok {
 		return known
 	}
-	if damaged, ok := errors.AsType[*archive.DamagedError](err); ok {
-		return problem.New(http.StatusBadRequest, "the log is not whole, valid %s (%v), and nothing was stored: send it again, or as plain text", damaged.Format, damaged.Err)
+	if broken, ok := errors.AsType[*archive.DamagedError](err); ok {
+		return damaged(broken.Format, broken.Err)
 	}
 	if unsupported, ok := errors.AsType[*archive.UnsupportedError](err); ok {
 		return problem.New(http.StatusUnsupportedMediaType, "the log cannot be opened, since %v", unsupported)

@@ -1,4 +1,4 @@
-package ingest
+package maintain
 
 import (
 	"cmp"
@@ -8,9 +8,10 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/triage"
-	"github.com/dejapanic/dejapanic/maintain"
+	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/kept"
@@ -19,13 +20,13 @@ import (
 // A rereading is a stored crash as it reads today.
 type rereading struct {
 	id triage.CrashID
-	*pendingCrash
+	*ingest.Signed
 }
 
 // readAgain gives every crash whose text is kept its signature of today. It reads
 // without the lock, and takes that only for samples and for crashes that have changed.
 func (r *regrouping) readAgain(ctx context.Context) error {
-	db := r.in.db
+	db := r.db
 	for after := ""; ; {
 		p, err := db.ProjectByID(ctx, r.projectID)
 		if err != nil {
@@ -60,7 +61,7 @@ func (r *regrouping) readAgain(ctx context.Context) error {
 }
 
 func (r *regrouping) reread(ctx context.Context, p *store.Project, report *store.Report, sampled []*store.Signature) (changed []rereading, err error) {
-	text, err := r.in.db.ReportText(ctx, report.ID)
+	text, err := r.db.ReportText(ctx, report.ID)
 	if errors.Is(err, store.ErrNotFound) {
 		r.result.Unread += len(report.Crashes)
 		return nil, nil
@@ -84,14 +85,14 @@ func (r *regrouping) reread(ctx context.Context, p *store.Project, report *store
 		if err != nil {
 			return nil, err
 		}
-		if today.fingerprint.Incomplete {
+		if today.Fingerprint.Incomplete {
 			continue
 		}
-		if today.row.Signature != stored.Signature {
+		if today.Row.Signature != stored.Signature {
 			r.result.Resigned++
 		}
 		isSample := slices.ContainsFunc(sampled, func(g *store.Signature) bool { return g.Sample == stored.ID })
-		if isSample || !reflect.DeepEqual(stored, today.over(stored)) {
+		if isSample || !reflect.DeepEqual(stored, withReading(stored, today)) {
 			changed = append(changed, rereading{stored.ID, today})
 		}
 	}
@@ -99,30 +100,29 @@ func (r *regrouping) reread(ctx context.Context, p *store.Project, report *store
 }
 
 // prepareAgain keeps the statement that the source once told, so that it need not be at hand.
-func (r *regrouping) prepareAgain(ctx context.Context, p *store.Project, c *parse.Crash, report *store.Report, stored *store.Crash) (*pendingCrash, error) {
-	today := r.in.prepareCrash(p, c, report, stored.Version)
-	today.crash = nil // a hundred whole dumps are too much to hold
-	if !hasStatement(stored.Signature) {
+func (r *regrouping) prepareAgain(ctx context.Context, p *store.Project, c *parse.Crash, report *store.Report, stored *store.Crash) (*ingest.Signed, error) {
+	today := ingest.Sign(p, c, report, stored.Version)
+	if !cluster.HasStatement(stored.Signature) {
 		return today, nil
 	}
-	g, err := r.in.db.Signature(ctx, p.ID, stored.Signature)
+	g, err := r.db.Signature(ctx, p.ID, stored.Signature)
 	if errors.Is(err, store.ErrNotFound) { // it was deleted meanwhile
 		return today, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	today.fingerprint.Statements = g.Fingerprint.Statements
-	today.row.Signature = today.fingerprint.Signature()
+	today.Fingerprint.Statements = g.Fingerprint.Statements
+	today.Row.Signature = today.Fingerprint.Signature()
 	return today, nil
 }
 
-// over returns a stored crash with all that a reading decides taken from this one.
-func (c *pendingCrash) over(stored *store.Crash) *store.Crash {
+// withReading returns a stored crash with all that a reading decides taken from today's.
+func withReading(stored *store.Crash, c *ingest.Signed) *store.Crash {
 	fresh := *stored
-	fresh.Signature, fresh.Kind, fresh.Message = c.row.Signature, c.row.Kind, c.row.Message
-	fresh.Site, fresh.Test, fresh.Version = c.row.Site, c.row.Test, c.row.Version
-	fresh.TestPackage = c.row.TestPackage
+	fresh.Signature, fresh.Kind, fresh.Message = c.Row.Signature, c.Row.Kind, c.Row.Message
+	fresh.Site, fresh.Test, fresh.Version = c.Row.Site, c.Row.Test, c.Row.Version
+	fresh.TestPackage = c.Row.TestPackage
 	return &fresh
 }
 
@@ -131,7 +131,7 @@ func (r *regrouping) save(ctx context.Context, tx *store.Tx, today rereading) er
 	if err != nil {
 		return err
 	}
-	if hasStatement(stored.Signature) && !hasStatement(today.row.Signature) { // the source has spoken since it was read
+	if cluster.HasStatement(stored.Signature) && !cluster.HasStatement(today.Row.Signature) { // the source has spoken since it was read
 		return nil
 	}
 	old, err := tx.Signature(ctx, r.projectID, stored.Signature)
@@ -141,12 +141,12 @@ func (r *regrouping) save(ctx context.Context, tx *store.Tx, today rereading) er
 	if err != nil {
 		return err
 	}
-	fresh := today.over(stored)
+	fresh := withReading(stored, today.Signed)
 	if fresh.Signature != old.Value {
-		return r.changeSignature(ctx, tx, stored, fresh, old, today.pendingCrash)
+		return r.changeSignature(ctx, tx, stored, fresh, old, today.Signed)
 	}
 	if old.Sample == stored.ID {
-		old.Fingerprint, old.Frames = today.fingerprint, today.frames
+		old.Fingerprint, old.Frames = today.Fingerprint, today.Frames
 		if err := tx.SaveSignature(ctx, old); err != nil {
 			return err
 		}
@@ -159,7 +159,7 @@ func (r *regrouping) save(ctx context.Context, tx *store.Tx, today rereading) er
 
 // changeSignature files a crash under its new signature. An unseen one joins the
 // crash's cluster, and placeAgain decides whether it stays there.
-func (r *regrouping) changeSignature(ctx context.Context, tx *store.Tx, stored, fresh *store.Crash, old *store.Signature, today *pendingCrash) error {
+func (r *regrouping) changeSignature(ctx context.Context, tx *store.Tx, stored, fresh *store.Crash, old *store.Signature, today *ingest.Signed) error {
 	successor, err := tx.Signature(ctx, r.projectID, fresh.Signature)
 	if errors.Is(err, store.ErrNotFound) {
 		successor, err = addSuccessor(ctx, tx, stored.ID, old, today)
@@ -193,10 +193,10 @@ func (r *regrouping) changeSignature(ctx context.Context, tx *store.Tx, stored, 
 	return r.followSample(ctx, tx, old, from, to, old.Sample == stored.ID)
 }
 
-func addSuccessor(ctx context.Context, tx *store.Tx, sample triage.CrashID, old *store.Signature, today *pendingCrash) (*store.Signature, error) {
+func addSuccessor(ctx context.Context, tx *store.Tx, sample triage.CrashID, old *store.Signature, today *ingest.Signed) (*store.Signature, error) {
 	g := &store.Signature{
-		Value: today.row.Signature, ClusterID: old.ClusterID, Represents: old.Represents || old.Retired || old.ClusterID == 0 || len(today.fingerprint.Statements) == 1,
-		Pinned: old.Pinned, Reason: old.Reason, Sample: sample, SampleRank: rankOf(today), Fingerprint: today.fingerprint, Frames: today.frames,
+		Value: today.Row.Signature, ClusterID: old.ClusterID, Represents: old.Represents || old.Retired || old.ClusterID == 0 || len(today.Fingerprint.Statements) == 1,
+		Pinned: old.Pinned, Reason: old.Reason, Sample: sample, SampleRank: today.Rank(), Fingerprint: today.Fingerprint, Frames: today.Frames,
 	}
 	if g.ClusterID == 0 {
 		home := &triage.Cluster{}
@@ -218,16 +218,16 @@ func (r *regrouping) followSample(ctx context.Context, tx *store.Tx, old *store.
 		return err
 	case from.Count == 1 || wasSample && len(left) == 0:
 		r.note(old.Value, from, to, true, why)
-		return maintain.MergeIn(ctx, tx, from, to, r.actor)
+		return mergeUnpinned(ctx, tx, from, to, r.actor)
 	case wasSample:
 		r.note(old.Value, from, to, false, why)
-		return maintain.SplitOff(ctx, tx, from, to, []string{old.Value}, r.actor)
+		return splitUnpinned(ctx, tx, from, to, []string{old.Value}, r.actor)
 	}
-	if r.movedTo[move{old.Value, to.ID}] {
+	if r.movedTo[signatureMove{old.Value, to.ID}] {
 		return nil
 	}
 	r.note(old.Value, from, to, false, why)
-	return maintain.RecordSplit(ctx, tx, from, to, r.actor)
+	return recordSplit(ctx, tx, from, to, r.actor)
 }
 
 // note lists a move once, and every merge.
@@ -236,7 +236,7 @@ func (r *regrouping) note(signature string, from, to *triage.Cluster, merges boo
 	if merges {
 		line += fmt.Sprintf(", which merges cluster %d away", from.ID)
 	}
-	if key := (move{signature, to.ID}); merges || !r.movedTo[key] {
+	if key := (signatureMove{signature, to.ID}); merges || !r.movedTo[key] {
 		r.movedTo[key], r.result.Moves = true, append(r.result.Moves, line+": "+why)
 	}
 }

@@ -1,18 +1,17 @@
-package ingest
+package maintain
 
 import (
 	"context"
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/triage"
-	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 )
 
 // placeAgain places each signature among those older than itself, as if it had just come.
 func (r *regrouping) placeAgain(ctx context.Context) error {
 	for after := int64(0); ; {
-		signatures, err := r.in.db.SignaturesAfter(ctx, r.projectID, after, regroupStep)
+		signatures, err := r.db.SignaturesAfter(ctx, r.projectID, after, regroupStep)
 		if err != nil || len(signatures) == 0 {
 			return err
 		}
@@ -73,12 +72,12 @@ func (r *regrouping) moveSignature(ctx context.Context, tx *store.Tx, g *store.S
 	}
 	alone := len(siblings) == 1
 	if r.note(g.Value, from, to, alone, g.Reason); alone {
-		return maintain.MergeIn(ctx, tx, from, to, r.actor)
+		return mergeUnpinned(ctx, tx, from, to, r.actor)
 	}
 	// Crashes whose text is gone keep a retired signature, and go where its sample does.
 	retired, err := tx.Predecessors(ctx, from.ID, g.Value)
 	if err != nil {
 		return err
 	}
-	return maintain.SplitOff(ctx, tx, from, to, append(retired, g.Value), r.actor)
+	return splitUnpinned(ctx, tx, from, to, append(retired, g.Value), r.actor)
 }

@@ -1,4 +1,4 @@
-package ingest
+package maintain
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/kept"
@@ -21,20 +22,20 @@ const sourceActor = "the source"
 // without the source: those of the reports whose ids lie after one and up to
 // another. It moves crashes only between open clusters that no maintainer has
 // pinned, and otherwise lists the clusters as similar. It can be stopped and run again.
-func (in *Ingester) ApplySource(ctx context.Context, projectID int64, repo *source.Repo, after, until string) error {
-	r := &regrouping{in: in, projectID: projectID, actor: sourceActor, movedTo: map[move]bool{}}
+func (s *Service) ApplySource(ctx context.Context, projectID int64, repo *source.Repo, after, until string) error {
+	r := &regrouping{db: s.db, projectID: projectID, actor: sourceActor, movedTo: map[signatureMove]bool{}}
 	for after < until {
-		p, err := in.db.ProjectByID(ctx, projectID)
+		p, err := s.db.ProjectByID(ctx, projectID)
 		if err != nil {
 			return err
 		}
-		reports, err := in.db.ReportsAfter(ctx, projectID, after, regroupStep)
+		reports, err := s.db.ReportsAfter(ctx, projectID, after, regroupStep)
 		if err != nil || len(reports) == 0 {
 			return err
 		}
 		var located []rereading
 		for _, report := range reports {
-			some, err := in.findStatements(ctx, p, report, repo)
+			some, err := s.findStatements(ctx, p, report, repo)
 			if err != nil {
 				return err
 			}
@@ -49,14 +50,14 @@ func (in *Ingester) ApplySource(ctx context.Context, projectID int64, repo *sour
 }
 
 // findStatements returns those of a report's crashes that had no statement, and now have one.
-func (in *Ingester) findStatements(ctx context.Context, p *store.Project, report *store.Report, repo *source.Repo) (located []rereading, err error) {
+func (s *Service) findStatements(ctx context.Context, p *store.Project, report *store.Report, repo *source.Repo) (located []rereading, err error) {
 	lacksStatement := func(c *store.Crash) bool {
-		return c.ClusterID != 0 && !hasStatement(c.Signature) && !rule.Signed(c.Signature)
+		return c.ClusterID != 0 && !cluster.HasStatement(c.Signature) && !rule.Signed(c.Signature)
 	}
 	if !slices.ContainsFunc(report.Crashes, lacksStatement) {
 		return nil, nil
 	}
-	text, err := in.db.ReportText(ctx, report.ID)
+	text, err := s.db.ReportText(ctx, report.ID)
 	if errors.Is(err, store.ErrNotFound) { // they follow their signature's sample
 		return nil, nil
 	}
@@ -71,18 +72,17 @@ func (in *Ingester) findStatements(ctx context.Context, p *store.Project, report
 		if crashes[i] == nil || !lacksStatement(stored) {
 			continue
 		}
-		today := in.prepareCrash(p, crashes[i], report, stored.Version)
-		opts := p.Grouping(today.frames)
-		if today.fingerprint.StatementFrame(repo.Options(opts, today.fingerprint)) == nil {
+		today := ingest.Sign(p, crashes[i], report, stored.Version)
+		opts := p.Grouping(today.Frames)
+		if today.Fingerprint.StatementFrame(repo.Options(opts, today.Fingerprint)) == nil {
 			continue
 		}
-		found, err := repo.Find(ctx, crashes[i], today.fingerprint, opts)
+		found, err := repo.Find(ctx, crashes[i], today.Fingerprint, opts)
 		if err != nil {
 			return nil, err
 		}
 		if len(found.Statements) > 0 {
-			today.learn(found)
-			today.crash = nil // a hundred whole dumps are too much to hold
+			today.AddSource(found)
 			located = append(located, rereading{stored.ID, today})
 		}
 	}
@@ -93,17 +93,17 @@ func (in *Ingester) findStatements(ctx context.Context, p *store.Project, report
 // crash to have it, places that signature. So every step leaves the project whole.
 func (r *regrouping) moveByStatement(ctx context.Context, located []rereading) error {
 	return eachLocked(ctx, r, located, func(ctx context.Context, tx *store.Tx, today rereading) error {
-		known, err := tx.KnownSignatures(ctx, r.projectID, []string{today.row.Signature})
+		known, err := tx.KnownSignatures(ctx, r.projectID, []string{today.Row.Signature})
 		if err != nil {
 			return err
 		}
-		if err := tx.SaveCode(ctx, today.id, today.row.Code); err != nil {
+		if err := tx.SaveCode(ctx, today.id, today.Row.Code); err != nil {
 			return err
 		}
 		if err := r.save(ctx, tx, today); err != nil || len(known) > 0 {
 			return err
 		}
-		g, err := tx.Signature(ctx, r.projectID, today.row.Signature)
+		g, err := tx.Signature(ctx, r.projectID, today.Row.Signature)
 		if err != nil {
 			return err
 		}
@@ -117,23 +117,23 @@ func (r *regrouping) placeByStatement(ctx context.Context, tx *store.Tx, g *stor
 	if err != nil {
 		return err
 	}
-	here, err := standingOf(ctx, tx, g.ClusterID, g)
+	here, err := siblingsOf(ctx, tx, g.ClusterID, g)
 	if err != nil || here.same {
 		return err
 	}
-	there, err := standingOf(ctx, tx, placement.Cluster, g)
+	there, err := siblingsOf(ctx, tx, placement.Cluster, g)
 	if err != nil {
 		return err
 	}
 	if !there.same {
-		there, placement.Match = standing{cluster: &triage.Cluster{}}, cluster.Match{Reason: "The source shows that it fails at another statement."}
+		there, placement.Match = siblings{cluster: &triage.Cluster{}}, cluster.Match{Reason: "The source shows that it fails at another statement."}
 	}
 	switch {
 	case !there.same && !here.other:
 		return nil
-	case here.fixed && !there.same: // the cluster's page tells of its two statements
+	case here.decided && !there.same: // the cluster's page tells of its two statements
 		return nil
-	case here.fixed || there.fixed:
+	case here.decided || there.decided:
 		return tx.AddNeighbours(ctx, g.ClusterID, []cluster.Match{placement.Match})
 	case !there.same:
 		if err := tx.AddCluster(ctx, there.cluster); err != nil {
@@ -148,16 +148,16 @@ func (r *regrouping) placeByStatement(ctx context.Context, tx *store.Tx, g *stor
 	return tx.AddNeighbours(ctx, there.cluster.ID, placement.Similar)
 }
 
-// A standing is what a cluster's other signatures say about one statement.
-type standing struct {
+// siblings is what a cluster's other signatures say about one statement.
+type siblings struct {
 	cluster *triage.Cluster
 	// same says that one of them fails at it, and other that one fails at another.
 	same, other bool
-	// fixed says that the cluster is not open, or that a maintainer has pinned it.
-	fixed bool
+	// decided says that the cluster is not open, or that a maintainer has pinned it.
+	decided bool
 }
 
-func standingOf(ctx context.Context, tx *store.Tx, clusterID int64, g *store.Signature) (s standing, err error) {
+func siblingsOf(ctx context.Context, tx *store.Tx, clusterID int64, g *store.Signature) (s siblings, err error) {
 	const maxSignatures = 200
 	if clusterID == 0 {
 		return s, nil
@@ -166,9 +166,9 @@ func standingOf(ctx context.Context, tx *store.Tx, clusterID int64, g *store.Sig
 		return s, err
 	}
 	signatures, err := tx.Signatures(ctx, clusterID, maxSignatures)
-	s.fixed = s.cluster.Status != triage.StatusOpen
+	s.decided = s.cluster.Status != triage.StatusOpen
 	for _, sibling := range signatures {
-		s.fixed = s.fixed || sibling.Pinned
+		s.decided = s.decided || sibling.Pinned
 		if sibling.ID != g.ID {
 			relation := statement.RelateAll(sibling.Fingerprint.Statements, g.Fingerprint.Statements)
 			s.same, s.other = s.same || relation.One(), s.other || relation == statement.Other

@@ -1,13 +1,9 @@
-package ingest
+package maintain
 
 import (
 	"context"
 	"errors"
-	"io"
-	"os"
-	"path/filepath"
 
-	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -16,14 +12,6 @@ const regroupStep = 100
 
 // regrouper is whom a cluster's history names for a regrouping.
 const regrouper = "regroup"
-
-// RegroupOptions steer [Ingester.Regroup].
-type RegroupOptions struct {
-	// DryRun works on a copy of the database, in a temporary SQLite file.
-	DryRun bool
-	// Progress is told how many more reports have been read.
-	Progress func(reports int)
-}
 
 // Regrouping is what a regrouping did.
 type Regrouping struct {
@@ -37,12 +25,9 @@ type Regrouping struct {
 // Regroup reads a project's stored text again under the current scheme and
 // settings. Ids, links, statuses, merges and splits are kept: crashes move only
 // between open clusters, and never against a maintainer's pin. It can be stopped
-// and run again, also beside a running server.
-func (in *Ingester) Regroup(ctx context.Context, project *store.Project, opts RegroupOptions) (*Regrouping, error) {
-	if opts.DryRun {
-		return in.regroupCopy(ctx, project, opts)
-	}
-	r := &regrouping{in: in, projectID: project.ID, actor: regrouper, progress: opts.Progress, movedTo: map[move]bool{}}
+// and run again, also beside a running server. progress, if set, is told how many more reports have been read.
+func (s *Service) Regroup(ctx context.Context, project *store.Project, progress func(reports int)) (*Regrouping, error) {
+	r := &regrouping{db: s.db, projectID: project.ID, actor: regrouper, progress: progress, movedTo: map[signatureMove]bool{}}
 	for _, phase := range []func(context.Context) error{r.readAgain, r.refresh, r.placeAgain} {
 		if err := phase(ctx); err != nil {
 			return &r.result, err
@@ -53,18 +38,18 @@ func (in *Ingester) Regroup(ctx context.Context, project *store.Project, opts Re
 
 // A regrouping is one run over one project.
 type regrouping struct {
-	in        *Ingester
+	db        *store.DB
 	projectID int64
 	actor     string
 	// stay keeps every crash in its cluster, whatever its new signature.
 	stay     bool
 	progress func(reports int)
 	result   Regrouping
-	movedTo  map[move]bool
+	movedTo  map[signatureMove]bool
 }
 
-// A move is a signature's, to a cluster.
-type move struct {
+// A signatureMove is the move of a signature to a cluster.
+type signatureMove struct {
 	signature string
 	cluster   int64
 }
@@ -74,8 +59,8 @@ func eachLocked[T any](ctx context.Context, r *regrouping, items []T, do func(co
 	if len(items) == 0 {
 		return nil
 	}
-	return r.in.db.InSteps(ctx, r.projectID, func(tx *store.Tx) (more bool, err error) {
-		if worked, err := maintain.Settle(ctx, tx); worked || err != nil || len(items) == 0 {
+	return r.db.InSteps(ctx, r.projectID, func(tx *store.Tx) (more bool, err error) {
+		if worked, err := settle(ctx, tx); worked || err != nil || len(items) == 0 {
 			return worked, err
 		}
 		next := items[0]
@@ -89,7 +74,7 @@ func eachLocked[T any](ctx context.Context, r *regrouping, items []T, do func(co
 
 // refresh brings each cluster's name and search words in line with its crashes as they read now.
 func (r *regrouping) refresh(ctx context.Context) error {
-	ids, err := r.in.db.ClusterIDs(ctx, r.projectID)
+	ids, err := r.db.ClusterIDs(ctx, r.projectID)
 	if err != nil {
 		return err
 	}
@@ -98,28 +83,6 @@ func (r *regrouping) refresh(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return maintain.Refresh(ctx, tx, c)
+		return refresh(ctx, tx, c)
 	})
-}
-
-func (in *Ingester) regroupCopy(ctx context.Context, project *store.Project, opts RegroupOptions) (*Regrouping, error) {
-	dir, err := os.MkdirTemp("", "dejapanic-regroup-")
-	if err != nil {
-		return &Regrouping{}, err
-	}
-	defer os.RemoveAll(dir)
-	file := filepath.Join(dir, "copy.db")
-	exported, export := io.Pipe()
-	defer exported.Close()
-	go func() { export.CloseWithError(in.db.Export(ctx, export)) }()
-	if err := store.Restore(ctx, file, exported); err != nil {
-		return &Regrouping{}, err
-	}
-	copied, err := store.Open(ctx, file)
-	if err != nil {
-		return &Regrouping{}, err
-	}
-	defer copied.Close()
-	opts.DryRun = false
-	return New(copied, in.opts).Regroup(ctx, project, opts)
 }

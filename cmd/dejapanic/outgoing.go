@@ -1,0 +1,49 @@
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	"slices"
+	"sync"
+
+	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
+	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/internal/redact"
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+// An outgoing report is a log's crashes, already redacted.
+type outgoing struct {
+	reading *ingest.Reading
+	// saved says that an earlier attempt wrote it, with these labels and key.
+	saved  bool
+	job    ci.Job
+	labels label.Set
+	key    string
+	// builtHere says that it came from the code in the working directory.
+	builtHere bool
+}
+
+var gitJob = sync.OnceValue(ci.FromGit)
+
+func (f *reportFlags) addJob(o *outgoing) {
+	var labels label.Builder
+	labels.AddSet(f.labels)
+	labels.AddSet(o.labels)
+	o.labels = labels.Set()
+	given := ci.Job{Project: f.Project, Version: f.Version, Commit: f.Commit, Branch: f.Branch, URL: f.URL}
+	if o.job, o.key = given.Or(o.job), cmp.Or(o.key, rand.Text()); o.saved {
+		return
+	}
+	o.job = o.job.Or(ci.FromEnvironment())
+	git := gitJob()
+	// A log that names its version may be of another build than the one checked out here.
+	if slices.ContainsFunc(o.reading.Crashes(), func(c parse.Crash) bool { return c.Version != "" }) || f.Version != "" {
+		if git.Version = ""; !o.builtHere {
+			git = ci.Job{Project: git.Project}
+		}
+	}
+	o.job = o.job.Or(git)
+	redact.Strings(&o.job.Version, &o.job.Commit, &o.job.Branch, &o.job.URL)
+}

@@ -1,0 +1,126 @@
+package ingest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/internal/redact"
+	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/kept"
+)
+
+// All that a report says loses its secrets here: its log when it is read, and the rest when it is submitted.
+
+// redactLog takes over a report that has a part for each crash.
+func redactLog(report parse.Report, size int64) (*Reading, error) {
+	r := &Reading{crashes: report.Crashes, size: size}
+	for _, warning := range report.Warnings {
+		r.Warn(warning)
+	}
+	if len(r.crashes) == 0 {
+		return nil, &NoCrashError{Language: report.Language, Warnings: strings.Join(r.warnings, " ")}
+	}
+	for i, part := range report.Parts {
+		clean := redact.Text(part)
+		if clean.String() != part {
+			redactCrash(&r.crashes[i])
+		}
+		r.parts = append(r.parts, clean)
+		r.NoteRedacted(clean.Kinds())
+	}
+	return r, nil
+}
+
+// redactCrash takes out of a crash what was taken out of its text, which spares reading that again.
+func redactCrash(c *parse.Crash) {
+	redact.Strings(&c.Message, &c.Test, &c.Version, &c.FuzzInput)
+	clean := map[string]string{}
+	redactFrame := func(f *parse.Frame) {
+		if f == nil {
+			return
+		}
+		if _, ok := clean[f.File]; !ok {
+			clean[f.File] = redact.Path(f.File)
+		}
+		f.File = clean[f.File]
+	}
+	stacks := [][]parse.Frame{c.Frames, c.Previous}
+	redactFrame(c.CreatedBy)
+	for _, g := range c.Goroutines {
+		stacks = append(stacks, g.Frames)
+		redactFrame(g.CreatedBy)
+	}
+	for _, frames := range stacks {
+		for i := range frames {
+			redactFrame(&frames[i])
+		}
+	}
+}
+
+// A redactedSubmission has no secrets. Rows are made from nothing else.
+type redactedSubmission struct{ Submission }
+
+func (s Submission) redact() redactedSubmission {
+	redact.Strings(&s.Version, &s.Commit, &s.Branch, &s.URL)
+	var labels label.Builder
+	labels.AddSet(s.Labels)
+	s.Labels = labels.Set()
+	if s.Issue != nil {
+		s.Issue = new(*s.Issue)
+		redact.Strings(&s.Issue.Title)
+	}
+	return redactedSubmission{s}
+}
+
+// RedactStored applies today's rules to a stored report and its text, which is empty if it was dropped.
+// It reports whether it found a secret. The report's crashes are for [RedactStoredCrash].
+func RedactStored(r *store.Report, text string) (changed bool) {
+	before := [...]string{r.Version, r.Commit, r.Branch, r.URL}
+	redact.Strings(&r.Version, &r.Commit, &r.Branch, &r.URL)
+	changed = before != [...]string{r.Version, r.Commit, r.Branch, r.URL}
+
+	marked := r.TextFormat >= kept.Format && text != ""
+	old := []string{text}
+	if marked {
+		old = nil
+		for _, c := range r.Crashes {
+			old = append(old, text[c.TextStart:c.TextEnd])
+		}
+	}
+	parts, textChanged := make([]redact.Clean, len(old)), false
+	for i, part := range old {
+		parts[i] = redact.Text(part)
+		textChanged = textChanged || parts[i].String() != part
+		r.Redacted = withKinds(r.Redacted, parts[i].Kinds())
+	}
+	if textChanged {
+		r.SetText(parts)
+		if marked {
+			store.PlaceTexts(r.Crashes, parts)
+		}
+	}
+	return changed || textChanged
+}
+
+// RedactStoredCrash returns a stored crash as today's rules leave it.
+func RedactStoredCrash(c *store.Crash) *store.Crash {
+	clean := *c
+	redact.Strings(&clean.Message, &clean.Test, &clean.Version, &clean.SideBranch)
+	clean.RewriteLabels(redact.String)
+	if c.Site != nil {
+		clean.Site = new(*c.Site)
+		clean.Site.File = redact.Path(c.Site.File)
+	}
+	return &clean
+}
+
+func withKinds(kinds, more []string) []string {
+	for _, kind := range more {
+		if !slices.Contains(kinds, kind) {
+			kinds = append(slices.Clip(kinds), kind)
+		}
+	}
+	return kinds
+}

@@ -1,0 +1,57 @@
+package maintain
+
+import (
+	"context"
+	"errors"
+
+	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/store/kept"
+)
+
+// resample gives a signature another sample, or deletes it if it has no crash left.
+// Where no text is left, the next crash to come takes the sample's place.
+func resample(ctx context.Context, tx *store.Tx, g *store.Signature) error {
+	crash, rank, err := tx.BestCrash(ctx, g)
+	if errors.Is(err, store.ErrNotFound) {
+		counted, err := tx.SignatureIsCounted(ctx, g)
+		if err != nil {
+			return err
+		}
+		if !counted {
+			return tx.DeleteSignature(ctx, g)
+		}
+		crash = &store.Crash{Kind: g.Fingerprint.Kind}
+	} else if err != nil {
+		return err
+	}
+	// The old sample's message may be why it was deleted, and titles are made from this one.
+	g.Sample, g.SampleRank = crash.ID, rank
+	g.Fingerprint.Message = cluster.NewFingerprint(&parse.Crash{Kind: crash.Kind, Message: crash.Message}).Message
+	if rank > store.SampleWithoutText {
+		if err := takeStack(ctx, tx, g); err != nil {
+			return err
+		}
+	}
+	return tx.SaveSignature(ctx, g)
+}
+
+// takeStack gives a signature its new sample's paths, lines and build.
+func takeStack(ctx context.Context, tx *store.Tx, g *store.Signature) error {
+	report, err := tx.Report(ctx, g.Sample.Report)
+	if err != nil {
+		return err
+	}
+	text, err := tx.ReportText(ctx, report.ID)
+	if err != nil {
+		return err
+	}
+	c, err := kept.Crash(report, text, g.Sample.Index)
+	if err != nil || c == nil {
+		return err
+	}
+	g.Frames, g.Fingerprint.Stacks = c.Frames, cluster.NewFingerprint(c).Stacks
+	g.Fingerprint.Version, g.Fingerprint.Commit = report.Crashes[g.Sample.Index].Version, report.Commit
+	return nil
+}
