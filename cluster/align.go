@@ -74,7 +74,11 @@ func align(a, b []step) (pairs []pair, share float64) {
 	return pairs, min(best[0]/total, 1)
 }
 
+// sameName reports whether two steps may be one function. If either has no name, only its place can tell.
 func sameName(a, b step) bool {
+	if a.Unnamed || b.Unnamed {
+		return sameLine(a, b) || a.standard && b.standard && a.file() == b.file()
+	}
 	// Inlining can hide the value receiver of a closure's function.
 	return a.name == b.name || a.Closure && b.Closure && a.Func == b.Func && (a.Receiver == "" || b.Receiver == "")
 }

@@ -45,7 +45,7 @@ func newSubject(f *Fingerprint, opts Options) *subject {
 	return s
 }
 
-func (s *subject) place() string { return s.first().place(s.opts) }
+func (s *subject) place() string { return s.Fingerprint.place(s.opts) }
 
 // A verdict is what the rules say of two crashes.
 type verdict struct {

@@ -63,6 +63,8 @@ func NewFingerprint(c *parse.Crash) *Fingerprint {
 		f.Stacks = hangStacks(c)
 	case f.family() == race:
 		f.Stacks = []Stack{newStack(c.Kind, c.Frames), newStack(c.Kind, c.Previous)}
+	case f.Incomplete && programStart(c.Kind, c.Frames) >= 0: // those frames are a recover handler's
+		f.Stacks = []Stack{machineryStack(c.Frames)}
 	case f.failure().Class == headline.Overflow:
 		f.Stacks = []Stack{cycleStack(c.Frames)}
 	default:
@@ -141,7 +143,19 @@ func (f *Fingerprint) first() Stack {
 // Site returns the crash's site, past any helpers, or nil if it has none. The
 // site of a hang is where its goroutines pile up.
 func (f *Fingerprint) Site(opts Options) *parse.Frame {
-	return site(f.first().pastMachinery(), opts.orModules(f.Modules))
+	return f.named(site(f.first().pastMachinery(), opts.orModules(f.Modules)))
+}
+
+// named gives a frame that showed only its file and line the function that the source has there.
+func (f *Fingerprint) named(frame *parse.Frame) *parse.Frame {
+	if frame == nil || len(f.Statements) != 1 {
+		return frame
+	}
+	s := f.Statements[0]
+	if s.Symbol == "" || !frame.Unnamed() || s.Line != frame.Line {
+		return frame
+	}
+	return &parse.Frame{Func: s.Symbol, File: frame.File, Line: frame.Line}
 }
 
 func site(frames []parse.Frame, opts Options) *parse.Frame {

@@ -62,6 +62,12 @@ var callerRules = []rule[*sites]{
 		example: example{"nil | ~a.get ...", "nil | ~a.get ~a.Load"},
 	},
 	{
+		id:   "nil-through-helper",
+		when: (*sites).nilThroughHelper,
+		then: twoBugs, reason: "{a} may have been handed a nil through {a.caller}, which unrelated code calls",
+		example: example{"nil | ~ware.(*Piece).Height ~layout.Gap ~stack.top ~stack.Fill", "nil | ~ware.(*Piece).Height ~layout.Gap ~bill.size ~bill.Print"},
+	},
+	{
 		id:   "same-caller",
 		when: func(s *sites) bool { return calledBy(s.callersA, s.callersB[0]) || calledBy(s.callersB, s.callersA[0]) },
 		then: oneBug, reason: "one's caller is among the other's nearest",
@@ -80,6 +86,20 @@ var callerRules = []rule[*sites]{
 		then: twoBugs, reason: "{a} is called from {a.caller} in one and from {b.caller} in the other",
 		example: example{"index | ~a.first ~a.Cancel", "index | ~a.first ~a.Ship"},
 	},
+}
+
+// nilThroughHelper reports whether a method may have been called on a nil that
+// came from further out: through one exported function, from two unrelated packages.
+func (s *sites) nilThroughHelper() bool {
+	site, a, b := s.a[0], s.callersA, s.callersB
+	mayBeNil := s.paths.failure.Text == headline.NilPointer && s.raised && site.Receiver != "" && !s.given(nonNilArguments)
+	if !mayBeNil || len(a) < 2 || len(b) < 2 || !sameName(a[0], b[0]) {
+		return false
+	}
+	helper := a[0]
+	isHelper := helper.Exported() && helper.Receiver == "" && !helper.Closure && helper.Package != site.Package
+	unrelated := !hasPackage(a, b[1].Package) && !hasPackage(b, a[1].Package) && !hasName(a, b[1]) && !hasName(b, a[1])
+	return isHelper && unrelated
 }
 
 // specific reports whether the function is no general-purpose helper, and

@@ -64,6 +64,35 @@ var functionRules = []rule[*sites]{
 		example: example{"nil | ~api/v2.List:api/v2/list ~web.route", "nil | ~api/v3.List:api/v3/list ~web.route"},
 	},
 	{
+		id:   "other-command",
+		when: func(s *sites) bool { return symbol.OtherCommand(s.a[0].Symbol, s.b[0].Symbol) },
+		then: twoBugs, reason: "one is in the command {a.command} and the other in {b.command}",
+		example: example{"nil | main.load:cmd/orders/main main.main:cmd/orders/main", "nil | main.load:cmd/billing/main main.main:cmd/billing/main"},
+	},
+
+	// Some loggers print only files and lines. One file has many functions, so it is no evidence by itself.
+	{
+		id:   "unnamed-same-line",
+		when: func(s *sites) bool { return s.unnamed() && s.sameLine() && s.sameDirectory() },
+		then: askCallers, reason: "both are on one line of one file",
+		example: example{"nil | ~a.file_desk:desk:18 ~web.file_route:route:7", "nil | ~a.(*Desk).Lend:desk:18 ~web.route:route:7"},
+	},
+	{
+		id: "unnamed-unusual-message",
+		when: func(s *sites) bool {
+			return s.unnamed() && s.sameFile() && s.sameDirectory() && !s.paths.crashes.sharedBuild && s.paths.failure.Distinctive()
+		},
+		then: oneBug, drift: "the line moved", reason: "one file raises the same unusual message",
+		example: example{"unusual | ~a.file_desk:desk:18", "unusual | ~a.file_desk:desk:25"},
+	},
+	{
+		id:   "unnamed-other-line",
+		when: (*sites).unnamed,
+		then: twoBugs, reason: "one is at {a.line} and the other at {b.line}, with no function's name to go by",
+		example: example{"nil | ~a.file_desk:desk:18 ~web.file_route:route:7", "nil | ~a.file_desk:desk:52 ~web.file_route:route:7"},
+	},
+
+	{
 		id:   "same-function",
 		when: func(s *sites) bool { return s.sameName() && s.a[0].Package == s.b[0].Package },
 		then: askCallers, reason: "both are in {a}",

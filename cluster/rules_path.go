@@ -18,7 +18,8 @@ var pathRules = []rule[*paths]{
 		id: "other-standard-call",
 		when: func(p *paths) bool {
 			a, b := p.a.steps[0], p.b.steps[0]
-			return a.standard != b.standard || a.standard && (a.Func != b.Func || a.PackageName() != b.PackageName())
+			sameFunction := a.Func == b.Func || (a.Unnamed || b.Unnamed) && sameName(a, b)
+			return a.standard != b.standard || a.standard && (!sameFunction || a.PackageName() != b.PackageName())
 		},
 		then: twoBugs, reason: "one is in {a} and the other in {b}",
 		example: example{"nil | bytes.(*Buffer).Write ~a.Card", "nil | net/url.(*URL).String ~a.Card"},

@@ -12,8 +12,8 @@ import (
 	"github.com/dejapanic/dejapanic/cluster/internal/headline"
 )
 
-// Scheme numbers the way that signatures and keys are made. It grows whenever a
-// stored one could no longer be found from the same crash's fingerprint.
+// Scheme numbers the way that signatures and keys are made. It grows when all of them
+// change. When only some do, an upgrade signs the stored crashes again.
 const Scheme = 1
 
 // Signature returns a hash of the failure and the path to it. It is the same
@@ -33,8 +33,13 @@ func (f *Fingerprint) stackSignature() string {
 	if failure.Class != headline.Innocent {
 		for _, s := range f.Stacks {
 			path := []string{s.Wait}
-			for _, step := range s.steps(Options{}) {
+			steps := s.steps(Options{})
+			for _, step := range steps {
 				path = append(path, step.id()+step.API)
+			}
+			// A library's bug is the same from every command, but each command has its own package main.
+			if i := slices.IndexFunc(steps, inProgram); i >= 0 && steps[i].Command != "" {
+				path = append(path, steps[i].Command)
 			}
 			paths = append(paths, strings.Join(path, "\n"))
 		}
@@ -81,6 +86,11 @@ func (f *Fingerprint) Keys() []int64 {
 		}
 	}
 	keys = append(keys, f.wordKeys(failure)...)
+	// A frame that shows no function is found by its line.
+	steps := f.first().steps(Options{})
+	if i := slices.IndexFunc(steps, inProgram); i >= 0 && steps[i].frame.Line > 0 {
+		keys = append(keys, key("place", steps[i].file(), strconv.Itoa(steps[i].frame.Line)))
+	}
 	for _, s := range f.Statements {
 		// The line alone finds a statement that moved.
 		keys = append(keys, key("statement", s.Key()), key("line", fmt.Sprint(s.Hash())))

@@ -66,7 +66,7 @@ func TestStoredFormats(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := fmt.Sprintln(f.Signature(), f.Keys(), f.UpstreamKeys()) + string(encoded)
-	const want = `1:e314d5cb0a16cb44afa10c6458d3b955 [-8499005056706416402 -1758588298675859582 -1115642988184255156 6492099394443087912 7120165732686653462] [-2531973212685284739]
+	const want = `1:e314d5cb0a16cb44afa10c6458d3b955 [-8499005056706416402 -1884057099027005258 -1758588298675859582 -1115642988184255156 6492099394443087912 7120165732686653462] [-2531973212685284739]
 {"kind":"panic","message":"runtime error: invalid memory address or nil pointer dereference",` +
 		`"stacks":[{"frames":[{"func":"panic","file":"/src/code.go","line":0},{"func":"github.com/acme/shelf/a.get","file":"/src/a.go","line":7},` +
 		`{"func":"main.main","file":"/src/main.go","line":3}],"machinery":1}],` +

@@ -120,6 +120,15 @@ func (s *sites) sameFile() bool { return s.a[0].file() == s.b[0].file() }
 func (s *sites) sameLine() bool { return sameLine(s.a[0], s.b[0]) }
 func (s *sites) utility() bool  { return s.a[0].Utility() || s.b[0].Utility() }
 
+func (s *sites) unnamed() bool { return s.a[0].Unnamed || s.b[0].Unnamed }
+
+// sameDirectory reports whether the two files may lie in one package. A frame with
+// no function takes its package from its directory, which for package main may be called anything.
+func (s *sites) sameDirectory() bool {
+	a, b := s.a[0], s.b[0]
+	return s.samePackageName() || a.Package == "main" || b.Package == "main"
+}
+
 func (s *sites) samePackageName() bool { return s.a[0].PackageName() == s.b[0].PackageName() }
 func (s *sites) bothHaveCallers() bool { return len(s.callersA) > 0 && len(s.callersB) > 0 }
 
@@ -133,6 +142,14 @@ func (s *sites) word(placeholder string) string {
 		return quote(s.paths.crashes.a.Statements)
 	case "{b.statement}":
 		return quote(s.paths.crashes.b.Statements)
+	case "{a.line}":
+		return s.a[0].position()
+	case "{b.line}":
+		return s.b[0].position()
+	case "{a.command}":
+		return s.a[0].Command
+	case "{b.command}":
+		return s.b[0].Command
 	case "{a.api}":
 		return s.a[0].API
 	case "{b.api}":

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/symbol"
@@ -60,7 +61,11 @@ func newStack(kind parse.Kind, frames []parse.Frame) Stack {
 		if program == maxProgram {
 			break
 		}
-		if seen[f.Func] {
+		function := f.Func
+		if f.Unnamed() { // two lines of a file may be two functions
+			function += symbol.Of(f).Func
+		}
+		if seen[function] {
 			continue
 		}
 		switch {
@@ -74,9 +79,19 @@ func newStack(kind parse.Kind, frames []parse.Frame) Stack {
 		default:
 			standard++
 		}
-		seen[f.Func] = true
+		seen[function] = true
 		s.keep(f)
 	}
+	return s
+}
+
+// machineryStack keeps a stack that was cut before it reached the failure.
+func machineryStack(frames []parse.Frame) Stack {
+	var s Stack
+	for _, f := range frames[:min(len(frames), maxMachinery)] {
+		s.keep(f)
+	}
+	s.Machinery = len(s.Frames)
 	return s
 }
 
@@ -84,6 +99,7 @@ func newStack(kind parse.Kind, frames []parse.Frame) Stack {
 func (s *Stack) keep(f parse.Frame) {
 	s.Frames = append(s.Frames, parse.Frame{
 		Func: strings.Clone(clip(f.Func, maxSymbol)), File: strings.Clone(clip(f.File, maxSymbol)), Line: f.Line,
+		Home: strings.Clone(clip(f.Home, maxSymbol)),
 	})
 }
 
@@ -154,6 +170,8 @@ func newStep(f *parse.Frame) step {
 
 func (s step) id() string   { return s.Package + "." + s.name }
 func (s step) file() string { return symbol.File(*s.frame) }
+
+func (s step) position() string { return s.file() + ":" + strconv.Itoa(s.frame.Line) }
 
 // steps returns the stack's path to the failure: the standard function that
 // failed, if one did, and then the program's functions. A stack wholly in the

@@ -12,7 +12,7 @@ const maxTitleMessage = 80
 // Title names the crash for people, as in "nil pointer dereference in store.(*Cache).Get".
 func (f *Fingerprint) Title(opts Options) string {
 	opts = opts.orModules(f.Modules)
-	what, where := f.what(), f.first().place(opts)
+	what, where := f.what(), f.place(opts)
 	if where == "" || f.failure().Class == headline.Innocent {
 		return what
 	}
@@ -49,9 +49,24 @@ func (f *Fingerprint) what() string {
 	return message
 }
 
+// place is that of the first stack, under the name that the source has given it, if any.
+func (f *Fingerprint) place(opts Options) string {
+	if frame := f.named(f.first().placeFrame(opts)); frame != nil {
+		return frame.Name()
+	}
+	return ""
+}
+
 // place names the function that best tells a stack from others: its site, past
 // any assertion, or else its innermost function.
 func (s Stack) place(opts Options) string {
+	if frame := s.placeFrame(opts); frame != nil {
+		return frame.Name()
+	}
+	return ""
+}
+
+func (s Stack) placeFrame(opts Options) *parse.Frame {
 	steps := s.steps(opts)
 	var frames []parse.Frame
 	for _, step := range steps {
@@ -60,10 +75,10 @@ func (s Stack) place(opts Options) string {
 		}
 	}
 	if frame := site(frames, opts); frame != nil {
-		return frame.Name()
+		return frame
 	}
 	if len(steps) > 0 && !steps[0].Runtime() {
-		return steps[0].frame.Name()
+		return steps[0].frame
 	}
-	return ""
+	return nil
 }

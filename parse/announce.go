@@ -138,6 +138,12 @@ func (s *evidence) linesUpwards(yield func(int, string) bool) {
 	}
 }
 
+// isProse reports whether a person wrote the i-th of lines.
+func (s *evidence) isProse(i int) bool {
+	apart := i+1 < len(s.lines) && isGap(payload(s.lines[i+1], s.prefix))
+	return isProse(payload(s.lines[i], s.prefix), apart)
+}
+
 func (s *evidence) fromHeadline() (headline, bool) {
 	if s.hasLead() && mentionsPanic(s.lead) { // nearer than any headline
 		return headline{}, false
@@ -163,12 +169,16 @@ func (s *evidence) fromLoggedPanic() (headline, bool) {
 		if reach < 0 {
 			break
 		}
-		if message, ok := loggedPanic(line); ok && (i == s.nearest || s.panicked || isLoggedPanic(line)) {
-			if message == "" {
-				message = valueBelow(s.lines[i+1:], s.prefix)
-			}
-			return headline{at: i, kind: KindPanic, message: trimValue(message), text: line}, true
+		message, ok := loggedPanic(line)
+		if !ok || i != s.nearest && !s.panicked && !isLoggedPanic(line) {
+			continue
 		}
+		if message == "" {
+			message = valueBelow(s.lines[i+1:], s.prefix)
+		} else if s.isProse(i) {
+			continue
+		}
+		return headline{at: i, kind: KindPanic, message: trimValue(message), text: line}, true
 	}
 	return headline{}, false
 }
@@ -311,7 +321,7 @@ func (s *evidence) fromWaitingGoroutines() (headline, bool) {
 }
 
 func (s *evidence) fromNearestLine() (headline, bool) {
-	if s.nearest < 0 {
+	if s.nearest < 0 || s.first.debugger || s.isProse(s.nearest) {
 		return headline{}, false
 	}
 	line := payload(s.lines[s.nearest], s.prefix)

@@ -67,5 +67,8 @@ func describe(report *parse.Report) string {
 			out.WriteString("  truncated\n")
 		}
 	}
+	for _, warning := range report.Warnings {
+		fmt.Fprintln(&out, "warning:", warning)
+	}
 	return out.String()
 }

@@ -99,4 +99,7 @@ type Frame struct {
 	// Zero has bit i set if Args[i] is part of an argument that was surely nil or
 	// zero: one printed as all 0x0, without "?".
 	Zero uint16 `json:"-"`
+	// Home is the import path of File, if that is in another module than Func says. Before
+	// Go 1.27, an inlined closure bears its caller's name, even on a dependency's file.
+	Home string `json:"home,omitempty"`
 }

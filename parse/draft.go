@@ -52,6 +52,7 @@ type bucket struct {
 	withoutText int      // how many of Count have no text
 	listed      []Member // those of them whose numbers are known
 	whole       bool     // it ends in its goroutine's root
+	debugger    bool     // a debugger or the system printed it
 	bare        bool     // a library set it out, not the runtime
 }
 
@@ -97,7 +98,7 @@ func (r *reader) closeStack() {
 		return
 	}
 	text := string(s.text)
-	b := bucket{part: len(d.stacks), withoutText: s.copies, whole: s.whole(), bare: s.byProgram()}
+	b := bucket{part: len(d.stacks), withoutText: s.copies, whole: s.whole(), bare: s.byProgram(), debugger: s.debugger}
 	b.Goroutine = r.readStack(text)
 	if s.heading == traceline.Header {
 		b.Members = []Member{{ID: b.ID, Wait: b.Wait}}
@@ -137,6 +138,7 @@ func (r *reader) readStack(text string) Goroutine {
 		if !accepted {
 			r.explain(stageRead, "panicparse refused the stack, so each frame was read alone")
 		}
+		g.placeClosures()
 		if !r.draft.empty() || len(text) > maxText {
 			return g
 		}

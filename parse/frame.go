@@ -54,10 +54,24 @@ func cutVendor(path string) (host, vendored string, found bool) {
 	return "", path, false
 }
 
+// printedPackage returns the import path with any vendor directory, and with its dots escaped.
+func (f Frame) printedPackage() string {
+	if f.Home != "" {
+		return f.Home
+	}
+	path, _ := f.split()
+	return path
+}
+
+// Unnamed reports whether the text showed only the frame's file and line, so that Func was made up.
+func (f Frame) Unnamed() bool {
+	at := strings.LastIndex(f.Func, "."+filePrefix)
+	return at >= 0 && f.Func[at+1:] == nameAfterFile(f.File)
+}
+
 // Package returns the import path, without any vendor directory before it.
 func (f Frame) Package() string {
-	path, _ := f.split()
-	_, path, _ = cutVendor(path)
+	_, path, _ := cutVendor(f.printedPackage())
 	return strings.ReplaceAll(path, "%2e", ".")
 }
 
@@ -73,8 +87,7 @@ func (f Frame) Name() string {
 
 // Standard reports whether the frame is in the standard library or the runtime.
 func (f Frame) Standard() bool {
-	path, _ := f.split()
-	root, rest, _ := strings.Cut(path, "/")
+	root, rest, _ := strings.Cut(f.printedPackage(), "/")
 	switch root {
 	case "", "type", "type:": // panic, and what the compiler generates
 		return true
@@ -147,6 +160,9 @@ func (f Frame) Own(modules []string) bool {
 // working directory. Dependencies have hosts, and a stack of paths alone shows no others.
 func (f Frame) builtInPlace(importPath string) bool {
 	root, _, _ := strings.Cut(importPath, "/")
+	if root == withoutModule {
+		return true
+	}
 	if !isAbsolute(f.File) || strings.Contains(root, ".") || f.Standard() {
 		return false
 	}

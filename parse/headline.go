@@ -255,18 +255,30 @@ func withoutRecovered(s string) string {
 // withContinuation adds to a panic's first line the further lines of its value.
 func withContinuation(first string, below []string, prefix string) string {
 	lines := []string{first}
-	for _, s := range textLines(below, prefix) {
+	afterGap := false
+	for _, s := range below {
+		s = payload(s, prefix)
+		if isGap(s) {
+			afterGap = true
+			continue
+		}
 		last := lines[len(lines)-1]
-		if withoutRecovered(last) != last || isRuntimeNote(s) || isRemark(s) {
+		if withoutRecovered(last) != last || isRuntimeNote(s) || isRemark(s) || afterGap && isProse(s, true) {
 			break
 		}
+		afterGap = false
 		if strings.HasPrefix(first, "runtime error: ") { // one line always, unless it was wrapped between words
 			if whole := last + " " + s; strings.HasPrefix(nilDereference, withoutRecovered(whole)) {
 				lines[0] = whole
 			}
-		} else if !isLogLine(s) && !strings.HasPrefix(s, "```") && s != "..." {
+		} else if !isLogLine(s) && s != "..." {
 			lines = append(lines, s)
 		}
+	}
+	// A value that ends in a stack is another goroutine's panic, which a library has raised again.
+	if n := len(lines); n > 1 && isStackLabel(lines[n-1]) {
+		lines = lines[:n-1]
+		lines[0] = strings.TrimPrefix(lines[0], "panic: ")
 	}
 	if known := runtimeError.FindString(lines[0]); strings.HasPrefix(known, "runtime error: ") {
 		return known

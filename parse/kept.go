@@ -252,7 +252,7 @@ func (r *reader) readFacts(s string) {
 		case "passed-on-retry":
 			d.PassedOnRetry = true
 		case "limit":
-			r.warn(limit(strings.Clone(value)))
+			r.warn(loss(strings.Clone(value)))
 		case "omitted": // every part of a report has the same number
 			n, _, _ := traceline.Number(value)
 			r.omitted = max(r.omitted, min(n, maxCount))

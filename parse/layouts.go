@@ -7,6 +7,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/parse/internal/layout"
 	"github.com/dejapanic/dejapanic/parse/internal/traceline"
+	"github.com/dejapanic/dejapanic/parse/internal/unwrap"
 )
 
 // readOtherLayout takes the frames that lines start with, if they are not in the
@@ -19,9 +20,12 @@ func (r *reader) readOtherLayout(lines []string) (taken int) {
 	if !r.continuesLayout(found.Layout) {
 		r.beginStack(&traceline.Line{Kind: traceline.Call, Prefix: found.Prefix})
 	}
-	r.stack.layout = found.Layout
+	r.stack.layout, r.stack.debugger = found.Layout, found.ByDebugger
 	r.dropUnclaimed(dropInsideStack)
 	r.explain(stageScan, found.Layout, lines[:found.Lines]...)
+	if slices.ContainsFunc(found.Frames, func(f layout.Frame) bool { return f.Func == unwrap.NoFunction }) {
+		r.warn(damagedFrame)
+	}
 	for _, f := range innermostFirst(nameFrames(found)) {
 		r.addFrame(&traceline.Line{Kind: traceline.Call, Name: f.Func}, locationOf(f.File, f.Line))
 	}

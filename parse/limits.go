@@ -36,22 +36,26 @@ const (
 	maxNotes = 12
 )
 
-// A limit is named in a Report's Text by its value, so that a stored report still warns of it.
-type limit string
+// A loss is a reason why some of a log was not read. A Report's Text names it by its value, so that a stored report still warns of it.
+type loss string
 
 const (
-	limitCrashes limit = "crashes"
-	limitFrames  limit = "frames"
-	limitMessage limit = "message"
-	limitStacks  limit = "stacks"
-	limitReport  limit = "report"
-	limitCopies  limit = "copies"
-	limitMembers limit = "numbers"
-	limitLine    limit = "line"
-	limitJUnit   limit = "junit"
+	limitCrashes loss = "crashes"
+	limitFrames  loss = "frames"
+	limitMessage loss = "message"
+	limitStacks  loss = "stacks"
+	limitReport  loss = "report"
+	limitCopies  loss = "copies"
+	limitMembers loss = "numbers"
+	limitLine    loss = "line"
+	limitJUnit   loss = "junit"
+	damagedFrame loss = "damaged"
+	lostFrame    loss = "lost"
 )
 
-var warnings = map[limit]string{
+var warnings = map[loss]string{
+	damagedFrame: "A frame's function is missing or could not be read, so the frame is named after its file.",
+	lostFrame:    "Frames inside a stack were left out or could not be read. If one of them failed, the site shown is only its caller.",
 	limitCrashes: "The log holds more than 100 crashes, and %d of them were counted but not read. Repeats were left out first, and then the less grave.",
 	limitFrames:  "A stack has more than 1,000 frames or 256 KiB. Its outer frames were left out.",
 	limitMessage: "A message is longer than 8 KiB. Its end was left out.",
@@ -65,11 +69,11 @@ var warnings = map[limit]string{
 
 // cuts holds what the limits have cut from a report.
 type cuts struct {
-	passed  []limit
+	passed  []loss
 	omitted int // crashes
 }
 
-func (c *cuts) warn(passed limit) {
+func (c *cuts) warn(passed loss) {
 	if _, known := warnings[passed]; known && !slices.Contains(c.passed, passed) {
 		c.passed = append(c.passed, passed)
 	}

@@ -11,7 +11,7 @@ import (
 
 func hasLocation(s string) bool { return strings.Contains(s, ".go:") }
 
-var stackLabel = regexp.MustCompile("(?i)^(?:(?:\\w+: )?\\W*(?:full |panic )?(?:(?:back|stack) ?trace|stack|traceback)\\W*|```\\w*|[-=*~_.… ]+)$")
+var stackLabel = regexp.MustCompile("(?i)^(?:(?:\\w+: )?\\W*(?:full |panic )?(?:(?:back|stack) ?trace|stack|traceback)\\W*|(?:coroutine|activity for|process event for) \\S+ \\[panic\\]:|```\\w*|[-=*~_.… ]+)$")
 
 // isStackLabel reports whether s only announces a stack, or sets it off.
 func isStackLabel(s string) bool { return len(s) < 100 && stackLabel.MatchString(s) }
@@ -40,10 +40,13 @@ func isLoggedPanic(s string) bool {
 
 // loggedPanic returns the value of the panic that s tells of, which may be on a later line.
 func loggedPanic(s string) (message string, ok bool) {
-	if !mentionsPanic(s) && !containsAny(s, "ecover", "runtime error: ") {
+	if !mentionsPanic(s) && !containsAny(s, "ecover", "runtime error: ", "crashed with") {
 		return "", false
 	}
-	if message, isRecord := recordMessage(s); isRecord {
+	if key, message, isRecord := recordField(s); isRecord {
+		if slices.Contains(panicKeys, key) && !strings.HasPrefix(message, "panic") {
+			return withoutWrapping(message), true
+		}
 		return panicValue(message), true
 	}
 	if containsAny(s, "[PANICKED]", "has occurred: panic") { // Ginkgo and VS Code put the value below
@@ -58,14 +61,27 @@ var (
 	stackPostfix = regexp.MustCompile(`(?i)[\s,;.|-]+(?:call ?stack|stack ?trace|stack|trace)\s*[:=]\s*[<"]?$`)
 )
 
+// valueForms are the sentences that put other things, such as a request's name, between the word "panic" and its value.
+// Each pattern's group is the value, and in each example that is "no crates".
+var valueForms = []struct {
+	pattern *regexp.Regexp
+	example string
+}{
+	{regexp.MustCompile(`panic serving (?:.*?: (.*)|.*)`), "http: panic serving 192.0.2.1:4711: no crates"},
+	{regexp.MustCompile(`(?i)\bpanic (?:while )?(?:handling|processing) (?:request|message|notification|method) [^\s:]+ (.+)`), "panic handling request press/weigh no crates"},
+	{regexp.MustCompile(`\bcrashed with error (.+)`), "12:00:01 [C] Handler crashed with error no crates"},
+	{regexp.MustCompile(`\b(?:Workflow|Activity) panic\b.* (?:Panic)?Error (.+?) (?:Panic)?Stack(?:Trace)?\b`), "ERROR Workflow panic Attempt 1 Error no crates StackTrace coroutine root [panic]:"},
+}
+
 // panicValue takes a logger's words from around a panic's value.
 func panicValue(s string) string {
 	if containsAny(s, "tack", "race") {
 		s = stackPostfix.ReplaceAllString(s, "")
 	}
-	if _, rest, ok := strings.Cut(s, "panic serving "); ok {
-		_, value, _ := strings.Cut(rest, ": ")
-		return value
+	for _, form := range valueForms {
+		if match := form.pattern.FindStringSubmatch(s); match != nil {
+			return match[1]
+		}
 	}
 	for range 3 { // as in "[Recovery] panic recovered: "
 		match := announcement.FindStringIndex(s)
@@ -74,6 +90,11 @@ func panicValue(s string) string {
 		}
 		s = s[match[1]:]
 	}
+	return withoutWrapping(s)
+}
+
+// withoutWrapping takes from a panic's value a second printing of it, and any words before a runtime error.
+func withoutWrapping(s string) string {
 	if match := printedTwice.FindStringSubmatch(s); match != nil {
 		s = match[1]
 	}
@@ -84,11 +105,20 @@ func panicValue(s string) string {
 }
 
 // messageKeys name the fields that may hold a failure's words, the best first.
-var messageKeys = strings.Fields(`panic panic_value panicvalue panic.value recovered recover r exception.message errormessage error.message
-	error err exception reason msg message @message body m value`)
+var messageKeys = slices.Concat(panicKeys, strings.Fields(`exception.message errormessage error.message
+	error err exception reason msg message @message body m value`))
+
+// panicKeys name the fields that hold a panic's value alone.
+var panicKeys = strings.Fields("panic panic_value panicvalue panic.value panicerror recovered recover r")
 
 // recordMessage returns the failure's words in a structured record.
 func recordMessage(s string) (message string, ok bool) {
+	_, message, ok = recordField(s)
+	return message, ok
+}
+
+// recordField is recordMessage, and also returns the field's key in lower case.
+func recordField(s string) (key, message string, ok bool) {
 	best := len(messageKeys)
 	for field := range unwrap.Fields(s) {
 		rank := slices.Index(messageKeys, strings.ToLower(field.Key))
@@ -98,11 +128,11 @@ func recordMessage(s string) (message string, ok bool) {
 		// Of several records on a line, the last is the stack's.
 		ok = ok || rank >= 0
 		if rank >= 0 && rank <= best && field.Raw != "" {
-			message, best = field.Value(), rank
+			key, message, best = strings.ToLower(field.Key), field.Value(), rank
 		}
 	}
 	message, _, _ = strings.Cut(message, "\n")
-	return unwrap.Plain(message), ok && (strings.Contains(s, `"`) || strings.Contains(s, "level="))
+	return key, unwrap.Plain(message), ok && (strings.Contains(s, `"`) || strings.Contains(s, "level="))
 }
 
 // logMessage returns what a line of a log says, without its clock, level and fields.

@@ -84,7 +84,7 @@ func (r *reader) Passage(p sift.Passage) {
 
 // Mention implements [sift.Sink].
 func (r *reader) Mention(line string) {
-	if hasVersionNumber(line) {
+	if mayGiveVersion(line) {
 		r.note(unwrap.Plain(line))
 	}
 }

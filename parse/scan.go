@@ -140,9 +140,10 @@ func (r *reader) readLocation(location *traceline.Line, s string) bool {
 			return true
 		}
 	}
+	r.repairCall()
 	call, at, bare := r.findCall(location)
 	if at < 0 {
-		return false
+		return r.readLocationAlone(location, s)
 	}
 	callText, skipped := r.unclaimed[at], r.unclaimed[at+1:]
 	r.unclaimed = r.unclaimed[:at]
@@ -151,6 +152,7 @@ func (r *reader) readLocation(location *traceline.Line, s string) bool {
 		if !bare {
 			r.readCallsAlone(call.Prefix)
 		}
+		r.noteLostFrames()
 	case call.Kind == traceline.CreatedBy && r.draft != nil:
 		r.explain(stageDrop, dropNoStack, callText, s)
 		return true

@@ -13,6 +13,9 @@ func (c *Crash) Site(modules []string) int {
 	if len(modules) == 0 {
 		modules = c.Modules()
 	}
+	if c.cutInHandler() {
+		return -1
+	}
 	foreign := -1
 	for i := c.belowMachinery(modules); i < len(c.Frames); i++ {
 		f := c.Frames[i]
@@ -24,6 +27,16 @@ func (c *Crash) Site(modules []string) int {
 		}
 	}
 	return foreign
+}
+
+// cutInHandler reports whether a recovered panic's stack ends above the panic.
+// Its frames are then only those of the code that recovered it.
+func (c *Crash) cutInHandler() bool {
+	const maxHandlerFrames = 6
+	if c.Kind != KindPanic || !c.Truncated || len(c.Frames) == 0 || len(c.Frames) > maxHandlerFrames || c.Frames[0].Func != "runtime/debug.Stack" {
+		return false
+	}
+	return !slices.ContainsFunc(c.Frames, func(f Frame) bool { return f.startsPanic() || f.raisesOnRequest() })
 }
 
 // Incomplete reports whether the stack was cut before it reached a site.
@@ -129,15 +142,21 @@ func (c *Crash) Modules() []string {
 	return modules
 }
 
+// maxDependencies is more modules than one real stack passes through.
+const maxDependencies = 32
+
 func modulesOf(frames []Frame, createdBy *Frame) (modules []string) {
 	if createdBy != nil {
 		frames = append(slices.Clip(frames), *createdBy)
 	}
-	dependency := "" // that of the nearest caller whose file tells
+	var dependencies []string
+	for _, f := range frames {
+		if module, _ := f.Module(); module != "" && len(dependencies) < maxDependencies && !slices.Contains(dependencies, module) {
+			dependencies = append(dependencies, module)
+		}
+	}
 	for _, f := range slices.Backward(frames) {
-		if !f.isGenerated() {
-			dependency, _ = f.Module()
-		} else if under(f.Package(), dependency) {
+		if f.lacksDirectory() && slices.ContainsFunc(dependencies, func(module string) bool { return under(f.Package(), module) }) {
 			continue
 		}
 		module, sure := f.mainModule()
@@ -151,15 +170,15 @@ func modulesOf(frames []Frame, createdBy *Frame) (modules []string) {
 	return modules
 }
 
-// isGenerated reports whether the frame's file says nothing of where its package lies.
-func (f Frame) isGenerated() bool { return !strings.Contains(f.File, "/") }
+// lacksDirectory reports whether the frame's file says nothing of where its package lies.
+func (f Frame) lacksDirectory() bool { return !strings.Contains(f.File, "/") }
 
 // mainModule returns what the frame suggests the main module to be, and whether it proves it.
 func (f Frame) mainModule() (module string, sure bool) {
 	if f.Standard() || f.testMain() {
 		return "", false
 	}
-	printed, _ := f.split()
+	printed := f.printedPackage()
 	if host, _, _ := cutVendor(printed); host != "" {
 		return moduleRoot(host), true
 	}

@@ -50,6 +50,7 @@ type stackState struct {
 
 	bare     bool   // its calls have no parentheses, as loggers print them
 	profiled bool   // it is a sample of a goroutine profile
+	debugger bool   // a debugger or the system printed it, so the lines above are not the program's
 	layout   string // the name of its layout, if that is one of package layout's
 }
 
@@ -98,6 +99,9 @@ func (r *reader) addFrame(call, location *traceline.Line) {
 		return
 	}
 	name := restoreAsterisk(call.Name)
+	if !strings.HasSuffix(call.Text, ")") && strings.Contains(name, "_") { // gccgo prints no arguments
+		name = demangle(name, location.Name)
+	}
 	frame := frameSpans{line: location.Number}
 	if call.Kind == traceline.CreatedBy {
 		s.write("created by ")

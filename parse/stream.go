@@ -24,7 +24,7 @@ func (Lines) NextVersion(lines []byte) int { return sift.NextVersion(lines) }
 
 // NoteVersion remembers any version that an ordinary line gives.
 func (s *Lines) NoteVersion(line string) {
-	if hasVersionNumber(line) {
+	if mayGiveVersion(line) {
 		s.versions.read(unwrap.Plain(line))
 	}
 }

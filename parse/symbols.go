@@ -9,21 +9,38 @@ import (
 
 	"github.com/dejapanic/dejapanic/parse/internal/layout"
 	"github.com/dejapanic/dejapanic/parse/internal/traceline"
+	"github.com/dejapanic/dejapanic/parse/internal/unwrap"
 )
 
 // nameFrames gives each frame the symbol that the runtime would print, as far as its file tells.
 func nameFrames(s layout.Stack) []layout.Frame {
-	goroot := gorootOf(s.Frames)
+	goroot, mainDir := gorootOf(s.Frames), mainDirOf(s.Frames)
 	for i, f := range s.Frames {
 		f.File = strings.ReplaceAll(f.File, `\`, "/")
-		if s.HasPackages {
+		switch {
+		case strings.HasPrefix(path.Base(f.File), "asm_") && f.Func == "" && i+1 < len(s.Frames) && path.Base(s.Frames[i+1].File) == "panic.go":
+			f.Func = "runtime.call" // old releases of Go run deferred calls from assembly
+		case s.HasPackages:
 			f.Func = withImportPath(f, goroot)
-		} else {
-			f.Func = withPackage(f, goroot)
+		case path.Dir(f.File) == mainDir:
+			f.Func = withPackage(f, "main")
+		default:
+			f.Func = withPackage(f, packageOfFile(f.File, goroot))
 		}
 		s.Frames[i] = f
 	}
 	return s.Frames
+}
+
+// mainDirOf returns the directory of package main, if a frame shows it. A dependency may have a main.go in any package.
+func mainDirOf(frames []layout.Frame) string {
+	for _, f := range slices.Backward(frames) {
+		file := strings.ReplaceAll(f.File, `\`, "/")
+		if strings.HasSuffix(file, "/main.go") && (Frame{Func: "main.main", File: file}).isUnversioned() {
+			return path.Dir(file)
+		}
+	}
+	return ""
 }
 
 // tinyGoMethod matches "(*example.org/press.Crate).First", which the runtime prints as "example.org/press.(*Crate).First".
@@ -36,6 +53,7 @@ func withImportPath(f layout.Frame, goroot string) string {
 	} else if m != nil {
 		return m[2] + "." + m[3] + m[4]
 	}
+	f.Func = strings.TrimSuffix(f.Func, ".abi0") // a debugger's mark for assembly
 	printed, name := Frame{Func: f.Func}.split()
 	if pkg := packageOfFile(f.File, goroot); printed != "main" && path.Base(withoutMajor(pkg)) == printed {
 		return pkg + "." + name
@@ -44,8 +62,11 @@ func withImportPath(f layout.Frame, goroot string) string {
 }
 
 // withPackage completes a function that may lack its package, or makes one up from the file's name.
-func withPackage(f layout.Frame, goroot string) string {
-	pkg, name := packageOfFile(f.File, goroot), f.Func
+func withPackage(f layout.Frame, pkg string) string {
+	name := f.Func
+	if name == unwrap.NoFunction {
+		name = ""
+	}
 	if known := standardFiles[f.File]; slices.Contains(known.functions, name) {
 		pkg = known.pkg
 	} else if strings.HasPrefix(f.File, "asm_") {
@@ -62,13 +83,17 @@ func withPackage(f layout.Frame, goroot string) string {
 	case pkg == "runtime" && strings.HasPrefix(path.Base(f.File), "asm_") && (name == "" || name == "goexit"):
 		name = "goexit"
 	case name == "": // the file is all that tells one frame from another
-		name = filePrefix + strings.Map(keepWordRune, strings.TrimSuffix(path.Base(f.File), ".go"))
+		name = nameAfterFile(f.File)
 	}
 	return pkg + "." + name
 }
 
 // filePrefix starts the name that is made up for a frame that shows only its file.
 const filePrefix = "file_"
+
+func nameAfterFile(file string) string {
+	return filePrefix + strings.Map(keepWordRune, strings.TrimSuffix(path.Base(file), ".go"))
+}
 
 // standardFiles places the standard frames of most stacks, for loggers that print a file without its directory.
 // An empty function is that of a logger which prints none.
@@ -120,6 +145,8 @@ func packageOfFile(file, goroot string) string {
 		dir = path.Join(moduleInCache(module), inside)
 	case inVendor:
 		dir = vendored
+	case isProgramsInternal(dir):
+		dir = withoutModule + "/" + dir
 	case root != "" && (root == goroot || goroot == "" && likeGoroot.MatchString(root) || !isStandardPath(below)):
 		dir = below
 	case isAbsolute(dir) || strings.HasPrefix(dir, ".."):
@@ -134,6 +161,40 @@ func packageOfFile(file, goroot string) string {
 	}
 	parent, name := path.Split(dir)
 	return parent + strings.ReplaceAll(name, ".", "%2e")
+}
+
+// standardInternals holds the packages under the standard library's own "internal" that show in stacks.
+var standardInternals = setOf(`abi bisect bytealg chacha8rand concurrent cpu filepathlite fmtsort fuzz godebug oserror poll
+	race reflectlite runtime saferio singleflight strconv stringslite sync synctest syscall testlog weak zstd`)
+
+// isProgramsInternal recognises a directory such as "internal/lexer", from which a program has cut its own module's path.
+func isProgramsInternal(dir string) bool {
+	rest, ok := strings.CutPrefix(dir, "internal/")
+	name, _, _ := strings.Cut(rest, "/")
+	return ok && !standardInternals[name]
+}
+
+// gccgoSymbol matches a function as GCC 7 and earlier name it: "example_org_press.Weigh.pN23_example_org_press.Crate".
+var gccgoSymbol = regexp.MustCompile(`^(\w+)\.(\w+)(?:\.(p?)N\d+_\w+\.(\w+))?$`)
+
+// demangle gives a gccgo function the name that gc would. Its file restores the import path's punctuation.
+func demangle(name, file string) string {
+	match := gccgoSymbol.FindStringSubmatch(name)
+	if match == nil {
+		return name
+	}
+	pkg, dir := match[1], path.Dir(file)
+	if tail := dir[max(0, len(dir)-len(pkg)):]; strings.NewReplacer("/", "_", ".", "_", "-", "_").Replace(tail) == pkg && strings.Contains(tail, "/") {
+		pkg = tail
+	}
+	switch function, receiver := match[2], match[4]; {
+	case receiver == "":
+		return pkg + "." + function
+	case match[3] == "p":
+		return pkg + ".(*" + receiver + ")." + function
+	default:
+		return pkg + "." + receiver + "." + function
+	}
 }
 
 // cutSourceRoot divides a directory after the last "src" of GOROOT or GOPATH.

@@ -65,6 +65,15 @@ func TestEachAnnouncer(t *testing.T) {
 	}
 }
 
+func TestEachValueForm(t *testing.T) {
+	for _, form := range valueForms {
+		crashes, _ := readExample(t, form.example+"\nPANICKED", stageAnnounce)
+		if !form.pattern.MatchString(form.example) || len(crashes) != 1 || crashes[0].Message != "no crates" {
+			t.Errorf("%s gave %+v", form.example, crashes)
+		}
+	}
+}
+
 func TestEachClue(t *testing.T) {
 	for _, c := range messageClues {
 		raised := "runtime.gopanic"

@@ -2,6 +2,7 @@ package parse_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -99,5 +100,20 @@ func TestAFailureFarFromAnyCrashIsFoundUnasked(t *testing.T) {
 	}
 	if failures, _ := logs.Unexplained(); len(failures) != 1 || failures[0].Test != "TestCork" {
 		t.Errorf("got %+v", failures)
+	}
+}
+
+func TestAMarkedErrorIsTheReasonWhateverIsLoggedAfterIt(t *testing.T) {
+	log := readFile(t, "testdata/failed-go1.27.json")
+	lines := strings.SplitAfter(log, "\n")
+	logged := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "cleaning up") })
+	for _, log := range []string{log, strings.Replace(log, lines[logged], strings.Repeat(lines[logged], 2000), 1)} {
+		logs := parse.Logs{Failures: true}
+		if err := logs.Add(strings.NewReader(log)); err != nil {
+			t.Fatal(err)
+		}
+		if c := logs.Report().Crashes[0]; c.Message != "the crate is empty\nsince Monday" || c.Frames[0].Line != 6 {
+			t.Errorf("got %q at line %d", c.Message, c.Frames[0].Line)
+		}
 	}
 }

@@ -19,7 +19,7 @@ const (
 type versions struct {
 	claims              []claim // the latest last
 	goVersion, os, arch string
-	label               string // a form's heading, whose value is on the next line
+	heading             string // a form's heading, whose value is on the next line
 }
 
 // A claim is a line that gives the version of something.
@@ -31,7 +31,11 @@ type claim struct {
 	labelled bool     // the word "version" comes before it
 	// doubtful says that only the program's full name before the number can show it to be its version.
 	doubtful bool
-	line     string
+	// loose says that it is not three numbers, but such as a date or a build's number.
+	loose bool
+	// alone says that its line, or its field of a form, holds only "version" and its value.
+	alone bool
+	line  string
 }
 
 func (v versions) snapshot() versions {
@@ -46,7 +50,7 @@ func mentionsStart(s string) bool {
 var (
 	platformPair = regexp.MustCompile(`\b(linux|darwin|windows|freebsd|openbsd|netbsd|android)[/_-](amd64|arm64|arm|386|ppc64le|s390x|riscv64)\b`)
 	// fillers may stand between a name and its version.
-	fillers = setOf("version ver v is starting started start up running build release gitversion info with the of msg message level main new what which are you using do did use your")
+	fillers = setOf("version ver v is starting started start up running build release gitversion info with the of msg message level main new what which are you using do did use your number affected installed current output")
 	// otherPrograms are things whose versions often show in another program's log.
 	otherPrograms = setOf(`go golang goversion toolchain runtime os kernel linux ubuntu debian alpine macos darwin windows runner image git
 		api protocol schema grpc http tls sdk client cluster latest available to from
@@ -58,45 +62,95 @@ var (
 // read notes any version that a line of the log gives.
 func (v *versions) read(s string) {
 	s = s[:min(len(s), 2048)]
-	label := v.label
-	v.label = ""
-	if !hasVersionNumber(s) {
-		if strings.HasPrefix(s, "```") {
-			v.label = label
-		} else if len(s) < 100 && containsAny(s, "ersion") && !isLogLine(s) {
-			v.label = strings.Clone(s)
-		}
-		return
-	}
 	if containsAny(s, "ownloading ", "go: ") {
 		return
 	}
-	if start, _ := findVersion(s, 0); label != "" && start <= maxNameInField && !isLogLine(s) {
-		s = label + " " + s
-	}
+	s, answersForm := v.underHeading(s)
+	found := false
 	for start, end := findVersion(s, 0); start >= 0; start, end = findVersion(s, end) {
 		before := s[:start]
-		if strings.HasSuffix(before, "go") {
+		switch {
+		case strings.HasSuffix(before, "go"):
 			v.readToolchain(s, "go"+s[start:end])
-			continue
+		case before != "" && (isLetter(before[len(before)-1]) || before[len(before)-1] == '.'):
+		case strings.HasSuffix(before, "@") && strings.HasPrefix(s[end:], "/"): // a module's directory
+		default:
+			found = true
+			v.add(newClaim(s, componentStart(s, start), end))
 		}
-		if before != "" && (isLetter(before[len(before)-1]) || before[len(before)-1] == '.') {
-			continue
-		}
-		c := claim{version: s[start:end], starts: mentionsStart(s), names: namesBefore(before)}
-		labelled := containsAny(before[max(0, len(before)-64):], "ersion", "ERSION")
-		inPath := strings.HasSuffix(before, "@") || strings.HasSuffix(before, "/")
-		prominent := c.version[0] == 'v' && len(s)-end <= 80
-		c.doubtful = inPath || !labelled && !c.starts && !prominent
-		c.field = !isLogLine(s) && (labelled || start <= maxPathInField)
-		c.labelled = labelled
-		ofOther := len(c.names) > 0 && otherPrograms[c.names[0]] && !c.starts && !labelled
-		if ofOther || c.doubtful && len(c.names) == 0 {
-			continue
-		}
-		c.version, c.line = strings.Clone(c.version), strings.Clone(clip(strings.TrimSpace(strings.ToValidUTF8(s, "")), maxContext))
+	}
+	if start, end := findLooseVersion(s); start >= 0 && !found {
+		c := newClaim(s, start, end)
+		c.loose, c.labelled, c.doubtful = true, true, false
+		c.alone = answersForm || c.alone && strings.Contains(s, "Version")
 		v.add(c)
 	}
+}
+
+// underHeading returns a line with the heading of the form's field that it answers before it, if there is one.
+func (v *versions) underHeading(s string) (_ string, answers bool) {
+	heading := v.heading
+	v.heading = ""
+	if heading == "" && !strings.Contains(s, "ersion") || isLogLine(s) {
+		return s, false
+	}
+	start, _ := findVersion(s, 0)
+	switch {
+	case strings.HasPrefix(s, "<!--"):
+		v.heading = heading
+	case heading != "" && (start >= 0 && start <= maxNameInField || looseAnswer.MatchString(s)):
+		return heading + " " + s, true
+	case start < 0 && len(s) < 100 && strings.Contains(s, "ersion"):
+		v.heading = strings.Clone(aside.ReplaceAllString(s, ""))
+	case strings.HasPrefix(s, "```"), strings.HasPrefix(s, "<"):
+		v.heading = heading
+	}
+	return s, false
+}
+
+var (
+	// aside matches what a form's heading adds in brackets, such as the command to run.
+	aside = regexp.MustCompile(`\([^)]*\)?`)
+	// inUse matches the words with which a person says which version they run.
+	inUse = regexp.MustCompile(`(?i)(?:\b(?:I|we)(?:'m|'re| am| are) (?:currently |now |still )?(?:on|using|running)|^using|\bthis is|\bup(?:grad|dat)(?:ed|ing) (?:from \S+ )?to) (?:the )?(?:latest )?(?:version |release )?[(` + "`" + `]?$`)
+	// ofAnotherBuild matches a sentence about a version that does not crash.
+	ofAnotherBuild = regexp.MustCompile(`(?i)\b(?:work(?:s|ed|ing)|fine|fixed|downgrad|revert|roll(?:ed|ing)? back|available|e\.g\.)`)
+	// onlyLabel matches a line's words before a version, if they say nothing else.
+	onlyLabel = regexp.MustCompile(`^\W*(?i:version)\W*$`)
+)
+
+// newClaim describes the version at s[start:end].
+func newClaim(s string, start, end int) claim {
+	before, isLog := s[:start], isLogLine(s)
+	near := before[max(0, len(before)-64):]
+	c := claim{version: s[start:end], line: s, starts: mentionsStart(s) || containsAny(s, "ooting", "aunching"), names: namesBefore(before)}
+	c.labelled = containsAny(near, "ersion", "ERSION")
+	c.alone = c.labelled && len(s)-end < 4 && onlyLabel.MatchString(withoutLogPrefix(before))
+	if !isLog && inUse.MatchString(near) {
+		c.labelled, c.names = true, nil
+	}
+	inPath := strings.HasSuffix(before, "@") || strings.HasSuffix(before, "/")
+	prominent := c.version[0] == 'v' && len(s)-end <= 80
+	c.doubtful = inPath || !c.labelled && !c.starts && !prominent
+	c.field = !isLog && (c.labelled || start <= maxPathInField)
+	if !isLog && ofAnotherBuild.MatchString(clauseAround(s, start, end)) {
+		return claim{}
+	}
+	return c
+}
+
+// clauseAround returns the text around s[start:end], up to the nearest punctuation or "but" on each side.
+func clauseAround(s string, start, end int) string {
+	from, to := 0, len(s)
+	for _, mark := range [...]string{", ", "; ", ". ", " but ", " and "} {
+		if i := strings.LastIndex(s[:start], mark); i >= 0 && !strings.HasSuffix(s[:i], "e.g") {
+			from = max(from, i)
+		}
+		if i := strings.Index(s[end:], mark); i >= 0 {
+			to = min(to, end+i)
+		}
+	}
+	return s[from:to]
 }
 
 func (v *versions) readToolchain(s, goVersion string) {
@@ -124,13 +178,19 @@ func namesBefore(s string) (names []string) {
 	return names
 }
 
+// add remembers a claim, unless it cannot be about any program that crashes later.
 func (v *versions) add(c claim) {
+	ofOther := len(c.names) > 0 && otherPrograms[c.names[0]] && !c.starts && !c.labelled
+	if c.version == "" || ofOther || c.doubtful && len(c.names) == 0 {
+		return
+	}
+	c.version, c.line = strings.Clone(c.version), strings.Clone(clip(strings.TrimSpace(strings.ToValidUTF8(c.line, "")), maxContext))
 	v.claims = slices.DeleteFunc(v.claims, func(old claim) bool {
-		return old.starts == c.starts && old.doubtful == c.doubtful && slices.Equal(old.names, c.names)
+		return old.starts == c.starts && old.doubtful == c.doubtful && old.loose == c.loose && slices.Equal(old.names, c.names)
 	})
 	if len(v.claims) == maxClaims { // a doubtful one goes first, and a start-up line last
-		drop := slices.IndexFunc(v.claims, func(old claim) bool { return old.doubtful })
-		if drop < 0 && c.doubtful {
+		drop := slices.IndexFunc(v.claims, func(old claim) bool { return old.doubtful || old.loose && !old.starts })
+		if drop < 0 && (c.doubtful || c.loose && !c.starts) {
 			return
 		}
 		if drop < 0 {

@@ -10,12 +10,23 @@ import (
 // its own frames' paths, as in "example.org/shop@v1.2.3/cart.go", or else the crash's Version.
 // Without the prefixes, such a path cannot be told from a dependency's.
 func (c *Crash) VersionOf(modules []string) string {
+	// If the project's main module was built in place, a version in a path is only that of a library beside it.
+	builtInPlace := slices.ContainsFunc(c.Frames, func(f Frame) bool {
+		return f.isUnversioned() && slices.ContainsFunc(modules, func(module string) bool {
+			return under(f.Package(), module) || under(importPathOf(path.Dir(f.File)), module)
+		})
+	})
 	for _, f := range c.Frames {
-		if _, version := f.Module(); isVersion(version) && len(modules) > 0 && f.Own(modules) {
+		if _, version := f.Module(); isRelease(version) && len(modules) > 0 && f.Own(modules) && !builtInPlace {
 			return version
 		}
 	}
 	return c.Version
+}
+
+// isRelease reports whether a module's version is real. One that go.mod replaces by a directory has a placeholder.
+func isRelease(version string) bool {
+	return isVersion(version) && version != "v0.0.0" && !strings.Contains(version, "-00010101000000-")
 }
 
 // of returns the version of the program that crashed, and the line that gave it.
@@ -26,7 +37,7 @@ func (v *versions) of(c *Crash) (version, line string) {
 			frames = append(slices.Clip(frames), *g.CreatedBy)
 		}
 		for _, f := range frames {
-			if !strings.HasPrefix(f.Func, "main.") {
+			if f.Package() != "main" {
 				continue
 			}
 			_, version = f.Module()
@@ -48,13 +59,17 @@ func (v *versions) best(c *Crash, eligible func(claim) bool) (version, line stri
 	if len(v.claims) == 0 {
 		return "", ""
 	}
-	names, best := namesIn(c), notOurs
+	names, bestRank := namesIn(c), notOurs
+	var best claim
 	for _, cl := range v.claims {
-		if rank := names.rank(cl); eligible(cl) && rank > notOurs && rank >= best {
-			version, line, best = cl.version, cl.line, rank
+		rank := names.rank(cl)
+		// "Build: 1050" may follow "Version: 1.4.2", and says less.
+		saysLess := rank == bestRank && cl.loose && !best.loose
+		if eligible(cl) && rank > notOurs && rank >= bestRank && !saysLess {
+			best, bestRank = cl, rank
 		}
 	}
-	return version, line
+	return best.version, best.line
 }
 
 // A rank says how likely a claim is to be about the program that crashed. A likelier is greater.
@@ -95,9 +110,11 @@ func (n *programNames) rank(c claim) rank {
 		return notOurs
 	case c.starts && slices.ContainsFunc(c.names, func(name string) bool { return n.words[name] || n.hosts[name] }):
 		return named
-	case (name == "" || genericNames[name]) && (c.starts || c.field && c.labelled && len(c.names) <= 1):
+	case c.loose && !c.starts && !c.alone: // "version: 3" is in many a file of settings
+		return notOurs
+	case (name == "" || genericNames[name]) && (c.starts || c.alone || c.field && c.labelled && len(c.names) <= 1):
 		return unnamed
-	case c.starts:
+	case c.starts && !c.loose:
 		return somethingStarts
 	}
 	return notOurs
@@ -128,7 +145,7 @@ func namesIn(c *Crash) *programNames {
 	for _, f := range c.Frames {
 		module, _ := f.Module()
 		switch {
-		case strings.HasPrefix(f.Func, "main."):
+		case f.Package() == "main":
 			n.addOwn(path.Dir(f.File))
 		case module != "" && !f.Own(modules):
 			for _, word := range wordsOf(module) {

@@ -1,9 +1,62 @@
 package parse
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
-// hasVersionNumber is a quick test for three numbers with dots between, and no fourth.
-func hasVersionNumber(s string) bool { start, _ := findVersion(s, 0); return start >= 0 }
+// mayGiveVersion is a quick test for a line with a version in it.
+func mayGiveVersion(s string) bool {
+	start, _ := findVersion(s, 0)
+	if start < 0 {
+		start, _ = findLooseVersion(s)
+	}
+	return start >= 0
+}
+
+// These are the versions that only a label before them shows to be one.
+const (
+	dateVersion   = `(?:RELEASE\.)?20\d\d-\d\d-\d\d(?:T\d\d-\d\d-\d\dZ|[.-]\d+)?`
+	dottedVersion = `v?\d+\.\d+(?:\.\d+\.\d+)?(?:-?[a-z][\w.]*\w|-\d+)?`
+	buildNumber   = `(?:(?:build|release)-\d+|[bvr]\d{2,12}|\d{3,12})`
+	looseVersion  = dateVersion + `|` + dottedVersion + `|` + buildNumber
+	// valueEnd keeps the start of a time, an address or a hash from passing for a version.
+	valueEnd = `(?:$|[\s"',;)*}\]` + "`" + `]|\.$|\.\s)`
+)
+
+var (
+	// labelledVersion has the version as one of its groups. After "build", a date is only when the program was built.
+	labelledVersion = regexp.MustCompile(`(?:\b|_)(?:(?:[Vv]ersion|VERSION|[Rr]elease)(?:[^\d=:{}]{0,40}\?)?[\s"'=:*#` + "`" + `]+(` + looseVersion + `)` +
+		`|[Bb]uild(?:[ _-]?(?i:number|no))?"?[=:][\s"#]*(` + buildNumber + `))` + valueEnd)
+	// looseAnswer matches a line that holds only such a version.
+	looseAnswer = regexp.MustCompile(`^\W{0,3}(?:` + looseVersion + `)\W{0,3}$`)
+	// component matches the name in "version=billing@0.9.3" or "version=billing/v0.9.3".
+	component = regexp.MustCompile(`ersion"?(?:=|":\s?)"?([a-zA-Z][\w-]*[@/])$`)
+)
+
+// findLooseVersion returns where a labelled date, build number or short version starts and ends in s.
+func findLooseVersion(s string) (start, end int) {
+	if !containsAny(s, "ersion", "ERSION", "elease", "uild") {
+		return -1, -1
+	}
+	match := labelledVersion.FindStringSubmatchIndex(s)
+	if match == nil {
+		return -1, -1
+	}
+	return max(match[2], match[4]), max(match[3], match[5])
+}
+
+// componentStart returns where the version at start begins if a component's name is part of it, and otherwise start.
+func componentStart(s string, start int) int {
+	const reach = 80
+	if !strings.HasSuffix(s[:start], "@") && (!strings.HasSuffix(s[:start], "/") || s[start] != 'v') {
+		return start
+	}
+	if match := component.FindStringSubmatch(s[max(0, start-reach):start]); match != nil {
+		return start - len(match[1])
+	}
+	return start
+}
 
 // findVersion returns where the next version number, such as v1.2.3-rc.1, starts and ends in s.
 func findVersion(s string, from int) (start, end int) {

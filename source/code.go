@@ -16,6 +16,8 @@ type Code struct {
 	// Line is the frame's line, and Text is that line without its indentation.
 	Line int
 	Text string
+	// Func is the frame's function. If the crash showed only a file and a line, it comes from the source.
+	Func string
 	// Nil names the receiver and the arguments that the frame shows to be nil.
 	Nil []string
 
@@ -33,7 +35,7 @@ func (r *Repo) Code(ctx context.Context, found *Finding, frame parse.Frame) (*Co
 		return nil, nil
 	}
 	return &Code{
-		Build: s.build, Path: s.path, Line: s.line, Text: s.text(), Nil: nilParams(s.outline.paramsAt(frame), frame),
+		Build: s.build, Path: s.path, Line: s.line, Text: s.text(), Func: s.funcOf(frame), Nil: nilParams(s.outline.paramsAt(frame), frame),
 		spot: s,
 	}, nil
 }

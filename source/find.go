@@ -25,6 +25,8 @@ type Finding struct {
 	Unknown bool
 	// Unreleased says that the default branch fits as well as the releases do.
 	Unreleased bool
+	// Partial says that a partial clone lacks the files of other builds, which may fit as well. No release is named then.
+	Partial bool
 	// Note tells a person what did not fit or could not be read. It quotes no code.
 	Note string
 	// Statements describes the line at fault: one, or several if the builds disagree.
@@ -44,6 +46,9 @@ func (f *Finding) Unquoted() []statement.Statement {
 
 // Releases returns the tags that fit. Tags that are no versions count only if none is.
 func (f *Finding) Releases() []string {
+	if f.Partial {
+		return nil
+	}
 	var tags, versions []string
 	for _, b := range f.Builds {
 		if version.Valid(b.Tag) {
@@ -65,7 +70,7 @@ func (f *Finding) Match() string {
 		names = slices.DeleteFunc(names, func(tag string) bool { return !isFullRelease(tag) })
 	}
 	switch n := len(names); {
-	case len(f.Builds) == 0:
+	case len(f.Builds) == 0, f.Partial:
 		return ""
 	case n == 0:
 		return "commit " + f.Builds[len(f.Builds)-1].Name()
@@ -190,28 +195,34 @@ func (r *Repo) findBuilds(ctx context.Context, c *parse.Crash, f *cluster.Finger
 		if err != nil {
 			return nil, err
 		}
+		if slices.ContainsFunc(fits, isUnread) {
+			return &Finding{Partial: true, Note: fmt.Sprintf("This partial clone lacks the files of %s, which the report states.", b.Name())}, nil
+		}
 		if len(fits) == 1 && fits[0].worst >= likely && len(skipped) == 0 {
 			return &Finding{Builds: []Build{b}, Stated: true}, nil
 		}
 	}
 
-	builds, skipped, err := r.search(ctx, stated, clues)
-	if own := slices.DeleteFunc(slices.Clone(clues), clue.perhapsForeign); err == nil && len(builds) == 0 && len(own) > 0 && len(own) < len(clues) {
-		builds, skipped, err = r.search(ctx, stated, own)
+	fits, skipped, err := r.search(ctx, stated, clues)
+	if own := slices.DeleteFunc(slices.Clone(clues), clue.perhapsForeign); err == nil && len(fits) == 0 && len(own) > 0 && len(own) < len(clues) {
+		fits, skipped, err = r.search(ctx, stated, own)
 	}
 	if err != nil {
 		return nil, err
 	}
-	found := &Finding{Builds: builds, Unknown: note != "" || len(builds) == 0}
+	builds := best(fits)
+	found := &Finding{Builds: builds, Unknown: note != "" || len(builds) == 0, Partial: slices.ContainsFunc(fits, isUnread)}
 	if last := len(builds) - 1; last > 0 && builds[last] == r.head && builds[0].Tag != "" && !slices.Contains(stated, r.head) {
 		found.Builds, found.Unreleased = builds[:last], builds[last-1].Commit != r.head.Commit
 	}
 	if i := slices.IndexFunc(stated, func(b Build) bool { return slices.Contains(builds, b) }); i >= 0 {
-		found.Builds, found.Stated, note = stated[i:i+1], true, ""
+		found.Builds, found.Stated, found.Partial, note = stated[i:i+1], true, false, ""
 	} else if len(stated) > 0 {
 		note = fmt.Sprintf("The lines do not match %s, which the report states.", stated[0].Name())
 	}
-	if len(builds) == 0 {
+	if found.Partial {
+		note += " This partial clone lacks the files of other builds, so there is no telling which the lines match."
+	} else if len(builds) == 0 {
 		note += " No release or recent commit matches the lines."
 	}
 	if len(skipped) > 0 {
@@ -248,7 +259,7 @@ func (r *Repo) statedBuilds(ctx context.Context, f *cluster.Fingerprint, clues [
 }
 
 // search tries the releases and the default branch, and unless a release fits, that branch's recent commits.
-func (r *Repo) search(ctx context.Context, stated []Build, clues []clue) ([]Build, []error, error) {
+func (r *Repo) search(ctx context.Context, stated []Build, clues []clue) ([]fit, []error, error) {
 	builds := slices.Clone(r.releases)
 	for _, b := range stated {
 		if b.Tag == "" {
@@ -260,7 +271,7 @@ func (r *Repo) search(ctx context.Context, stated []Build, clues []clue) ([]Buil
 	}
 	fits, skipped, err := r.fitting(ctx, builds, clues)
 	if onlyHead := len(fits) == 1 && fits[0].Build == r.head; err != nil || len(fits) > 0 && !onlyHead || r.head.Commit == "" {
-		return best(fits), skipped, err
+		return fits, skipped, err
 	}
 	builds, err = r.recentCommits(ctx, clues)
 	if err != nil {
@@ -270,7 +281,7 @@ func (r *Repo) search(ctx context.Context, stated []Build, clues []clue) ([]Buil
 	if len(fits) > 0 || len(r.releases) == 0 {
 		skipped = skippedLater
 	}
-	return best(fits), skipped, err
+	return fits, skipped, err
 }
 
 // recentCommits returns the tip of the default branch, and before it the last commits that changed the clues' files.

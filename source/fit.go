@@ -89,9 +89,10 @@ func (c clue) perhapsForeign() bool {
 type grade int
 
 const (
-	misfit   grade = iota
-	unlikely       // it calls something else, as far as one file shows
-	likely         // it calls a function value, runs deferred calls, or lacks the operation that failed
+	unread grade = iota - 1 // the repository lacks the file's text, as a partial clone may
+	misfit
+	unlikely // it calls something else, as far as one file shows
+	likely   // it calls a function value, runs deferred calls, or lacks the operation that failed
 	exact
 )
 
@@ -125,8 +126,9 @@ func (o *outline) startsFunction(line int) bool {
 func (o *outline) inFunction(c clue) bool {
 	line, s := c.frame.Line, c.symbol
 	f, declared := o.funcAt(line)
-	if c.frame.Func == "" || strings.HasSuffix(c.frame.Func, ".?") { // the log gave only the file
-		return declared
+	if s.Unnamed {
+		_, inClosure := o.closureAt(line)
+		return declared || inClosure
 	}
 	if s.Closure {
 		// Some Go versions name the wrapper of a go or defer statement like a closure.
@@ -153,7 +155,7 @@ func (o *outline) gradeCall(line int, callee symbol.Symbol) grade {
 		best = unlikely
 	}
 	for _, c := range o.calls {
-		named := c.name == callee.Func && !callee.Closure
+		named := c.name == callee.Func && !callee.Closure || callee.Unnamed
 		switch {
 		case !c.holds(line):
 		case named && c.at.holds(line):
@@ -178,6 +180,8 @@ type fit struct {
 	Build
 	// sum adds up the grades, and worst is the lowest of them.
 	sum, worst grade
+	// unread says that some of its files are missing, so it may or may not fit.
+	unread bool
 }
 
 // fitting returns the builds that fit all the clues. A clue whose file no build
@@ -199,6 +203,10 @@ func (r *Repo) fitting(ctx context.Context, builds []Build, clues []clue) (fits 
 			continue
 		}
 		for i := range fits {
+			if grades[i] == unread {
+				fits[i].unread = true
+				continue
+			}
 			fits[i].sum += grades[i]
 			fits[i].worst = min(fits[i].worst, grades[i])
 		}
@@ -218,10 +226,11 @@ func (r *Repo) gradeAll(ctx context.Context, builds []Build, c clue) (grades []g
 	}
 	problem = fmt.Errorf("%s is not in the repository", symbol.File(c.frame))
 	grades = make([]grade, len(builds))
-	readable := false
+	readable, missing := false, map[int]bool{}
 	for _, f := range files {
 		switch o := outlines[f.blob]; {
-		case o == nil: // a shallow or partial clone lacks it
+		case o == nil:
+			missing[f.build] = true
 		case o.problem != nil:
 			problem = fmt.Errorf("%s %w", f.path, o.problem)
 		default:
@@ -229,7 +238,12 @@ func (r *Repo) gradeAll(ctx context.Context, builds []Build, c clue) (grades []g
 			grades[f.build] = max(grades[f.build], o.grade(c))
 		}
 	}
-	if readable {
+	for build := range missing {
+		if grades[build] == misfit {
+			grades[build] = unread
+		}
+	}
+	if readable || len(missing) > 0 {
 		return grades, nil, nil
 	}
 	return nil, problem, nil
@@ -261,8 +275,11 @@ func buildsOf(fits []fit) []Build {
 	return builds
 }
 
-// best returns the builds that fit as well as any.
+func isUnread(f fit) bool { return f.unread }
+
+// best returns the builds that fit as well as any, of those that could be read.
 func best(fits []fit) []Build {
+	fits = slices.DeleteFunc(slices.Clone(fits), isUnread)
 	var top grade
 	for _, f := range fits {
 		top = max(top, f.sum)

@@ -82,35 +82,53 @@ type object struct {
 
 // readObjects visits those of the named objects that exist. No name may hold a line break.
 func (r *Repo) readObjects(ctx context.Context, names []string, visit func(i int, o object)) error {
-	if len(names) == 0 {
-		return nil
+	for start := 0; start < len(names); {
+		answered, err := r.catFile(ctx, names[start:], func(i int, o object) { visit(start+i, o) })
+		if !errors.Is(err, errNotFetched) {
+			return err
+		}
+		start += answered + 1
 	}
+	return nil
+}
+
+// errNotFetched says that git has stopped at an object which a partial clone lacks. Newer releases call it missing, and go on.
+var errNotFetched = errors.New("a partial clone lacks the object")
+
+// catFile is one try of readObjects. It returns for how many of the names git has answered.
+func (r *Repo) catFile(ctx context.Context, names []string, visit func(i int, o object)) (answered int, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	var complaint strings.Builder
 	cmd := gitCommand(ctx, r.gitDir, "cat-file", "--batch", "--buffer")
-	cmd.Stdin = strings.NewReader(strings.Join(names, "\n") + "\n")
+	cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(names, "\n")+"\n"), &complaint
 	pipe, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return gitError(ctx, "cat-file", err)
+		return 0, gitError(ctx, "cat-file", err)
 	}
-	if err := gitError(ctx, "cat-file", scanObjects(bufio.NewReaderSize(pipe, 64<<10), len(names), visit)); err != nil {
-		stop()
-		_ = cmd.Wait() // it was just killed
-		return err
+	answered, err = scanObjects(bufio.NewReaderSize(pipe, 64<<10), len(names), visit)
+	if err == nil {
+		return answered, gitError(ctx, "cat-file", cmd.Wait())
 	}
-	return gitError(ctx, "cat-file", cmd.Wait())
+	err = gitError(ctx, "cat-file", err)
+	stop()
+	_ = cmd.Wait() // it has failed, or was just killed
+	if strings.Contains(complaint.String(), "from promisor remote") {
+		return answered, errNotFetched
+	}
+	return answered, err
 }
 
 // scanObjects reads answers of the form "ID TYPE SIZE\nDATA\n", or "NAME missing\n".
-func scanObjects(in *bufio.Reader, count int, visit func(i int, o object)) error {
+func scanObjects(in *bufio.Reader, count int, visit func(i int, o object)) (answered int, err error) {
 	var data bytes.Buffer
 	for i := range count {
 		header, err := in.ReadString('\n')
 		if err != nil {
-			return err
+			return i, err
 		}
 		fields := strings.Fields(header)
 		size, err := strconv.ParseInt(fields[len(fields)-1], 10, 64)
@@ -123,9 +141,9 @@ func scanObjects(in *bufio.Reader, count int, visit func(i int, o object)) error
 			to = io.Discard
 		}
 		if _, err := io.CopyN(to, in, size+1); err != nil {
-			return err
+			return i, err
 		}
 		visit(i, object{id: fields[0], data: bytes.TrimSuffix(data.Bytes(), []byte("\n")), tooLarge: size > maxObject})
 	}
-	return nil
+	return count, nil
 }

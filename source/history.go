@@ -54,7 +54,7 @@ func (r *Repo) Locate(ctx context.Context, c *parse.Crash, f *cluster.Fingerprin
 		return seen, nil
 	}
 	frames := f.Stacks[0].Frames
-	start := slices.IndexFunc(frames, func(frame parse.Frame) bool { return frame.Func == fault.Func })
+	start := slices.IndexFunc(frames, func(frame parse.Frame) bool { return frame.File == fault.File && frame.Line == fault.Line })
 	seen.Frames = slices.DeleteFunc(slices.Clone(frames[start:]), func(frame parse.Frame) bool { return !frame.Own(opts.Modules) })
 	return seen, nil
 }

@@ -5,8 +5,10 @@ import (
 	"go/ast"
 	"go/doc"
 	"go/parser"
+	"go/scanner"
 	"go/token"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -15,6 +17,7 @@ import (
 type outline struct {
 	// problem says why the file cannot be read, if so.
 	problem error
+	pkg     string // the name in its package clause
 	// lines holds a kind for each line, counted from 1.
 	lines    []lineKind
 	funcs    []function // the declared ones
@@ -49,6 +52,7 @@ func (s span) holds(line int) bool { return s.first <= line && line <= s.last }
 type function struct {
 	span
 	receiver, name string // both empty for a closure
+	pointer        bool   // the receiver is one
 	params         []param
 }
 
@@ -69,17 +73,24 @@ func parseOutline(o object) *outline {
 		return &outline{problem: errTooLarge}
 	}
 	files := token.NewFileSet()
-	syntax, err := parser.ParseFile(files, "", o.data, parser.SkipObjectResolution)
-	if err != nil {
+	syntax, err := parser.ParseFile(files, "", o.data, parser.SkipObjectResolution|parser.AllErrors)
+	if err != nil && !onlyGenericMethods(err) {
 		return &outline{problem: errUnparsable}
 	}
 	b := outliner{file: files.File(syntax.FileStart), known: map[string]bool{}}
 	b.lines = make([]lineKind, b.file.LineCount()+1)
+	b.pkg = syntax.Name.Name
 	b.learnNames(syntax)
 	for _, decl := range syntax.Decls {
 		ast.Inspect(decl, b.visit)
 	}
 	return &b.outline
+}
+
+// onlyGenericMethods reports whether a file is valid Go 1.27. Go 1.26's parser rejects its generic methods, but reads them whole.
+func onlyGenericMethods(err error) bool {
+	list, ok := errors.AsType[scanner.ErrorList](err)
+	return ok && !slices.ContainsFunc(list, func(e *scanner.Error) bool { return e.Msg != "method must have no type parameters" })
 }
 
 type outliner struct {
@@ -126,6 +137,7 @@ func (b *outliner) visit(node ast.Node) bool {
 		f := function{span: b.span(n), name: n.Name.Name, params: paramsOf(n.Recv, n.Type.Params)}
 		if n.Recv.NumFields() > 0 {
 			f.receiver = lastName(n.Recv.List[0].Type)
+			_, f.pointer = n.Recv.List[0].Type.(*ast.StarExpr)
 		}
 		b.funcs = append(b.funcs, f)
 		b.lines[f.last] |= leaves

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -57,6 +58,14 @@ func (r *Repo) spots(ctx context.Context, builds []Build, frame parse.Frame) ([]
 }
 
 func (s spot) text() string { return strings.TrimSpace(s.listing.line(s.line)) }
+
+// funcOf returns the function of the spot's frame.
+func (s spot) funcOf(frame parse.Frame) string {
+	if !frame.Unnamed() {
+		return frame.Func
+	}
+	return cmp.Or(s.outline.symbolAt(frame), frame.Func)
+}
 
 // function returns the declaration that holds the spot. Outside any, it is the
 // closure that does, or else the line alone.
@@ -136,6 +145,9 @@ func (r *Repo) statements(ctx context.Context, builds []Build, c *parse.Crash, f
 	}
 	for i, s := range distinct {
 		all[i].GivenNil = s.givenNil(frame, c.Message)
+		if frame.Unnamed() {
+			all[i].Symbol = s.outline.symbolAt(frame)
+		}
 		if err := r.addCopies(ctx, s, &all[i]); err != nil {
 			return nil, err
 		}

@@ -72,8 +72,12 @@ func (r *Repo) findFiles(ctx context.Context, builds []Build, paths []string) ([
 			if i := strings.IndexByte(name, '/'); i >= 0 {
 				name = name[:i+1]
 			}
-			id, ok := trees[s.tree][name]
+			entries, present := trees[s.tree]
+			id, ok := entries[name]
 			switch {
+			case !present: // a partial clone lacks the directory, so its id stands for a file that cannot be read
+				s.blob = s.tree
+				found = append(found, s.file)
 			case !ok:
 			case name == s.rest:
 				s.blob = hex.EncodeToString([]byte(id))

@@ -35,6 +35,8 @@ type Place struct {
 type Statement struct {
 	Place
 	Line int `json:"line"`
+	// Symbol is the function as the runtime would name it. It is set only if the crash showed none.
+	Symbol string `json:"symbol,omitempty"`
 	// Text is the line as written. It is only for reasons to quote, and is not stored.
 	Text  string `json:"-"`
 	Words []Hash `json:"words"`

@@ -44,7 +44,7 @@ func (s Symbol) Assertion() bool {
 		return true
 	}
 	words := Words(s.Func)
-	return !s.Closure && len(words) > 0 &&
+	return !s.Closure && !s.Unnamed && len(words) > 0 &&
 		(slices.Contains(assertionWords, words[0]) || slices.Contains(assertionFuncs, strings.ToLower(s.Func)))
 }
 
@@ -61,5 +61,5 @@ func (s Symbol) Exported() bool { return strings.IndexFunc(s.Func, unicode.IsUpp
 // Narrow reports whether the function's name is so long that it likely does one job.
 func (s Symbol) Narrow() bool {
 	const words = 3
-	return len(Words(s.Func)) >= words
+	return !s.Unnamed && len(Words(s.Func)) >= words
 }

@@ -142,15 +142,16 @@ func (c *parseCommand) writeJSON(w io.Writer, name string, report *parse.Report)
 	file := parsedFile{File: name, Crashes: []parsedCrash{}, Language: report.Language, Warnings: report.Warnings}
 	for i := range report.Crashes {
 		crash := &report.Crashes[i]
+		signature := cluster.NewFingerprint(crash).Signature()
+		seen := c.sourceOf(name, crash) // it may name frames, which the signature must not depend on
 		parsed := parsedCrash{
 			Kind: crash.Kind, Message: crash.Message, Frames: append([]parse.Frame{}, crash.Frames...), Previous: crash.Previous,
-			Goroutines: crash.GoroutineCount(), Signature: cluster.NewFingerprint(crash).Signature(), Version: crash.VersionOf(c.Modules),
+			Goroutines: crash.GoroutineCount(), Signature: signature, Version: crash.VersionOf(c.Modules),
 			Truncated: crash.Truncated, Incomplete: crash.Incomplete(), Test: crash.Test,
 			Package: crash.TestPackage(), FuzzInput: crash.FuzzInput, PassedOnRetry: crash.PassedOnRetry,
 			Signal: crash.Signal, FaultAddress: crash.FaultAddress, GoVersion: crash.GoVersion, OS: crash.OS, Arch: crash.Arch,
 			Dependencies: dependencyVersions(crash, c.modulesOf(crash)),
 		}
-		seen := c.sourceOf(name, crash)
 		parsed.Releases, parsed.SourceNote = seen.releases, seen.note
 		if site := crash.Site(c.Modules); site >= 0 {
 			parsed.Site = &parsedSite{Frame: crash.Frames[site], Code: seen.code, Nil: seen.nils}

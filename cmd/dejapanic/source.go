@@ -55,6 +55,9 @@ func findFacts(ctx context.Context, repo *source.Repo, c *parse.Crash, f *cluste
 		return sourceFacts{}, err
 	}
 	facts := sourceFacts{releases: append([]string{}, found.Releases()...), match: found.Match(), note: found.Note, statements: found.Statements}
+	if err := nameFrames(ctx, repo, found, c); err != nil {
+		return facts, err
+	}
 	site := c.Site(opts.Modules)
 	if site < 0 {
 		return facts, nil
@@ -64,6 +67,23 @@ func findFacts(ctx context.Context, repo *source.Repo, c *parse.Crash, f *cluste
 		facts.code, facts.nils = code.Text, code.Nil
 	}
 	return facts, err
+}
+
+// nameFrames gives the frames that showed only a file and a line their functions from the source.
+func nameFrames(ctx context.Context, repo *source.Repo, found *source.Finding, c *parse.Crash) error {
+	for i, frame := range c.Frames {
+		if module, _ := frame.Module(); !frame.Unnamed() || frame.Standard() || module != "" && !frame.Own(repo.Modules()) {
+			continue
+		}
+		code, err := repo.Code(ctx, found, frame)
+		if err != nil {
+			return err
+		}
+		if code != nil {
+			c.Frames[i].Func = code.Func
+		}
+	}
+	return nil
 }
 
 func (s sourceFacts) hints() (hints []string) {

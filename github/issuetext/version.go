@@ -1,6 +1,7 @@
 package issuetext
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -18,7 +19,9 @@ const (
 
 var (
 	versionNumber = regexp.MustCompile(`(?:^|[^\w./@-]|\w-)([vV]?\d+\.\d+(?:\.\w+)*(?:-[0-9A-Za-z][\w.-]*)?)`)
-	htmlComment   = regexp.MustCompile(`(?s)<!--.*?-->`)
+	// otherVersion matches a component's version, a date or a build's number. Each counts only as all of an answer.
+	otherVersion = regexp.MustCompile(`(?:^|[\s:=*"` + "`" + `])([a-z][\w-]*(?:@v?|/v)\d+\.\d+\.\d+|RELEASE\.20\d\d-[\dT-]+Z|20\d\d-\d\d-\d\d|build-\d+|\d{3,12})[\s*".` + "`" + `]*$`)
+	htmlComment  = regexp.MustCompile(`(?s)<!--.*?-->`)
 	// An aside, such as (e.g. 1.2.3), is neither label nor answer.
 	aside = regexp.MustCompile(`\([^)]*\)|\[e\.g[^\]]*\]`)
 	// labelWords may stand in a label without making it the version of something else.
@@ -57,24 +60,31 @@ func StatedVersion(body, repo string) (found string) {
 			continue
 		}
 		line = aside.ReplaceAllString(line, "")
-		label, answer := line, ""
-		if at := versionNumber.FindStringSubmatchIndex(line); at != nil {
-			label, answer = line[:at[2]], line[at[2]:]
-		}
+		label, answer := cutVersion(line)
 		named, ours := readLabel(label, own)
 		if !ours {
 			continue
 		}
-		if answer == "" {
+		if label == line {
 			answer = answerBelow(below, own)
 		}
-		if v := VersionIn(answer); v != "" && named {
-			return v
-		} else if found == "" {
-			found = v
+		if answer != "" && named {
+			return answer
 		}
+		found = cmp.Or(found, answer)
 	}
 	return found
+}
+
+// cutVersion returns a line's first version and the text before it. With no version, that is the whole line.
+func cutVersion(line string) (before, found string) {
+	if at := versionNumber.FindStringSubmatchIndex(line); at != nil {
+		return line[:at[2]], VersionIn(line[at[2]:])
+	}
+	if at := otherVersion.FindStringSubmatchIndex(line); at != nil && at[3]-at[2] <= maxVersion {
+		return line[:at[2]], line[at[2]:at[3]]
+	}
+	return line, ""
 }
 
 // readLabel reports whether a label names the program, and whether it asks for its version.
@@ -96,7 +106,7 @@ func readLabel(label string, own []string) (named, ours bool) {
 	return named, slices.Contains(all, "version") || slices.Contains(all, "versions")
 }
 
-// answerBelow returns the line that answers the label above below, or "".
+// answerBelow returns the version in the first lines below a label, or "".
 func answerBelow(below string, own []string) string {
 	seen := 0
 	for line := range strings.Lines(below) {
@@ -108,12 +118,9 @@ func answerBelow(below string, own []string) string {
 		if seen > maxAnswerLines || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "**") {
 			break
 		}
-		at := versionNumber.FindStringSubmatchIndex(line)
-		if at == nil {
-			continue
-		}
-		if _, ours := readLabel("version "+line[:at[2]], own); ours {
-			return line[at[2]:]
+		before, found := cutVersion(line)
+		if _, ours := readLabel("version "+before, own); ours && found != "" {
+			return found
 		}
 	}
 	return ""

@@ -25,6 +25,8 @@ type Stack struct {
 	Lines  int // how many lines it took
 	// HasPackages says that each function starts with its package's path or name.
 	HasPackages bool
+	// ByDebugger says that the program did not print it. It may have frames of C.
+	ByDebugger bool
 }
 
 // A layout is one way of printing a frame.
@@ -38,6 +40,7 @@ type layout struct {
 	secondIsOptional bool
 	secondIsIndented bool // further than the first
 	hasPackages      bool
+	byDebugger       bool
 
 	// These keep text that only looks like a frame from passing for one.
 	minFrames         int
@@ -83,7 +86,7 @@ func (l *layout) hinted(s string) bool {
 const proofReach = 8
 
 func (l *layout) readStack(lines []string, maxFrames int) Stack {
-	s := Stack{Layout: l.name, HasPackages: l.hasPackages}
+	s := Stack{Layout: l.name, HasPackages: l.hasPackages, ByDebugger: l.byDebugger}
 	for s.Lines < len(lines) && len(s.Frames) < maxFrames {
 		frame, prefix, n := l.readFrame(lines[s.Lines:])
 		if n == 0 {
@@ -119,7 +122,7 @@ func (l *layout) readFrame(lines []string) (f Frame, prefix string, n int) {
 		return Frame{}, "", 0
 	}
 	inRuntimesLayout := f.File == "" && traceline.Read(below).Kind == traceline.Location
-	if inRuntimesLayout || l.hasPackages && f.Func != "panic" && !strings.Contains(f.Func, ".") {
+	if inRuntimesLayout || l.hasPackages && !l.byDebugger && f.Func != "panic" && !strings.Contains(f.Func, ".") {
 		return Frame{}, "", 0
 	}
 	return f, prefix, n

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -34,6 +35,23 @@ main.main (0x4a7c)
    at /src/press/press.go:46
 1  0x00000000004a7c20 in main.main
    at /src/main.go:14`,
+	},
+	{
+		name:  "gdb",
+		hints: []string{") at ", ") from "}, first: firstLine(`#\d+ +(?:0x\w+ in )?FUNC \(.*\) (?:at PLACE|from \S+)`),
+		hasPackages: true, byDebugger: true, proof: inGo,
+		example: `
+#0  example.org/orchard/press.Weigh (crate=0x0) at /src/press/press.go:46
+#1  0x00000000004a7c20 in main.main () at /src/main.go:14`,
+	},
+	{
+		name:  "Apple's crash report", // it lists every thread, but only one has failed
+		hints: []string{" + "}, first: firstLine(`\d+ +\S.*?\s0x[0-9a-f]+ FUNC \+ \d+(?: \(PLACE\))?`),
+		hasPackages: true, byDebugger: true, proof: endsProgram,
+		example: `
+0   Orchard    0x104b12a08 example.org/orchard/press.Weigh + 88 (press.go:46)
+1   Orchard    0x104b14c30 main.main + 64 (main.go:14)
+2   Orchard    0x10496cb10 runtime.gopanic + 1744`,
 	},
 	{
 		name:  "go-deadlock",
@@ -125,6 +143,12 @@ main.main@http://localhost/orchard.wasm:wasm-function[41]:0x3c4d`,
 example.org/orchard/press.Weigh(0x0, {0x4b1c2e, 0x1})
 main.main()`,
 	},
+}
+
+func inGo(f Frame) bool { return strings.HasSuffix(f.File, ".go") }
+
+func endsProgram(f Frame) bool {
+	return slices.Contains([]string{"runtime.gopanic", "runtime.fatalpanic", "runtime.fatalthrow", "runtime.dieFromSignal", "runtime.sigpanic"}, f.Func)
 }
 
 func inRuntime(f Frame) bool { return strings.Contains(f.File, "runtime/") || f.File == "panic.go" }

@@ -18,48 +18,59 @@ const (
 	stride = 8 * triple
 )
 
-// offsets has a bit set at the hash of each triple in the start of a sign: bit 0
-// if it lies two bytes into the sign, bit 1 for one and bit 2 for none.
-var offsets = func() *[1 << 16]uint8 {
-	var table [1 << 16]uint8
-	for _, s := range signs {
-		for digit := range 10 {
-			text := []byte(strings.ReplaceAll(s.text[:minSign], "#", strconv.Itoa(digit)) + " ")
-			for n := range triple {
-				table[hash(text[n:])] |= 4 >> n
-			}
+// A searcher finds the signs of one table.
+type searcher struct {
+	// offsets has a bit set at the hash of each triple in the start of a sign: bit 0
+	// if it lies two bytes into the sign, bit 1 for one and bit 2 for none.
+	offsets [1 << 16]uint8
+	// byStart lists the signs by their first byte.
+	byStart [256][]*sign
+}
+
+var crashes, versions = newSearcher(signs), newSearcher(versionSigns)
+
+func newSearcher(table []sign) *searcher {
+	s := new(searcher)
+	for i := range table {
+		text := table[i].text
+		s.byStart[text[0]] = append(s.byStart[text[0]], &table[i])
+		for n := range triple {
+			s.addTriple(text[n:n+triple], 4>>n)
 		}
 	}
-	return &table
-}()
+	return s
+}
 
-// signsByStart lists the signs by their first byte.
-var signsByStart = func() (table [256][]*sign) {
-	for i := range signs {
-		table[signs[i].text[0]] = append(table[signs[i].text[0]], &signs[i])
+// addTriple sets a bit for a triple, with each digit in the place of each '#'.
+func (s *searcher) addTriple(text string, bit uint8) {
+	if !strings.Contains(text, "#") {
+		s.offsets[hash([]byte(text+" "))] |= bit
+		return
 	}
-	return table
-}()
+	for digit := range 10 {
+		s.addTriple(strings.Replace(text, "#", strconv.Itoa(digit), 1), bit)
+	}
+}
 
 // hash hashes the first three of four bytes: the multiplier's low zeros push out the fourth.
 func hash(text []byte) uint32 { return binary.LittleEndian.Uint32(text) * 0x9e377900 >> 16 }
 
-// nextSign returns where the first sign that starts in text[from:end] does, or else end.
-func nextSign(text []byte, from, end int) int {
+// next returns where the first sign that starts in text[from:end] does, or else end.
+func (s *searcher) next(text []byte, from, end int) int {
 	for last := min(len(text)-stride-triple, end); from < last; from += stride {
 		var starts uint32
-		from, starts = nextCandidates(text, from, last)
+		from, starts = s.nextCandidates(text, from, last)
 		if starts == 0 {
 			break
 		}
 		for ; starts != 0; starts &= starts - 1 {
-			if start := from + bits.TrailingZeros32(starts); signAt(text, start) != nil {
+			if start := from + bits.TrailingZeros32(starts); s.signAt(text, start) != nil {
 				return min(start, end)
 			}
 		}
 	}
 	for ; from < end; from++ {
-		if signAt(text, from) != nil {
+		if s.signAt(text, from) != nil {
 			return from
 		}
 	}
@@ -67,8 +78,8 @@ func nextSign(text []byte, from, end int) int {
 }
 
 // nextCandidates finds the first stride in which a sign may start. Bit n of starts stands for the byte at+n.
-func nextCandidates(text []byte, from, last int) (at int, starts uint32) {
-	table := offsets
+func (s *searcher) nextCandidates(text []byte, from, last int) (at int, starts uint32) {
+	table := &s.offsets
 	for at = from; at < last; at += stride {
 		t := (*[stride + triple]byte)(text[at:])
 		a, b, c, d := table[hash(t[2:])], table[hash(t[5:])], table[hash(t[8:])], table[hash(t[11:])]
@@ -81,10 +92,10 @@ func nextCandidates(text []byte, from, last int) (at int, starts uint32) {
 }
 
 // signAt returns the sign that starts at text[start], if one does.
-func signAt(text []byte, start int) *sign {
-	for _, s := range signsByStart[text[start]] {
-		if s.starts(text[start:]) && (s.confirm == nil || s.confirm(text[:start], text[start+len(s.text):])) {
-			return s
+func (s *searcher) signAt(text []byte, start int) *sign {
+	for _, sign := range s.byStart[text[start]] {
+		if sign.starts(text[start:]) && (sign.confirm == nil || sign.confirm(text[:start], text[start+len(sign.text):])) {
+			return sign
 		}
 	}
 	return nil

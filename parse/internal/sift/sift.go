@@ -90,7 +90,7 @@ func (s *scanner) search(last bool) {
 	for s.searched < end {
 		// A sign well inside the open passage would hardly lengthen it, so the search jumps ahead.
 		s.searched = max(s.searched, min(s.until-Reach/2, end))
-		at := nextSign(s.buf, s.searched, end)
+		at := crashes.next(s.buf, s.searched, end)
 		if s.until > 0 && at > s.until+2*Reach { // the passage ended before it
 			s.searched = at
 			end -= s.closePassage()
@@ -208,7 +208,7 @@ func (s *scanner) skip(end int) {
 	s.skipped += end
 	s.sink.Text(s.buf[:end], true)
 	for done := 0; done < end; {
-		at := nextVersion(s.buf, done, end)
+		at := versions.next(s.buf, done, end)
 		if at == end {
 			break
 		}

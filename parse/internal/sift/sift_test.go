@@ -9,6 +9,11 @@ import (
 )
 
 func TestEachSignIsFoundAtEveryOffset(t *testing.T) {
+	findsEach(t, crashes, signs)
+	findsEach(t, versions, versionSigns)
+}
+
+func findsEach(t *testing.T, search *searcher, signs []sign) {
 	for i, s := range signs {
 		if len(s.text) < minSign {
 			t.Errorf("%s: its text is too short for the search", s.name)
@@ -16,7 +21,7 @@ func TestEachSignIsFoundAtEveryOffset(t *testing.T) {
 		for _, after := range []string{"", "\n" + strings.Repeat("-", 2*stride)} {
 			for before := range 2 * stride {
 				text := []byte(strings.Repeat("\n", before) + s.example + after)
-				if at := nextSign(text, 0, len(text)); at == len(text) || signAt(text, at) != &signs[i] {
+				if at := search.next(text, 0, len(text)); at == len(text) || search.signAt(text, at) != &signs[i] {
 					t.Fatalf("%s: not the first sign of %q", s.name, text)
 				}
 			}

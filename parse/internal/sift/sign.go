@@ -41,7 +41,7 @@ func after(text string) func(before, _ []byte) bool {
 }
 
 // HasSign reports whether text holds a sign of a crash.
-func HasSign(text []byte) bool { return nextSign(text, 0, len(text)) < len(text) }
+func HasSign(text []byte) bool { return crashes.next(text, 0, len(text)) < len(text) }
 
 // isFrameLocation tells the location of a frame from that of a logging call, as
 // in "main.go:12: text", "main.go:12] text" and `caller="main.go:12"`.
@@ -99,28 +99,32 @@ func isIndented(text []byte) bool {
 	return hasPrefix(text[i:], `\`) || hasPrefix(text[i:], "#011")
 }
 
-// nextVersion returns where text[from:end] first has "version" or a number like v1.2, or else end.
-func nextVersion(text []byte, from, end int) int {
-	for from < end {
-		i := bytes.IndexByte(text[from:end], 'v')
-		if i < 0 {
-			break
-		}
-		from += i + 1
-		// Most are in ordinary words, which the next three bytes rule out.
-		switch rest := text[from:]; {
-		case len(rest) < 3:
-		case rest[0] == 'e':
-			if rest[2] == 's' && hasPrefix(rest, "ersion") {
-				return from - 1
-			}
-		case isDigit(rest[0]) && rest[1] != '/':
-			if hasPrefix(afterDigits(rest), ".") {
-				return from - 1
-			}
+// versionSigns mark the lines that may give the program's version, however far they are from a crash.
+var versionSigns = []sign{
+	{name: "label", text: "ersion", example: "Version: 2026-03-01"},
+	{name: "label in capitals", text: "ERSION", example: "VERSION=1.4"},
+	{name: "version", text: "v#.#.", example: "orchard v1.4.2"},
+	{name: "version with a long minor", text: "v#.##", example: "orchard v1.14.2"},
+	{name: "version with a long major", text: "v##.#", example: "orchard v11.4.2"},
+	{name: "version with a year", text: "v####.", example: "orchard v2026.3.1"},
+	{name: "start-up line", text: "tarting ", confirm: beforeNumber, example: "starting orchard 1.4.2"},
+	{name: "build's field", text: "uild=", example: "build=1050"},
+	{name: "build's label", text: "uild: #", example: "Build: 1050"},
+	{name: "build's key", text: `uild":`, example: `{"build":1050}`},
+	{name: "release's field", text: "elease=", example: "release=2026-03-01"},
+	{name: "release's key", text: `elease":`, example: `{"release":"2026-03-01"}`},
+}
+
+// beforeNumber reports whether digits with a dot between them follow soon.
+func beforeNumber(_, after []byte) bool {
+	const reach = 48
+	after = after[:min(len(after), reach)]
+	for i := 1; i+1 < len(after) && after[i] != '\n'; i++ {
+		if after[i] == '.' && isDigit(after[i-1]) && isDigit(after[i+1]) {
+			return true
 		}
 	}
-	return end
+	return false
 }
 
 func hasPrefix(text []byte, prefix string) bool {

@@ -13,13 +13,13 @@ func NextSign(lines []byte) int {
 			lines = lines[:at]
 		}
 	}
-	return nextSign(lines, 0, len(lines))
+	return crashes.next(lines, 0, len(lines))
 }
 
 // Announces reports whether a line has the words that a logger puts above a stack.
 func Announces(line []byte) bool {
-	for at := nextSign(line, 0, len(line)); at < len(line); at = nextSign(line, at+1, len(line)) {
-		if signAt(line, at).announces {
+	for at := crashes.next(line, 0, len(line)); at < len(line); at = crashes.next(line, at+1, len(line)) {
+		if crashes.signAt(line, at).announces {
 			return true
 		}
 	}
@@ -27,4 +27,4 @@ func Announces(line []byte) bool {
 }
 
 // NextVersion returns where some lines first may give a version, or else their length.
-func NextVersion(lines []byte) int { return nextVersion(lines, 0, len(lines)) }
+func NextVersion(lines []byte) int { return versions.next(lines, 0, len(lines)) }

@@ -19,8 +19,12 @@ func (l *Log) readEvent(line []byte) bool {
 	}
 	switch r := l.runOf(pkg); string(action) {
 	case "output":
-		text, _ := field(rest, `"Output":"`)
+		text, rest := field(rest, `"Output":"`)
 		l.readOutput(r, test, text)
+		// Since Go 1.27, a test's errors have the type "error", and their further lines "error-continue".
+		if bytes.Contains(rest, []byte(`"OutputType":"error`)) {
+			l.printError(r, test, text)
+		}
 	case "build-output":
 		text, _ := field(rest, `"Output":"`)
 		l.readCompilerLine(bytes.TrimSpace([]byte(unescape(text))))

@@ -9,6 +9,8 @@ import (
 // An output is the end of what one test has printed. Most tests pass, so it is decoded only when it is asked for.
 type output struct {
 	test, text []byte
+	// errors is the start of the lines that go test has marked as errors, as the inside of a JSON string.
+	errors []byte
 	// escaped says that text is the inside of a JSON string.
 	escaped bool
 	// wanted says that its test has failed.
@@ -33,7 +35,7 @@ func (l *Log) outputOf(r *run, test []byte) *output {
 		if r.latest == nil {
 			r.latest = &output{}
 		}
-		r.latest.test, r.latest.text = append(r.latest.test[:0], test...), r.latest.text[:0]
+		*r.latest = output{test: append(r.latest.test[:0], test...), text: r.latest.text[:0]}
 		l.held += outputCost
 	}
 	return r.latest
@@ -69,6 +71,17 @@ func (l *Log) print(r *run, test, text []byte, escaped bool) {
 	l.held += len(o.text)
 }
 
+// printError adds to a test's errors, while there is room. They are kept apart, so that no later log pushes them out.
+func (l *Log) printError(r *run, test, text []byte) {
+	if !l.Messages || l.held > maxOutputs {
+		return
+	}
+	if o := l.outputOf(r, test); len(o.errors) < maxOutput {
+		o.errors = append(o.errors, text...)
+		l.held += len(text)
+	}
+}
+
 // forget drops the output of a test that has not failed.
 func (l *Log) forget(r *run, test []byte) {
 	o := r.outputs[string(test)]
@@ -82,7 +95,7 @@ func (l *Log) forget(r *run, test []byte) {
 		r.latest = nil
 	}
 	delete(r.outputs, string(test))
-	l.held -= len(o.text) + outputCost
+	l.held -= len(o.text) + len(o.errors) + outputCost
 	if len(o.text) < outputCost {
 		l.spare = o
 	}

@@ -23,7 +23,7 @@ const maxMessage = 2 << 10
 var (
 	// An entry starts with the line that logged it, and its later lines are indented further.
 	entryStart = regexp.MustCompile(`^(\s+)(\S+\.go):(\d+): ?(.*)`)
-	// go test prints t.Log and t.Error alike, so only the words tell them apart.
+	// Without -json, or before Go 1.27, go test prints t.Log and t.Error alike, so only the words tell them apart.
 	failureWords = regexp.MustCompile(`(?i)\b(want|expect|unexpect|mismatch|fail|error|should|must|timed out|race detected|not equal)|!=`)
 	testifyField = regexp.MustCompile(`(?m)^\s*(Error|Messages): *\t(.*)(?:\n *\t *\t(.*))?`)
 	inputLine    = regexp.MustCompile(`Failing input written to (\S+)`)

@@ -47,7 +47,7 @@ func (l *Log) End() Results {
 	for _, test := range l.failed {
 		f := l.describe(test)
 		// A test fails with its subtests, and a package with its tests, whatever else it has logged.
-		ownReason := f.Line != 0 && failureWords.MatchString(f.Message) || f.Input != "" || f.Build
+		ownReason := len(test.output.errors) > 0 || f.Line != 0 && failureWords.MatchString(f.Message) || f.Input != "" || f.Build
 		if !ownReason && slices.ContainsFunc(parents[f.Test], func(pkg string) bool { return samePackage(pkg, f.Package) }) {
 			continue
 		}
@@ -84,7 +84,7 @@ func (l *Log) describe(test *failedTest) Failure {
 	case test.name == "":
 		f.Reason = packageReason(text)
 	default:
-		f.Reason, f.Input = testReason(text), fuzzInput(text)
+		f.Reason, f.Input = testReason(cmp.Or(unescape(test.output.errors), text)), fuzzInput(text)
 	}
 	return f
 }

@@ -17,6 +17,9 @@ var (
 	functionKeys = []string{"function", "func", "label", "method", "name"}
 )
 
+// NoFunction stands for the name of a function that someone has blanked out.
+const NoFunction = "_"
+
 // listStart matches the start of a JSON array of objects.
 var listStart = regexp.MustCompile(`\[\s*\{\s*"`)
 
@@ -76,6 +79,9 @@ func readFrameList(text string) (frames []string, length int) {
 		file, line, function := firstOf(object, fileKeys), firstOf(object, lineKeys), firstOf(object, functionKeys)
 		if file == "" || line == "" || function == "" {
 			break
+		}
+		if strings.ContainsAny(function, " {<?") || strings.Trim(function, "*.") == "" {
+			function = NoFunction
 		}
 		if module := firstOf(object, []string{"module"}); module != "" { // Sentry's
 			function, outermostFirst = module+"."+function, true

@@ -97,6 +97,10 @@ var passes = []pass{
 		example: "goroutine 1 [running]:\n<b>main.weigh</b>(0x1)\n\t/src/press.go:46 &#43;0x1d\n",
 	},
 	{
+		name: "lines glued together", apply: decodes(separateGlued, "]:"), opensLayer: true, onlyDamaged: true,
+		example: "goroutine 1 [running]:main.weigh(0x1)/src/press.go:46 +0x1d",
+	},
+	{
 		name: "quoted colour codes", apply: allowQuotedColours, opensLayer: true,
 		example: `said "hi"` + "\ngoroutine 1 [running]:\n" + `\u001b[31mmain.weigh(0x1)\u001b[0m` + "\n\t/src/press.go:46 +0x1d\n",
 	},

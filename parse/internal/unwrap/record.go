@@ -186,7 +186,14 @@ type stackRecord struct{ rest, stacks string }
 func openStacks(s string) (records []stackRecord) {
 	var rest, stacks strings.Builder
 	done := 0
+	openedKey := ""
 	for field := range Fields(s) {
+		// Ansible gives a stream twice: as a string, and then as a list of its lines.
+		if done > 0 && field.Key == openedKey+"_lines" {
+			rest.WriteString(s[done:field.start] + `""`)
+			done = field.end
+			continue
+		}
 		// An unclosed quote may be prose's, and the first piece of a long line ends in one.
 		if !field.holdsStack() || field.Key == "" && !strings.Contains(field.Raw, `\n`) {
 			continue
@@ -200,7 +207,7 @@ func openStacks(s string) (records []stackRecord) {
 		}
 		rest.WriteString(between + `""`)
 		stacks.WriteString("\n" + field.Value())
-		done = field.end
+		done, openedKey = field.end, field.Key
 	}
 	if done == 0 {
 		return nil
@@ -249,8 +256,11 @@ func learnRecords(lines []string) (recordFormat, bool) {
 		}
 		for field := range Fields(s) {
 			closed := field.end-field.start == len(field.Raw)+2
-			isLine := field.holdsLine(lines[max(0, i-maxRecordLines):i]) || field.endsLineOfCrash() && !hasStackField(s)
+			isLine := field.holdsLine(lines[max(0, i-maxRecordLines):i]) || field.endsLineOfCrash()
 			if closed && isLine && !field.holdsStack() {
+				if hasStackField(s) { // the next pass opens that
+					break
+				}
 				l := recordFormat{key: field.Key, firstKey: firstKey(s), indented: strings.HasPrefix(strings.TrimLeft(s, " \t>"), `"`)}
 				l.terminated = l.mostlyTerminated(lines[max(0, i-8):min(i+sampleSize, len(lines))])
 				return l, true
