@@ -51,8 +51,9 @@ func (f *reportFlags) failuresConflict() conflict {
 	return conflict{f.Failures, "--failures", "it reads a service's log, and not the results of tests"}
 }
 
-// followOptions takes the build from flags alone, and not from git or a CI system: the folder that a service runs in says nothing of its build.
-func (f *reportFlags) followOptions(spool, host string) (follow.Options, error) {
+// followOptions takes the build from flags alone, and not from git or
+// a CI system: the folder that a service runs in says nothing of its build.
+func (f *reportFlags) followOptions(spool, host string, followed []string) (follow.Options, error) {
 	server, err := f.client()
 	if err == nil && f.Project == "" {
 		err = errors.New("no project is named: set --project or DEJAPANIC_PROJECT to owner/repo")
@@ -72,7 +73,10 @@ func (f *reportFlags) followOptions(spool, host string) (follow.Options, error) 
 		say("warning: with no token these reports are a stranger's, which only a public project takes: set --token or DEJAPANIC_TOKEN")
 	}
 	debug.SetMemoryLimit(followMemory)
-	return follow.Options{Server: server, Project: f.Project, Build: query, Labels: f.labels, Host: host, Spool: spool, Say: say}, nil
+	return follow.Options{
+		Server: server, Project: f.Project, Identity: fmt.Sprintf("%q %q", f.Token, followed),
+		Build: query, Labels: f.labels, Host: host, Spool: spool, Say: say,
+	}, nil
 }
 
 func (c *submitCommand) follow() error {
@@ -82,7 +86,7 @@ func (c *submitCommand) follow() error {
 	); err != nil {
 		return err
 	}
-	opts, err := c.followOptions(c.Spool, c.defaultHost())
+	opts, err := c.followOptions(c.Spool, c.defaultHost(), c.Files)
 	if err != nil {
 		return err
 	}
@@ -121,7 +125,7 @@ func (c *runCommand) follow() error {
 		return err
 	}
 	read := func(io.Reader) {}
-	if opts, err := c.followOptions(c.Spool, c.defaultHost()); err != nil {
+	if opts, err := c.followOptions(c.Spool, c.defaultHost(), c.Command); err != nil {
 		say("warning: the command runs, but its crashes are not sent: %v", err)
 	} else {
 		opts.Answered = func(report wire.Report, first bool) {

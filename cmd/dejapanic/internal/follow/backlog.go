@@ -33,11 +33,13 @@ type chunk struct {
 	last bool
 }
 
-// A stamp says when text was written.
+// A stamp says when text was written, and by which build.
 type stamp struct {
 	at time.Time
 	// old says that it was there before the follower, so that it may be much older.
 	old bool
+	// build is the one that wrote it, as a query. It is empty if that is not known.
+	build string
 }
 
 var plainBuffers = sync.Pool{New: func() any { return new([chunkBytes]byte) }}
@@ -67,7 +69,7 @@ func (b *backlog) write(s *stream, text []byte, when stamp) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for len(text) > 0 && !b.closed {
-		if s.filling == nil || s.filling.old != when.old {
+		if s.filling == nil || s.filling.old != when.old || s.filling.build != when.build {
 			b.makeRoom(s)
 			if b.closed {
 				return

@@ -1,6 +1,7 @@
 package follow
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/fsnotify/fsnotify"
 )
 
 const (
@@ -44,7 +47,10 @@ func (f *Follower) File(ctx context.Context, path string) error {
 		})
 	}
 	t := &tail{follower: f, path: path, buffer: make([]byte, overlap+chunkBytes)}
-	if err := t.look(true); err != nil {
+	// Without a watcher, as when the system has no more to give, the ticks still find all but the briefest texts.
+	t.watcher, _ = fsnotify.NewWatcher()
+	if err := t.begin(); err != nil {
+		t.closeAll()
 		return err
 	}
 	return untilStopped(ctx, func() error { return t.run(ctx) })
@@ -56,13 +62,26 @@ type tail struct {
 	path     string
 	buffer   []byte
 	// files are the open files that have had the path, the oldest first.
-	files []*logFile
+	files   []*logFile
+	watcher *fsnotify.Watcher
+
+	// notes are of the last few files that have had the path, the oldest first.
+	notes   []*fileNote
+	saved   time.Time
+	unsaved bool
 }
 
 type logFile struct {
 	*os.File
 	stream *stream
 	opened fs.FileInfo
+	note   *fileNote
+	start  []byte // up to startBytes of its text
+	// unzipped is set for a rotated file that is gzipped, and finished once that has been read.
+	unzipped *bufio.Reader
+	finished bool
+	// written says that the watcher has just seen a write.
+	written bool
 	// old is how much was there before the follower.
 	old    int64
 	offset int64
@@ -70,59 +89,91 @@ type logFile struct {
 	atEnd  bool
 }
 
-func (t *tail) run(ctx context.Context) error {
-	defer func() {
-		for _, file := range t.files {
-			t.close(file)
+func (file *logFile) setNote(note *fileNote) {
+	file.note, file.stream.place.run = note, note.Run
+}
+
+// begin opens the file at the path, if there is one, and any that the last follower has missed.
+func (t *tail) begin() error {
+	file, err := t.openNew()
+	if err != nil {
+		return err
+	}
+	if file != nil {
+		file.old = file.opened.Size()
+		if err := checkPlain(file.start); err != nil {
+			file.Close()
+			return err
 		}
-	}()
+	}
+	t.resume(file)
+	if file != nil {
+		t.add(file)
+	}
+	return nil
+}
+
+func (t *tail) run(ctx context.Context) error {
+	defer t.closeAll()
+	defer t.saveNotes()
 	for {
 		stopping := ctx.Err() != nil
-		if err := t.look(false); err != nil {
+		if file, err := t.openNew(); err != nil {
 			t.follower.notices.add(fileTrouble, 1, err)
+		} else if file != nil {
+			t.add(file)
 		}
-		if t.readAll(time.Now().Add(tick)) {
+		more := t.readAll(time.Now().Add(tick))
+		if t.unsaved && time.Since(t.saved) > time.Second {
+			t.saveNotes()
+		}
+		if more {
 			continue
 		}
 		if stopping {
 			return nil
 		}
 		t.closeRotated()
-		time.Sleep(tick)
+		t.wait()
 	}
 }
 
-// look opens the file at the path, if it is a new one.
-func (t *tail) look(first bool) error {
-	info, err := os.Stat(t.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file", t.path)
-	}
-	if t.has(info) {
-		return nil
+// openNew opens the file at the path. It returns nil if there is none, or if that file is open already.
+func (t *tail) openNew() (*logFile, error) {
+	switch info, err := os.Stat(t.path); {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a plain file", t.path)
+	case t.has(info):
+		return nil, nil
 	}
 	file, err := openLog(t.path)
-	if err != nil {
-		return err
+	if err == nil && t.has(file.opened) {
+		return nil, file.Close()
 	}
-	if t.has(file.opened) {
-		return file.Close()
-	}
-	if first {
-		file.old = file.opened.Size()
-		n, _ := file.ReadAt(t.buffer[:overlap], 0) // the next read says what fails
-		if err := checkPlain(t.buffer[:n]); err != nil {
-			file.Close()
-			return err
-		}
-	}
+	return file, err
+}
+
+// add makes a file the one at the path.
+func (t *tail) add(file *logFile) {
 	t.files = append(t.files, file)
-	return nil
+	if t.watcher != nil {
+		_ = t.watcher.Add(t.path) // the ticks go on without it
+	}
+	t.addNote(file)
+}
+
+func (t *tail) addNote(file *logFile) {
+	if file.note == nil {
+		file.setNote(newFileNote(t.follower.opts.Build.Encode()))
+	}
+	file.note.setStart(file.start)
+	file.note.setInfo(file.opened)
+	t.notes = append(t.notes, file.note)
+	t.saveNotes()
 }
 
 func (t *tail) has(info fs.FileInfo) bool {
@@ -139,13 +190,22 @@ func openLog(path string) (*logFile, error) {
 		file.Close()
 		return nil, err
 	}
-	return &logFile{File: file, opened: info, stream: &stream{kind: fileSource}}, nil
+	return &logFile{File: file, opened: info, start: readStart(file, make([]byte, startBytes)), stream: &stream{kind: fileSource}}, nil
+}
+
+func readStart(file *os.File, buffer []byte) []byte {
+	n, _ := file.ReadAt(buffer[:startBytes], 0) // the next read says what fails
+	return buffer[:n]
 }
 
 // readAll reads the files to their ends, in order. It reports whether there is more, after stopping to look at the name again.
 func (t *tail) readAll(until time.Time) (more bool) {
 	for _, file := range t.files {
-		for file.atEnd = false; !file.atEnd; {
+		if t.wasRewritten(file) {
+			t.startOver(file)
+			return true
+		}
+		for file.atEnd = file.finished; !file.atEnd; {
 			if time.Now().After(until) {
 				return true
 			}
@@ -165,10 +225,15 @@ func (t *tail) readAll(until time.Time) (more bool) {
 // read takes the next text, and checks that the text before it is unchanged.
 // The size alone would miss a truncated file that has grown past the offset again.
 func (t *tail) read(file *logFile) error {
-	buffer, when := t.buffer[:len(file.last)+chunkBytes], stamp{at: time.Now()}
-	if file.offset < file.old {
-		buffer, when = buffer[:len(file.last)+int(min(chunkBytes, file.old-file.offset))], stamp{file.opened.ModTime(), true}
+	if file.unzipped != nil {
+		return t.readUnzipped(file)
 	}
+	build, length := file.note.buildAt(file.offset)
+	when := stamp{at: time.Now(), build: build}
+	if file.offset < file.old {
+		when.at, when.old, length = file.opened.ModTime(), true, min(length, file.old-file.offset)
+	}
+	buffer := t.buffer[:len(file.last)+int(min(chunkBytes, length))]
 	n, err := file.ReadAt(buffer, file.offset-int64(len(file.last)))
 	file.atEnd = errors.Is(err, io.EOF)
 	if err != nil && !file.atEnd {
@@ -186,7 +251,7 @@ func (t *tail) read(file *logFile) error {
 // startOver takes a truncated file as a new one. What was written just before is only in its copy, if there is one.
 func (t *tail) startOver(file *logFile) {
 	if copied := t.findCopy(file); copied != nil {
-		copied.stream, copied.offset, copied.last = file.stream, file.offset, file.last
+		copied.stream, copied.note, copied.offset, copied.last = file.stream, file.note, file.offset, file.last
 		for err := error(nil); err == nil && !copied.atEnd; {
 			err = t.read(copied)
 		}
@@ -194,6 +259,10 @@ func (t *tail) startOver(file *logFile) {
 	}
 	t.follower.backlog.end(file.stream)
 	*file = logFile{File: file.File, opened: file.opened, stream: &stream{kind: fileSource}}
+	if info, err := file.Stat(); err == nil {
+		file.opened, file.start = info, readStart(file.File, make([]byte, startBytes))
+	}
+	t.addNote(file)
 }
 
 // findCopy returns the newest file beside the log, such as app.log.1 or app-20260301.log, that has what was last read in the same place.
@@ -225,10 +294,19 @@ func (t *tail) closeRotated() {
 	for i := len(t.files) - 2; i >= 0; i-- {
 		file := t.files[i]
 		info, err := file.Stat()
-		if err != nil || info.Size() <= file.offset && (isDeleted(info) || len(t.files)-1-i > maxRotated) {
+		if err != nil || file.finished || info.Size() <= file.offset && (isDeleted(info) || len(t.files)-1-i > maxRotated) {
 			t.close(file)
 			t.files = slices.Delete(t.files, i, i+1)
 		}
+	}
+}
+
+func (t *tail) closeAll() {
+	for _, file := range t.files {
+		t.close(file)
+	}
+	if t.watcher != nil {
+		t.watcher.Close()
 	}
 }
 

@@ -20,8 +20,9 @@ const repeatWindow = time.Minute
 // A finder turns the backlog into crashes in the spool.
 type finder struct {
 	*Follower
-	query url.Values
-	keys  *keys
+	// labels are those of every crash, as the API takes them.
+	labels []string
+	keys   *keys
 	// versions is never written to. The streams' cutters share its memory of the service's version.
 	versions *cut.Cutter
 	streams  []*stream
@@ -38,10 +39,8 @@ func newFinder(f *Follower) *finder {
 	var labels label.Builder
 	labels.AddSet(f.opts.Labels)
 	labels.Add(label.Host, f.opts.Host)
-	query := url.Values{"live": {"true"}, "label": labels.Set().Pairs()}
-	maps.Copy(query, f.opts.Build)
 	lastFirst, _ := simplelru.NewLRU[string, time.Time](1024, nil) // it fails only for a size below 1
-	return &finder{Follower: f, query: query, keys: newKeys(f.opts.Labels, f.opts.Host), versions: cut.New(nil), lastFirst: lastFirst}
+	return &finder{Follower: f, labels: labels.Set().Pairs(), keys: newKeys(f.opts.Labels, f.opts.Host, f.spool.IsFirst), versions: cut.New(nil), lastFirst: lastFirst}
 }
 
 func (f *finder) run() {
@@ -108,8 +107,9 @@ func (f *finder) add(s *stream, p cut.Piece) {
 			written.at = s.place.date(written.at)
 		}
 	}
-	f.query.Set("at", written.at.UTC().Format(time.RFC3339Nano))
-	f.found = append(f.found, spool.Crash{Key: key, Query: f.query.Encode(), Text: reading.Text(), First: f.isFirst(reading)})
+	query, _ := url.ParseQuery(written.build) // it is what Encode gave
+	maps.Copy(query, url.Values{"live": {"true"}, "label": f.labels, "at": {written.at.UTC().Format(time.RFC3339Nano)}})
+	f.found = append(f.found, spool.Crash{Key: key, Query: query.Encode(), Text: reading.Text(), First: f.isFirst(reading)})
 	f.foundText, f.fromFile = f.foundText+len(reading.Text()), s.kind == fileSource
 	if len(f.found) >= spool.BatchCrashes || f.foundText >= spool.BatchText {
 		f.save()

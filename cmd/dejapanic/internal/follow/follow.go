@@ -24,6 +24,8 @@ const tick = 100 * time.Millisecond
 type Options struct {
 	Server  *client.Client
 	Project string
+	// Identity tells this follower from others that share the spool: its token, and what it follows.
+	Identity string
 	// Build is the version, commit and so on, as the API takes them.
 	Build  url.Values
 	Labels label.Set
@@ -62,6 +64,8 @@ func Start(opts Options) *Follower {
 		opts.SpoolLimit = spool.DiskLimit
 	}
 	f.spool = spool.New(folder, opts.SpoolLimit, func(err error) { f.notices.add(spoolTrouble, 1, err) })
+	f.spool.NoteSender(opts.sender(false))
+	f.adoptStranded()
 	f.backlog = newBacklog(func(bytes int) { f.notices.add(skippedLog, bytes, nil) })
 	f.sender = startSender(opts, f.spool, f.notices)
 	go func() {

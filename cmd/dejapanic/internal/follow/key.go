@@ -18,12 +18,20 @@ import (
 // A crash's key is the same whenever its log is read, and the server counts a key once. It is made of the
 // crash's first lines and of its place: how far it is from the last line that has a time, or else from the
 // log's start. Every release must make the same keys, or an upgrade counts each followed file again.
+//
+// Two runs of a program may print the same log, if it has no times. The first run to show
+// such a log gets the plain keys, and any other run's keys have its name in them.
 
 // startBytes is how much of its start tells one log with no times from another.
 const startBytes = 4 << 10
 
 // A place is a position in a stream, described so that it is the same when the stream is read again.
 type place struct {
+	// run names what wrote the stream: one file between two rotations, or a pipe from one build.
+	run string
+	// keyedByRun says that another run has shown the same log. It is decided at the first crash with no time.
+	keyedByRun, decided bool
+
 	start []byte
 	// timed is the last line with a time, at or above the last crash. It lies at offset.
 	timed  string
@@ -66,13 +74,15 @@ func digestOf(parts ...any) digest {
 type keys struct {
 	labels label.Set
 	host   string
+	// isFirst reports whether a run is the first that has shown a crash.
+	isFirst func(crash, run string) bool
 	// seen numbers the crashes that their place does not tell apart: those of one second, or of files that read alike.
 	seen *simplelru.LRU[digest, int]
 }
 
-func newKeys(labels label.Set, host string) *keys {
+func newKeys(labels label.Set, host string, isFirst func(crash, run string) bool) *keys {
 	seen, _ := simplelru.NewLRU[digest, int](1<<14, nil) // it fails only for a size below 1
-	return &keys{labels: labels, host: host, seen: seen}
+	return &keys{labels: labels, host: host, isFirst: isFirst, seen: seen}
 }
 
 // ofRun returns a random key. A service's output is read only once, so nothing can be counted twice.
@@ -91,6 +101,14 @@ func (k *keys) ofLog(at *place, p cut.Piece) string {
 		where = digestOf(string(at.start[:min(int64(len(at.start)), p.Sign)]), p.Sign, above[strings.LastIndexByte(above, '\n')+1:])
 	}
 	base := digestOf(string(k.labels), host, string(where[:]), head)
+	if at.timed == "" {
+		if !at.decided {
+			at.keyedByRun, at.decided = !k.isFirst(string(base[:]), at.run), true
+		}
+		if at.keyedByRun {
+			base = digestOf(string(base[:]), at.run)
+		}
+	}
 	earlier, _ := k.seen.Get(base)
 	k.seen.Add(base, earlier+1)
 	return fmt.Sprintf("%x-%d", base, earlier)

@@ -28,6 +28,7 @@ var (
 	refusal      = &topic{"the server refuses the crashes, and they wait in the spool: {cause}", false}
 	serverBack   = &topic{"the server takes crashes again", false}
 	clipped      = &topic{"warning: dumps of over 4 MiB, whose last goroutines were left out: {count}", false}
+	rotatedAway  = &topic{"warning: {cause}: any crash that was written to it meanwhile is not counted", false}
 	beganInside  = &topic{"the log begins in the middle of a crash, which is left out", false}
 )
 

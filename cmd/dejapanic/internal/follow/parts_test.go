@@ -18,7 +18,7 @@ func TestKeysStayAsReleased(t *testing.T) {
 		piece := cut.Piece{Sign: int64(len(above)), Above: above, Head: "panic: no crates\n\ngoroutine 1 [running]:\n"}
 		at.see([]byte(above + piece.Head))
 		at.moveTo(piece)
-		if got := newKeys("pod=a\n", "web-1").ofLog(&at, piece); got != want {
+		if got := newKeys("pod=a\n", "web-1", func(_, _ string) bool { return true }).ofLog(&at, piece); got != want {
 			t.Errorf("below %q: got %s, want %s", above, got, want)
 		}
 	}

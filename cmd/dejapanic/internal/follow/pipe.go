@@ -22,9 +22,10 @@ func (f *Follower) Pipe(ctx context.Context, pipe *os.File) error {
 }
 
 func (f *Follower) readPipe(pipe *os.File) error {
-	s := &stream{kind: pipeSource}
+	// Nothing but the build tells a pipe's text from an equal one that was piped before.
+	s := &stream{kind: pipeSource, place: place{run: "pipe " + buildName(f.opts.Build)}}
 	if info, err := pipe.Stat(); err == nil && info.Mode().IsRegular() {
-		s.kind = fileSource
+		s.kind, s.place.run = fileSource, "file "+fileID(info)
 	}
 	return f.copy(s, pipe)
 }
@@ -50,7 +51,7 @@ func (f *Follower) copy(s *stream, from io.Reader) error {
 	defer f.backlog.end(s)
 	buffer := make([]byte, chunkBytes)
 	// A program such as docker logs gives all that it has without a pause, and only then what is new.
-	old := s.kind != outputSource
+	old, build := s.kind != outputSource, f.opts.Build.Encode()
 	for begun := false; ; begun = true {
 		asked := time.Now()
 		n, err := from.Read(buffer)
@@ -63,7 +64,7 @@ func (f *Follower) copy(s *stream, from io.Reader) error {
 				return err
 			}
 		}
-		f.backlog.write(s, buffer[:n], stamp{now, old})
+		f.backlog.write(s, buffer[:n], stamp{now, old, build})
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {

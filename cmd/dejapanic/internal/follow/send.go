@@ -116,7 +116,9 @@ func (s *sender) run(ctx context.Context) {
 
 // note records the server's state after a try. A nil trouble means that it takes crashes.
 func (s *sender) note(trouble *topic, err error) {
-	s.refused.Store(trouble == refusal)
+	if refused := trouble == refusal; s.refused.Swap(refused) != refused {
+		s.spool.NoteSender(s.opts.sender(refused))
+	}
 	switch wasFailing := s.failing.Swap(trouble != nil); {
 	case trouble != nil:
 		s.notices.withdraw(serverBack)

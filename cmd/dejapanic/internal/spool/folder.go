@@ -40,6 +40,7 @@ func prepare(folder string) (string, error) {
 		return "", err
 	}
 	removeUnfinished(folder)
+	removeOldNotes(folder)
 	return folder, remove(trial)
 }
 
