@@ -55,6 +55,12 @@ func compose(ctx context.Context, s *store.DB, baseURL string, project *store.Pr
 		SentAt: s.Now(), Project: project.Name, New: len(news["new"]), Regressions: len(news["regression"]),
 		Recurrences: len(news["recurrence"]), Spikes: len(news[spike]), Unignored: len(news["unignored"]),
 	}
+	const maxBuilds = 300
+	builds, _, err := s.Builds(ctx, project.ID, store.Page{Limit: maxBuilds})
+	if err != nil {
+		return nil, err
+	}
+	services := triage.ServicesOf(builds)
 	var counts, lines []string
 	total := 0
 	for _, kind := range Events {
@@ -70,6 +76,7 @@ func compose(ctx context.Context, s *store.DB, baseURL string, project *store.Pr
 			}
 			item := listed{ID: c.ID, URL: fmt.Sprintf("%s/clusters/%d", baseURL, c.ID), Title: c.Title, Event: kind.Name, Commit: e.Commit, Labels: e.Labels.Map()}
 			if kind.Name != spike {
+				e.Detail = services.Name(triage.Build{Component: e.Component, Name: e.Detail})
 				item.Version = e.Detail
 			}
 			m.Clusters, lines = append(m.Clusters, item), append(lines, fmt.Sprintf("• %s: <%s|%s>", item.Event, item.URL, slackEscaper.Replace(c.Title+whereOf(e))))

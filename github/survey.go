@@ -77,7 +77,7 @@ func (v *Survey) open(ctx context.Context, repo string) (at *visit, err error) {
 	db := v.Store
 	// The source is applied after the import, where no report has to wait for it.
 	at = &visit{Survey: v, db: db, service: New(db, v.Config), in: ingest.New(v.Store, ingest.Options{}), oneOff: syncer.OneOff{Progress: v.Progress}}
-	at.service.Connect(at.in, maintain.New(db, nil), nil)
+	at.service.Connect(at.in, maintain.New(db, at.hasFix), nil)
 	if v.Source != nil {
 		at.service.Follower.FirstRelease = func(ctx context.Context, _ *store.Project, commit string) string {
 			tag, _ := v.Source.FirstRelease(ctx, commit) // GitHub is asked instead

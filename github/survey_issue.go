@@ -46,7 +46,7 @@ func (v *Survey) Judge(ctx context.Context, repo string, number int, comment boo
 		return nil, err
 	}
 	j := &Judgement{Partial: at.partial()}
-	var crashes []issuetext.Sighting
+	var crashes []issuetext.Crash
 	switch {
 	case listing != nil:
 		crashes, j.Unread, err = at.crashesOf(ctx, number)
@@ -56,7 +56,17 @@ func (v *Survey) Judge(ctx context.Context, repo string, number int, comment boo
 	if err != nil {
 		return nil, err
 	}
-	j.Answer = issuetext.Judge(at.project.Name, number, crashes)
+	for i, crash := range crashes {
+		if crash.Cluster == nil {
+			continue
+		}
+		ruling, err := at.service.maintain.JudgeFix(ctx, at.project, crash.Cluster, triage.Crash{Version: crash.Version})
+		if err != nil {
+			return nil, err
+		}
+		crashes[i].Fix = ruling.State
+	}
+	j.Answer = issuetext.AnswerFor(at.project.Name, number, crashes)
 	if comment && at.status.State == syncer.StateDone {
 		j.Comment, err = at.comment(ctx, listing, j)
 	}
@@ -112,7 +122,7 @@ func (at *visit) readIssue(ctx context.Context, number int) (*store.Listing, err
 }
 
 // crashesOf returns an issue's own crashes, without those that others mention in it.
-func (at *visit) crashesOf(ctx context.Context, number int) (crashes []issuetext.Sighting, unread []*store.Find, err error) {
+func (at *visit) crashesOf(ctx context.Context, number int) (crashes []issuetext.Crash, unread []*store.Find, err error) {
 	p, err := at.db.ProjectByID(ctx, at.project.ID) // the reading may have renamed it
 	if err != nil {
 		return nil, nil, err
@@ -136,7 +146,7 @@ func (at *visit) crashesOf(ctx context.Context, number int) (crashes []issuetext
 			return nil, nil, err
 		}
 		for _, crash := range report.Crashes {
-			seen := issuetext.Sighting{Version: crash.Version}
+			seen := issuetext.Crash{Version: crash.Version}
 			if crash.ClusterID != 0 {
 				if seen.Cluster, err = at.db.Cluster(ctx, crash.ClusterID); err != nil {
 					return nil, nil, err
@@ -149,7 +159,7 @@ func (at *visit) crashesOf(ctx context.Context, number int) (crashes []issuetext
 }
 
 // crashesIn looks up the body of an issue that the reading has not reached.
-func (at *visit) crashesIn(ctx context.Context, issue *rest.Issue) (crashes []issuetext.Sighting, err error) {
+func (at *visit) crashesIn(ctx context.Context, issue *rest.Issue) (crashes []issuetext.Crash, err error) {
 	reading, err := issuetext.ReadLog(strings.NewReader(issue.Body))
 	if reading == nil || issue.Pull != nil {
 		return nil, err
@@ -160,7 +170,7 @@ func (at *visit) crashesIn(ctx context.Context, issue *rest.Issue) (crashes []is
 		return nil, err
 	}
 	for _, crash := range reports[0].Crashes {
-		seen := issuetext.Sighting{Version: crash.Version, Cluster: crash.Answer.Cluster}
+		seen := issuetext.Crash{Version: crash.Version, Cluster: crash.Answer.Cluster}
 		if seen.Cluster == nil && crash.Verdict != triage.VerdictIncomplete {
 			seen.Cluster = &triage.Cluster{Status: triage.StatusOpen}
 		}

@@ -63,11 +63,11 @@ func (at *visit) match(ctx context.Context, logs ...ingest.Submission) (reports 
 	return reports, nil
 }
 
-func (at *visit) hasFix(ctx context.Context, p *store.Project, fix, build string) (has, known bool) {
+func (at *visit) hasFix(ctx context.Context, p *store.Project, fix, build string, trusted bool) (has, known bool) {
 	if at.Source != nil {
 		if has, known, err := at.Source.HasFix(ctx, build, fix); err == nil && known {
 			return has, true
 		}
 	}
-	return at.service.Follower.Ancestry(ctx, p, fix, build, true)
+	return at.service.Follower.Ancestry(ctx, p, fix, build, trusted)
 }

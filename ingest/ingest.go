@@ -14,13 +14,8 @@ import (
 
 // Options are an Ingester's optional parts.
 type Options struct {
-	// Ancestry reports whether the build at a commit or tag includes a fixing
-	// commit. It is called outside any transaction, and may answer "not known".
-	// For a fix that was backported, fix may also be the version of such a release.
-	Ancestry func(ctx context.Context, project *store.Project, fix, build string) (has, known bool)
-	// StrangersAncestry, if set, takes its place for reports that are not trusted,
-	// so that made-up commits need not cost requests to anyone.
-	StrangersAncestry func(ctx context.Context, project *store.Project, fix, build string) (has, known bool)
+	// Ancestry is called outside any transaction.
+	Ancestry Ancestry
 	// Source looks a crash up in its project's repository, outside any transaction. It returns
 	// nil if the project has none, and an error that a submitter may see if that is not at hand.
 	Source func(ctx context.Context, project *store.Project, c *parse.Crash, f *cluster.Fingerprint) (*source.Finding, error)

@@ -35,13 +35,12 @@ func (b *batch) labelEvents(ctx context.Context, c *triage.Cluster, pending *pen
 	return events, nil
 }
 
-func (b *batch) addEchoes(ctx context.Context, c *triage.Cluster, s triage.Sighting, verdict triage.Verdict, wanted label.Set, events []triage.Event) ([]triage.Event, error) {
+func (b *batch) addEchoes(ctx context.Context, c *triage.Cluster, s triage.Crash, verdict triage.Verdict, wanted label.Set, events []triage.Event) ([]triage.Event, error) {
 	if c.Flag == triage.FlagRegression && !b.echoed[echoed{c.ID, triage.ActionReturned}] {
-		dated, err := DateBuilds(ctx, b.queries, c, s)
-		if err != nil {
+		var err error
+		if s, err = b.evidence.Attach(ctx, b.queries, c, s); err != nil {
 			return nil, err
 		}
-		s = dated[0]
 	}
 	own := events
 	for _, echo := range triage.Echoes(c, s, verdict) {

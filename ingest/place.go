@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -20,12 +21,16 @@ type placer struct {
 	signatures map[string]*store.Signature
 	clusters   map[int64]*triage.Cluster
 	neighbours map[int64][]cluster.Match
+	evidence   *Gatherer
 }
 
 func newPlacer(ctx context.Context, q *store.Queries, project *store.Project, reports ...*pendingReport) (p *placer, err error) {
-	p = &placer{Index: q.Index(project.ID), queries: q, project: project, clusters: map[int64]*triage.Cluster{}}
+	p = &placer{Index: q.Index(project.ID), queries: q, project: project, clusters: map[int64]*triage.Cluster{}, evidence: NewGatherer(project, nil)}
 	var values []string
 	for _, r := range reports {
+		for question, state := range r.history {
+			p.evidence.history[question] = cmp.Or(state, p.evidence.history[question])
+		}
 		for _, c := range r.crashes {
 			values = append(values, c.Row.Signature, cluster.StackSignature(c.Row.Signature))
 		}
@@ -83,22 +88,21 @@ func (p *placer) locate(ctx context.Context, c *pendingCrash) (placement cluster
 	return placement, p.load(ctx, appendClusterIDs([]int64{placement.Cluster}, placement.Similar))
 }
 
-// judge gives a crash its verdict in the cluster where it belongs, if any.
-func (p *placer) judge(ctx context.Context, pending *pendingCrash, c *triage.Cluster) (triage.Verdict, error) {
+// judge gives a crash its verdict in the cluster where it belongs, if any, and says what else its submitter should know.
+func (p *placer) judge(ctx context.Context, pending *pendingCrash, c *triage.Cluster) (verdict triage.Verdict, explanation string, err error) {
 	sighting := pending.sighting
 	if c != nil && c.Status == triage.StatusResolved {
-		dated, err := DateBuilds(ctx, p.queries, c, sighting)
-		if err != nil {
-			return "", err
+		if sighting, err = p.evidence.Attach(ctx, p.queries, c, sighting); err != nil {
+			return "", "", err
 		}
-		sighting = dated[0]
 	}
-	return triage.Judge(c, sighting), nil
+	verdict = triage.Judge(c, sighting)
+	return verdict, triage.Explain(c, sighting, verdict), nil
 }
 
 // answer copies the clusters, which later crashes go on changing.
-func (p *placer) answer(crash *store.Crash, placement cluster.Placement, caveat string) {
-	crash.ClusterID, crash.Answer = placement.Cluster, store.Answer{Reason: placement.Reason + caveat}
+func (p *placer) answer(crash *store.Crash, placement cluster.Placement, explanation string) {
+	crash.ClusterID, crash.Answer = placement.Cluster, store.Answer{Reason: placement.Reason + explanation}
 	if c := p.clusters[placement.Cluster]; c != nil {
 		crash.Answer.Cluster = new(*c)
 	}
@@ -121,11 +125,12 @@ func (p *placer) match(ctx context.Context, r *pendingReport) (*store.Report, er
 			return nil, err
 		}
 		crash, c := pending.Row, p.clusters[placement.Cluster]
-		if crash.Verdict, err = p.judge(ctx, pending, c); err != nil {
+		var explanation string
+		if crash.Verdict, explanation, err = p.judge(ctx, pending, c); err != nil {
 			return nil, err
 		}
 		crash.ID.Index = i
-		p.answer(&crash, placement, triage.Caveat(c, pending.sighting, crash.Verdict))
+		p.answer(&crash, placement, explanation)
 		report.Crashes = append(report.Crashes, &crash)
 	}
 	return &report, nil

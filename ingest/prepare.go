@@ -9,6 +9,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/redact"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/parse"
@@ -34,6 +35,8 @@ type pendingReport struct {
 	// live says that it may be counted and not kept.
 	live    bool
 	arrived time.Time
+	// history holds what the repository has said of its build.
+	history map[question]triage.FixState
 	// written says that its text is ready to store.
 	written bool
 }
@@ -42,7 +45,7 @@ type pendingReport struct {
 type pendingCrash struct {
 	*Signed
 	crash    *parse.Crash
-	sighting triage.Sighting
+	sighting triage.Crash
 	text     redact.Clean
 	rule     *rule.Rule // the one that has caught it, if any
 }
@@ -63,7 +66,7 @@ func (in *Ingester) prepare(ctx context.Context, p *store.Project, s Submission)
 	if err := in.applyRules(ctx, p, r); err != nil {
 		return nil, err
 	}
-	return r, in.askAncestry(ctx, p, r)
+	return r, in.askHistory(ctx, p, r)
 }
 
 func newPendingReport(p *store.Project, s redactedSubmission, now time.Time) *pendingReport {
@@ -89,11 +92,11 @@ func newPendingReport(p *store.Project, s redactedSubmission, now time.Time) *pe
 		record := logrecord.Read(c.text.String())
 		at := s.date(record.At, now)
 		c.Row.Labels, c.Row.CreatedAt = r.labelsOf(s.Labels, record), at
-		c.sighting = triage.Sighting{
-			Version: c.Row.Version, Commit: r.report.Commit, SideBranch: c.Row.SideBranch, FaultAddress: c.crash.FaultAddress,
-			Trusted: s.Trusted, Incomplete: c.Fingerprint.Incomplete, Quiet: s.Quiet,
-			At: at, Late: s.Issue == nil && now.Sub(at) > clockSlack,
-		}
+		c.Row.Component = cmp.Or(s.Component, c.Row.Labels.Get(label.Service))
+		c.sighting = c.Row.ForTriage()
+		c.sighting.FaultAddress, c.sighting.Incomplete, c.sighting.Quiet = c.crash.FaultAddress, c.Fingerprint.Incomplete, s.Quiet
+		c.sighting.Late = s.Issue == nil && now.Sub(at) > clockSlack
+		c.setFits(s.Fits)
 		r.crashes = append(r.crashes, c)
 		// A report is as old as its latest crash, which is what retention goes by.
 		if at.After(r.report.CreatedAt) {
@@ -118,4 +121,11 @@ func writeText(report *store.Report, rows []*store.Crash, crashes []*pendingCras
 	}
 	report.SetText(parts)
 	store.PlaceTexts(rows, parts)
+}
+
+// setFits takes the releases that a crash's lines fit, as a client that has the source says.
+func (c *pendingCrash) setFits(releases []string) {
+	if c.sighting.Build().Name == "" {
+		c.sighting.Fits, c.Row.Matches = releases, version.Span(releases)
+	}
 }

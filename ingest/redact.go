@@ -63,7 +63,7 @@ func redactCrash(c *parse.Crash) {
 type redactedSubmission struct{ Submission }
 
 func (s Submission) redact() redactedSubmission {
-	redact.Strings(&s.Version, &s.Commit, &s.Branch, &s.URL)
+	redact.Strings(&s.Version, &s.Commit, &s.Component, &s.Branch, &s.URL)
 	var labels label.Builder
 	labels.AddSet(s.Labels)
 	s.Labels = labels.Set()
@@ -107,7 +107,7 @@ func RedactStored(r *store.Report, text string) (changed bool) {
 // RedactStoredCrash returns a stored crash as today's rules leave it.
 func RedactStoredCrash(c *store.Crash) *store.Crash {
 	clean := *c
-	redact.Strings(&clean.Message, &clean.Test, &clean.Version, &clean.SideBranch)
+	redact.Strings(&clean.Message, &clean.Test, &clean.Version, &clean.Component, &clean.SideBranch)
 	clean.RewriteLabels(redact.String)
 	if c.Site != nil {
 		clean.Site = new(*c.Site)

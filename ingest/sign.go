@@ -35,6 +35,7 @@ func Sign(p *store.Project, c *parse.Crash, report *store.Report, stated string)
 		FuzzInput:     c.FuzzInput,
 		PassedOnRetry: c.PassedOnRetry,
 		Version:       fingerprint.Version,
+		Commit:        report.Commit,
 		SideBranch:    p.SideBranch(report.Branch),
 		Goroutines:    c.GoroutineCount(),
 		Truncated:     c.Truncated,

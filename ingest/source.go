@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -37,8 +38,19 @@ func (in *Ingester) askSource(ctx context.Context, p *store.Project, r *pendingR
 			r.warn(found.Note)
 		}
 		c.AddSource(found)
-		if c.Row.Matches != "" && !found.Unreleased {
-			c.sighting.Releases = found.Releases()
+		stated := c.sighting.Build().Name != ""
+		c.sighting.Contradicted = stated && !found.Stated && !found.Unknown && len(found.Builds) > 0
+		// A report that names its branch is of that branch's tip, and not of a release.
+		if c.sighting.Contradicted || !stated && r.report.Branch == "" {
+			c.sighting.Fits = releasesOnly(found)
 		}
 	}
+}
+
+// releasesOnly returns the releases that fit, unless a build that is no release fits as well.
+func releasesOnly(found *source.Finding) []string {
+	if found.Unreleased {
+		return nil
+	}
+	return found.Releases()
 }

@@ -28,13 +28,13 @@ const (
 // A storm is the live crashes that are alike, and arrive in one hour. A new build
 // or environment starts another, so its first crashes are kept.
 type storm struct {
-	project                                         int64
-	signature, version, commit, branch, environment string
-	hour                                            time.Time
+	project                                                    int64
+	signature, component, version, commit, branch, environment string
+	hour                                                       time.Time
 }
 
 func (r *pendingReport) storm(c *pendingCrash) storm {
-	return storm{r.report.ProjectID, c.Row.Signature, c.Row.Version, r.report.Commit, c.Row.SideBranch, c.Row.Labels.Get(label.Environment), r.arrived.Truncate(time.Hour)}
+	return storm{r.report.ProjectID, c.Row.Signature, c.Row.Component, c.Row.Version, r.report.Commit, c.Row.SideBranch, c.Row.Labels.Get(label.Environment), r.arrived.Truncate(time.Hour)}
 }
 
 // isSampled picks the first hundred, then the 200th and the 300th, and past the 1,000th the 2,000th, and so on.

@@ -17,6 +17,10 @@ type Submission struct {
 	Reading *Reading
 	// Version overrides the one that the text gives.
 	Version, Commit, Branch string
+	// Component is the service or command that crashed; by default, the service label.
+	Component string
+	// Fits lists the releases that the lines fit, if the sender has looked. It counts for a crash that states no build.
+	Fits []string
 	// URL is the CI job or the issue comment.
 	URL string
 	// Key makes a repeat of this submission count once. With other crashes or labels, it is another submission.
@@ -43,6 +47,7 @@ type Submission struct {
 
 const (
 	maxLabelBytes = 250
+	maxFitsBytes  = 16 << 10
 	maxURLBytes   = 2000
 )
 
@@ -51,7 +56,7 @@ func (s *Submission) Validate() error {
 	for _, field := range []struct {
 		name, value string
 		limit       int
-	}{{"version", s.Version, maxLabelBytes}, {"commit", s.Commit, maxLabelBytes}, {"branch", s.Branch, maxLabelBytes}, {"url", s.URL, maxURLBytes}} {
+	}{{"version", s.Version, maxLabelBytes}, {"commit", s.Commit, maxLabelBytes}, {"component", s.Component, maxLabelBytes}, {"list of releases", strings.Join(s.Fits, " "), maxFitsBytes}, {"branch", s.Branch, maxLabelBytes}, {"url", s.URL, maxURLBytes}} {
 		if !isLine(field.value, field.limit) {
 			return problem.Invalid("the %s must be one line of at most %d bytes of text", field.name, field.limit)
 		}

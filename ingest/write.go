@@ -138,11 +138,11 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 			}
 		}
 		crash, c := pending.Row, b.clusters[placement.Cluster]
-		if crash.Verdict, err = b.judge(ctx, pending, c); err != nil {
+		var explanation string
+		if crash.Verdict, explanation, err = b.judge(ctx, pending, c); err != nil {
 			return nil, err
 		}
 		crash.ID = triage.CrashID{Report: report.ID, Index: i}
-		caveat := triage.Caveat(c, pending.sighting, crash.Verdict)
 		if first := verdicts[placement.Cluster]; first == triage.VerdictNew || first == triage.VerdictRegression {
 			crash.Verdict = first
 		}
@@ -157,7 +157,7 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 				tests[c.ID] = append(tests[c.ID], crash.Test)
 			}
 		}
-		b.answer(&crash, placement, caveat)
+		b.answer(&crash, placement, explanation)
 		report.Crashes = append(report.Crashes, &crash)
 	}
 	b.added = append(b.added, &report)

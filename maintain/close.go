@@ -12,7 +12,8 @@ import (
 func (s *Service) Close(ctx context.Context, x triage.Close, actor string) error {
 	// GitHub's times are in whole seconds.
 	fixed, after := triage.FixedBy(x), x.At.Add(time.Second)
-	told, err := s.askAncestry(ctx, x.ClusterID, after, fixed)
+	fixed.ID = x.ClusterID
+	evidence, err := s.gather(ctx, x.ClusterID, after, fixed)
 	if err != nil {
 		return err
 	}
@@ -26,11 +27,15 @@ func (s *Service) Close(ctx context.Context, x triage.Close, actor string) error
 		if err := closes.SaveClose(ctx, &x); err != nil || !x.Fixed {
 			return err
 		}
-		later, err := tx.Builds(ctx, c.ID, after)
+		stored, err := tx.LatestCrashes(ctx, c.ID, after)
 		if err != nil {
 			return err
 		}
-		return tx.SaveChange(ctx, c, triage.OnClose(c, x, reopenedSince, told.sightings(later, fixed), actor))
+		later, err := withEvidence(ctx, tx, evidence, fixed, fromElsewhere(stored))
+		if err != nil {
+			return err
+		}
+		return tx.SaveChange(ctx, c, triage.OnClose(c, x, reopenedSince, later, actor))
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
-	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -148,32 +147,19 @@ func (d *deletion) judgeAgain(ctx context.Context, c *triage.Cluster, gone []*st
 	if slices.ContainsFunc(merges, func(e *triage.Event) bool { return e.Undo.After != nil }) {
 		since = time.Time{}
 	}
-	left, err := d.tx.Builds(ctx, c.ID, since)
+	left, err := d.tx.LatestCrashes(ctx, c.ID, since)
 	if err != nil {
 		return err
 	}
-	var deleted []store.Build
+	var deleted []store.Alike
 	for _, crash := range gone {
 		if crash.SideBranch == "" {
-			deleted = append(deleted, store.Build{
-				Version: crash.Version, Trusted: crash.Trusted, Last: crash.CreatedAt, Regression: crash.Verdict == triage.VerdictRegression,
-			})
+			deleted = append(deleted, store.Alike{Crash: crash.ForTriage()})
 		}
 	}
-	sightings, err := ingest.DateBuilds(ctx, d.tx.Queries, c, asJudged(append(deleted, left...), c)...)
+	crashes, err := withEvidence(ctx, d.tx, nil, c, append(deleted, left...))
 	if err != nil {
 		return err
 	}
-	return d.tx.SaveChange(ctx, c, triage.OnDelete(c, sightings[:len(deleted)], sightings[len(deleted):], d.tx.Now()))
-}
-
-// asJudged takes a build's word for having the fix if its verdict then said so: history may have told what its version does not.
-func asJudged(builds []store.Build, c *triage.Cluster) []triage.Sighting {
-	sightings := buildsWithFix{}.sightings(builds, c)
-	for i, b := range builds {
-		if b.Regression && !b.Last.Before(c.ResolvedAt) {
-			sightings[i].HasFix = map[string]bool{c.FixCommit: true}
-		}
-	}
-	return sightings
+	return d.tx.SaveChange(ctx, c, triage.OnDelete(c, crashes[:len(deleted)], crashes[len(deleted):], d.tx.Now()))
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -14,11 +15,11 @@ import (
 // Service changes the clusters of one database.
 type Service struct {
 	db       *store.DB
-	ancestry Ancestry
+	ancestry ingest.Ancestry
 }
 
 // New returns a Service. ancestry may be nil.
-func New(db *store.DB, ancestry Ancestry) *Service { return &Service{db, ancestry} }
+func New(db *store.DB, ancestry ingest.Ancestry) *Service { return &Service{db, ancestry} }
 
 // A stage is a short piece of a change, made under the project's lock.
 type stage func(ctx context.Context, tx *store.Tx) error

@@ -26,7 +26,7 @@ func (s *Service) Merge(ctx context.Context, ids []int64, intoID int64, actor st
 	}
 	stages := make([]stage, len(ids))
 	for i, id := range ids {
-		told, err := s.askAncestry(ctx, id, time.Time{}, fixed)
+		evidence, err := s.gather(ctx, id, time.Time{}, fixed)
 		if err != nil {
 			return nil, err
 		}
@@ -35,7 +35,7 @@ func (s *Service) Merge(ctx context.Context, ids []int64, intoID int64, actor st
 			if err != nil {
 				return err
 			}
-			return mergeAndPin(ctx, tx, from, into, told, actor)
+			return mergeAndPin(ctx, tx, from, into, evidence, actor)
 		})
 	}
 	if err := s.change(ctx, first.ProjectID, stages...); err != nil {
@@ -44,8 +44,8 @@ func (s *Service) Merge(ctx context.Context, ids []int64, intoID int64, actor st
 	return s.db.Cluster(ctx, intoID)
 }
 
-func mergeAndPin(ctx context.Context, tx *store.Tx, from, into *triage.Cluster, told buildsWithFix, actor string) error {
-	if err := merge(ctx, tx, from, into, told, actor); err != nil {
+func mergeAndPin(ctx context.Context, tx *store.Tx, from, into *triage.Cluster, evidence *ingest.Gatherer, actor string) error {
+	if err := merge(ctx, tx, from, into, evidence, actor); err != nil {
 		return err
 	}
 	return tx.PinSignatures(ctx, into.ID, true)
@@ -56,19 +56,19 @@ func mergeUnpinned(ctx context.Context, tx *store.Tx, from, into *triage.Cluster
 	return merge(ctx, tx, from, into, nil, actor)
 }
 
-func merge(ctx context.Context, tx *store.Tx, from, into *triage.Cluster, told buildsWithFix, actor string) (err error) {
+func merge(ctx context.Context, tx *store.Tx, from, into *triage.Cluster, evidence *ingest.Gatherer, actor string) (err error) {
 	var undo triage.MergeRecord
-	var builds []store.Build
+	var stored []store.Alike
 	if into.Status == triage.StatusResolved {
-		if builds, err = tx.Builds(ctx, from.ID, time.Time{}); err != nil {
+		if stored, err = tx.LatestCrashes(ctx, from.ID, time.Time{}); err != nil {
 			return err
 		}
 	}
-	sightings, err := ingest.DateBuilds(ctx, tx.Queries, into, told.sightings(builds, into)...)
+	crashes, err := withEvidence(ctx, tx, evidence, into, fromElsewhere(stored))
 	if err != nil {
 		return err
 	}
-	events := judgeMerge(into, from, sightings, &undo, tx.Now())
+	events := judgeMerge(into, from, crashes, &undo, tx.Now())
 	if undo.Signatures, err = tx.MoveAllSignatures(ctx, from.ID, into.ID); err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func merge(ctx context.Context, tx *store.Tx, from, into *triage.Cluster, told b
 }
 
 // judgeMerge is triage.OnMerge, and notes in undo what that has changed.
-func judgeMerge(into, from *triage.Cluster, crashes []triage.Sighting, undo *triage.MergeRecord, now time.Time) []triage.Event {
+func judgeMerge(into, from *triage.Cluster, crashes []triage.Crash, undo *triage.MergeRecord, now time.Time) []triage.Event {
 	before := into.Standing()
 	events := triage.OnMerge(into, from, crashes, now)
 	if undo.Before, undo.After = nil, nil; events != nil {

@@ -99,7 +99,7 @@ func restoreStanding(ctx context.Context, tx *store.Tx, undone *triage.Event) er
 		return err
 	}
 	c.SetStanding(*undone.Undo.Before)
-	builds, err := tx.Builds(ctx, c.ID, time.Time{})
+	stored, err := tx.LatestCrashes(ctx, c.ID, time.Time{})
 	if err != nil {
 		return err
 	}
@@ -107,21 +107,30 @@ func restoreStanding(ctx context.Context, tx *store.Tx, undone *triage.Event) er
 	if err != nil {
 		return err
 	}
-	sightings := func(keep func(store.Build) bool) []triage.Sighting {
-		return buildsWithFix{}.sightings(slices.DeleteFunc(slices.Clone(builds), func(b store.Build) bool { return !keep(b) }), c)
+	crashes, err := withEvidence(ctx, tx, nil, c, stored)
+	if err != nil {
+		return err
 	}
 	for _, later := range slices.DeleteFunc(merges, func(e *triage.Event) bool { return e.ID < undone.ID }) {
 		other, err := tx.ClusterRow(ctx, later.OtherID)
 		if err != nil {
 			return err
 		}
-		judgeMerge(c, other, sightings(func(b store.Build) bool { return slices.Contains(later.Undo.Signatures, b.Signature) }), later.Undo, tx.Now())
+		var brought []triage.Crash
+		for i, alike := range stored {
+			if slices.Contains(later.Undo.Signatures, alike.Signature) {
+				brought = append(brought, crashes[i])
+			}
+		}
+		judgeMerge(c, other, brought, later.Undo, tx.Now())
 		if err := tx.SaveUndo(ctx, later); err != nil {
 			return err
 		}
 	}
-	for _, s := range sightings(func(b store.Build) bool { return b.Last.After(undone.CreatedAt) }) {
-		triage.OnCrash(c, s, triage.Judge(c, s))
+	for _, s := range crashes {
+		if s.At.After(undone.CreatedAt) {
+			triage.OnCrash(c, s, triage.Judge(c, s))
+		}
 	}
 	return tx.SaveCluster(ctx, c)
 }

@@ -83,16 +83,16 @@ func distinct[T int64 | string](values []T) []T {
 	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
-// MayBeFixedByCommit reports whether a crash with one of the signatures may belong
-// to a cluster that a known commit resolved. It is quick, since it runs for most posts.
-func (s *Queries) MayBeFixedByCommit(ctx context.Context, p *Project, signatures []string) (bool, error) {
-	if !p.hasFixCommits {
+// MayBeFixed reports whether a crash with one of the signatures may belong to a cluster that a known
+// commit resolved or, with orVersion, a known version. It is quick, since it runs for most posts.
+func (s *Queries) MayBeFixed(ctx context.Context, p *Project, signatures []string, orVersion bool) (bool, error) {
+	if !p.hasFixCommits && (!orVersion || !p.hasFixVersions) {
 		return false, nil
 	}
 	signatures = distinct(signatures)
 	others, err := queryIn(ctx, s, scanValue[int64], `
-		SELECT g.id FROM signatures g JOIN clusters c ON c.id = g.cluster_id
-		WHERE g.project_id = $1 AND g.signature IN (...) AND NOT (c.status = 'resolved' AND c.fix_commit <> '')`, signatures, p.ID)
+		SELECT g.id FROM signatures g JOIN clusters c ON c.id = g.cluster_id WHERE g.project_id = $1 AND g.signature IN (...)
+			AND NOT (c.status = 'resolved' AND (c.fix_commit <> '' OR $2 AND c.fixed_in <> 'null'))`, signatures, p.ID, orVersion)
 	return len(others) < len(signatures), err
 }
 

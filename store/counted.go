@@ -20,13 +20,13 @@ type droppedCrashes struct {
 	occurrence
 }
 
-const droppedColumns = `cluster_id, signature, version, side_branch, test, site_line, trusted, tallied, created_at, last_at, count`
+const droppedColumns = `cluster_id, signature, version, side_branch, test, site_line, trusted, tallied, created_at, last_at, count, component, commit_id`
 
 const selectDropped = `SELECT id, ` + droppedColumns + ` FROM dropped_crashes`
 
 func scanDropped(rows *sql.Rows) (d droppedCrashes, err error) {
 	err = rows.Scan(&d.id, &d.cluster, &d.signature, &d.version, &d.sideBranch, &d.test, &d.siteLine, &d.trusted, &d.tallied,
-		millis{&d.at}, millis{&d.last}, &d.count)
+		millis{&d.at}, millis{&d.last}, &d.count, &d.component, &d.commit)
 	return d, err
 }
 
@@ -36,7 +36,7 @@ const maxStormRows = 200
 
 // stormRow names the row that counts a crash which is not kept.
 func (o occurrence) stormRow() int64 {
-	return hashOf(o.signature, o.version, o.sideBranch, o.test, o.siteLine, o.trusted, string(o.tallied), toMillis(o.at.Truncate(stormSlice)))
+	return hashOf(o.signature, o.component, o.version, o.commit, o.sideBranch, o.test, o.siteLine, o.trusted, string(o.tallied), toMillis(o.at.Truncate(stormSlice)))
 }
 
 // boundStorms counts a crash's labels as "other" where its own mix has no row and
@@ -96,7 +96,7 @@ func (tx *Tx) addStorms(ctx context.Context, crashes []occurrence) error {
 	var rows [][]any
 	for key, o := range alike {
 		rows = append(rows, []any{o.cluster, o.signature, o.version, o.sideBranch, o.test, o.siteLine, o.trusted, string(o.tallied),
-			toMillis(o.at), toMillis(o.last), o.count, key[1]})
+			toMillis(o.at), toMillis(o.last), o.count, o.component, o.commit, key[1]})
 	}
 	return tx.insert(ctx, `
 		INSERT INTO dropped_crashes AS d (`+droppedColumns+`, storm) VALUES (...)

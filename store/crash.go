@@ -38,6 +38,10 @@ type Crash struct {
 	Site      *parse.Frame
 	Test      string
 	Version   string
+	// Commit is its report's.
+	Commit string
+	// Component is the service that it came from, if that is known.
+	Component string
 	// SideBranch is its report's branch, unless that is the default one.
 	SideBranch string
 	Goroutines int
@@ -66,9 +70,10 @@ type Crash struct {
 
 const crashColumns = `report_id, position, cluster_id, pinned, signature, kind, message, site_func, site_file, site_line,
 	test, version, side_branch, goroutines, truncated, created_at, verdict, answer, text_start, text_end, code, matches,
-	test_package, fuzz_input, passed_on_retry, labels, tallied`
+	test_package, fuzz_input, passed_on_retry, labels, tallied, component`
 
-const selectCrash = `SELECT ` + crashColumns + `, (SELECT trusted FROM reports WHERE id = report_id) FROM crashes`
+const selectCrash = `SELECT ` + crashColumns + `,
+	(SELECT trusted FROM reports WHERE id = report_id), (SELECT commit_id FROM reports WHERE id = report_id) FROM crashes`
 
 // scanCrash leaves Answer empty, since most readers have no use for it: see AttachAnswers.
 func scanCrash(rows *sql.Rows) (*Crash, error) {
@@ -80,7 +85,7 @@ func scanCrash(rows *sql.Rows) (*Crash, error) {
 	err := rows.Scan(&c.ID.Report, &c.ID.Index, &clusterID, &c.Pinned, &c.Signature, &c.Kind, &c.Message, &site.Func, &site.File,
 		&site.Line, &c.Test, &c.Version, &c.SideBranch, &c.Goroutines, &c.Truncated, millis{&c.CreatedAt}, &c.Verdict,
 		&c.storedAnswer, &c.TextStart, &c.TextEnd, &c.Code, &c.Matches, &c.TestPackage, &c.FuzzInput, &c.PassedOnRetry,
-		&c.Labels, &c.tallied, &c.Trusted)
+		&c.Labels, &c.tallied, &c.Component, &c.Trusted, &c.Commit)
 	if c.ClusterID = clusterID.Int64; site.Func != "" {
 		c.Site = &site
 	}
@@ -109,7 +114,7 @@ func (c *Crash) row() []any {
 	site := cmp.Or(c.Site, &parse.Frame{})
 	return []any{c.ID.Report, c.ID.Index, orNull(c.ClusterID), c.Pinned, c.Signature, string(c.Kind), c.Message, site.Func, site.File,
 		site.Line, c.Test, c.Version, c.SideBranch, c.Goroutines, c.Truncated, toMillis(c.CreatedAt), string(c.Verdict),
-		c.storedAnswer, c.TextStart, c.TextEnd, c.Code, c.Matches, c.TestPackage, c.FuzzInput, c.PassedOnRetry, string(c.Labels), string(c.tallied)}
+		c.storedAnswer, c.TextStart, c.TextEnd, c.Code, c.Matches, c.TestPackage, c.FuzzInput, c.PassedOnRetry, string(c.Labels), string(c.tallied), c.Component}
 }
 
 // ReplaceCrash saves a new reading of a stored crash, and brings the counts in line. Its verdict and its place in the text stay.
@@ -117,10 +122,10 @@ func (tx *Tx) ReplaceCrash(ctx context.Context, old, fresh *Crash) error {
 	site := cmp.Or(fresh.Site, &parse.Frame{})
 	err := tx.exec(ctx, `
 		UPDATE crashes SET cluster_id = $3, pinned = $4, signature = $5, kind = $6, message = $7,
-			site_func = $8, site_file = $9, site_line = $10, test = $11, test_package = $12, version = $13, side_branch = $14
+			site_func = $8, site_file = $9, site_line = $10, test = $11, test_package = $12, version = $13, side_branch = $14, component = $15
 		WHERE report_id = $1 AND position = $2`,
 		fresh.ID.Report, fresh.ID.Index, orNull(fresh.ClusterID), fresh.Pinned, fresh.Signature, string(fresh.Kind), fresh.Message,
-		site.Func, site.File, site.Line, fresh.Test, fresh.TestPackage, fresh.Version, fresh.SideBranch)
+		site.Func, site.File, site.Line, fresh.Test, fresh.TestPackage, fresh.Version, fresh.SideBranch, fresh.Component)
 	if err == nil && fresh.Labels != old.Labels {
 		err = tx.replaceLabels(ctx, fresh)
 	}
@@ -169,31 +174,6 @@ func (s *Queries) CrashesBefore(ctx context.Context, c *triage.Cluster, labels l
 		ORDER BY created_at DESC, report_id DESC, position DESC LIMIT $5`, p...)
 }
 
-// Build is the crashes of a cluster that have one signature and came from one build.
-type Build struct {
-	Signature, Version, Commit string
-	Trusted                    bool
-	// Last is the time of the latest.
-	Last time.Time
-	// Regression says that one of them was judged a regression when it came.
-	Regression bool
-}
-
-// maxCrashesJudged is how many of a cluster's latest crashes Builds reads. A live bug shows among them.
-const maxCrashesJudged = 5000
-
-// Builds sums up a cluster's latest crashes from the default branch since a time, the earliest first.
-func (s *Queries) Builds(ctx context.Context, clusterID int64, since time.Time) ([]Build, error) {
-	return queryAll(ctx, s, func(rows *sql.Rows) (b Build, err error) {
-		err = rows.Scan(&b.Signature, &b.Version, &b.Commit, &b.Trusted, millis{&b.Last}, &b.Regression)
-		return b, err
-	}, `SELECT c.signature, c.version, r.commit_id, r.trusted, max(c.created_at),
-			count(CASE WHEN c.verdict = 'regression' THEN 1 END) > 0
-		FROM (SELECT report_id, signature, version, side_branch, created_at, verdict FROM crashes
-			WHERE cluster_id = $1 AND created_at >= $2 ORDER BY created_at DESC LIMIT $3) c
-		JOIN reports r ON r.id = c.report_id WHERE c.side_branch = '' GROUP BY 1, 2, 3, 4 ORDER BY min(c.created_at)`, clusterID, toMillis(since), maxCrashesJudged)
-}
-
 // ClusterReports lists what CrashesBefore does, each crash as a report
 // that holds it alone, without its answer, and returns the cursor of the next page, or "".
 func (s *Queries) ClusterReports(ctx context.Context, c *triage.Cluster, labels label.Set, page Page) (reports []*Report, next string, err error) {
@@ -233,4 +213,11 @@ func (c *Crash) Summary(project string) string {
 // SaveCode stores the line at which a crash failed.
 func (tx *Tx) SaveCode(ctx context.Context, id triage.CrashID, code string) error {
 	return tx.exec(ctx, `UPDATE crashes SET code = $3 WHERE report_id = $1 AND position = $2`, id.Report, id.Index, clip(code, maxName))
+}
+
+// ForTriage returns what triage knows of a crash.
+func (c *Crash) ForTriage() triage.Crash {
+	return triage.Crash{
+		Component: c.Component, Version: c.Version, Commit: c.Commit, SideBranch: c.SideBranch, Trusted: c.Trusted, At: c.CreatedAt, Verdict: c.Verdict,
+	}
 }

@@ -53,7 +53,7 @@ var tables = []table{
 	{"crash_labels", "report_id, position, hash", false, 2},
 	{"receipts", "hash", false, 2},
 	{"rules", "id", true, 2},
-	{"builds", "project_id, name", false, 2},
+	{"builds", "1, 2, 3", false, 2}, // by position, since its key has changed
 	{"dropped_crashes", "id", true, 2},
 	{"answer_parts", "project_id, id", false, 2},
 	{"cluster_moves", "cluster_id", false, 2},

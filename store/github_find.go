@@ -50,13 +50,6 @@ type Dump struct {
 	Version   string `json:"version,omitempty"`
 }
 
-// IssueCrash is the first crash by which an issue is in a cluster.
-type IssueCrash struct {
-	Report             string
-	Index              int
-	Signature, Version string
-}
-
 const selectFind = `
 	SELECT i.number, f.comment_id, f.file, f.digest, f.dumps, f.report_id, f.mention, f.failure, f.found_at
 	FROM github_finds f JOIN issues i ON i.id = f.issue_id WHERE f.project_id = $1 AND i.repo_key = $2`
@@ -142,15 +135,15 @@ func (t Tracker) Groups(ctx context.Context, repo string, pending bool, offset, 
 		ORDER BY min(i.number), l.cluster_id LIMIT $4 OFFSET $5`, t.project, strings.ToLower(repo), pending, limit, offset)
 }
 
-// Sightings maps the ids of a cluster's issues to the crashes that put them there.
-func (t Tracker) Sightings(ctx context.Context, clusterID int64) (map[int64]IssueCrash, error) {
-	found := map[int64]IssueCrash{}
+// IssueCrashes maps each issue of a cluster to the first crash by which it is there.
+func (t Tracker) IssueCrashes(ctx context.Context, clusterID int64) (map[int64]Crash, error) {
+	found := map[int64]Crash{}
 	_, err := queryAll(ctx, t.s, func(rows *sql.Rows) (issueID int64, err error) {
-		var s IssueCrash
-		err = rows.Scan(&issueID, &s.Report, &s.Index, &s.Signature, &s.Version)
-		found[issueID] = s // the last row wins
+		var c Crash
+		err = rows.Scan(&issueID, &c.ID.Report, &c.ID.Index, &c.Signature, &c.Version, millis{&c.CreatedAt})
+		found[issueID] = c // the last row wins
 		return issueID, err
-	}, `SELECT l.issue_id, c.report_id, c.position, c.signature, c.version
+	}, `SELECT l.issue_id, c.report_id, c.position, c.signature, c.version, c.created_at
 		FROM links l CROSS JOIN reports r CROSS JOIN crashes c
 		WHERE l.cluster_id = $1 AND r.issue_id = l.issue_id AND c.report_id = r.id AND c.cluster_id + 0 = $1
 		ORDER BY r.mention DESC, r.created_at DESC, c.position DESC`, clusterID)

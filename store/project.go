@@ -29,8 +29,8 @@ type Project struct {
 	DefaultBranch string
 	CreatedAt     time.Time
 
-	hasFixCommits bool
-	rulesVersion  int64
+	hasFixCommits, hasFixVersions bool
+	rulesVersion                  int64
 }
 
 // OwnModules returns the module prefixes as set, or else as guessed.
@@ -93,13 +93,14 @@ func (p *Project) Validate() error {
 
 const selectProject = `
 	SELECT id, name, public, modules, guessed_modules, helpers, default_branch, created_at, rules_version,
-		EXISTS (SELECT 1 FROM clusters WHERE project_id = projects.id AND status = 'resolved' AND fix_commit <> '')
+		EXISTS (SELECT 1 FROM clusters WHERE project_id = projects.id AND status = 'resolved' AND fix_commit <> ''),
+		EXISTS (SELECT 1 FROM clusters WHERE project_id = projects.id AND status = 'resolved' AND fixed_in <> 'null')
 	FROM projects WHERE NOT deleted`
 
 func scanProject(rows *sql.Rows) (*Project, error) {
 	var p Project
 	return &p, rows.Scan(&p.ID, &p.Name, &p.Public, asJSON{&p.Modules}, asJSON{&p.GuessedModules},
-		asJSON{&p.Helpers}, &p.DefaultBranch, millis{&p.CreatedAt}, &p.rulesVersion, &p.hasFixCommits)
+		asJSON{&p.Helpers}, &p.DefaultBranch, millis{&p.CreatedAt}, &p.rulesVersion, &p.hasFixCommits, &p.hasFixVersions)
 }
 
 // Project finds a project by any name that it has had, in any letter case.

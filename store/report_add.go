@@ -61,9 +61,6 @@ func (tx *Tx) AddReports(ctx context.Context, reports []*Report, clusters []*tri
 	if err := tx.linkSources(ctx, kept); err != nil {
 		return err
 	}
-	if err := tx.noteBuilds(ctx, reports); err != nil {
-		return err
-	}
 	if err := tx.indexLaterMessages(ctx, kept, byID(clusters)); err != nil {
 		return err
 	}

@@ -69,9 +69,10 @@ func (tx *Tx) dropReports(ctx context.Context, ids []string) (int, error) {
 	}
 	err = execIn(ctx, tx.Queries, `
 		INSERT INTO dropped_crashes (`+droppedColumns+`)
-		SELECT c.cluster_id, c.signature, c.version, c.side_branch, c.test, c.site_line, r.trusted, c.tallied, min(c.created_at), max(c.created_at), count(*)
+		SELECT c.cluster_id, c.signature, c.version, c.side_branch, c.test, c.site_line, r.trusted, c.tallied, min(c.created_at), max(c.created_at), count(*),
+			c.component, r.commit_id
 		FROM crashes c JOIN reports r ON r.id = c.report_id WHERE c.report_id IN (...) AND c.cluster_id IS NOT NULL
-		GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, c.created_at / 86400000`, ids)
+		GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 12, 13, c.created_at / 86400000`, ids)
 	if err != nil {
 		return 0, err
 	}

@@ -10,8 +10,11 @@ import (
 
 // ReplaceReport saves a report's labels and, if SetText gave it another, its text and where its crashes lie in that.
 func (tx *Tx) ReplaceReport(ctx context.Context, r *Report) error {
-	err := tx.exec(ctx, `UPDATE reports SET version = $2, commit_id = $3, branch = $4, url = $5, redacted = $6 WHERE id = $1`,
-		r.ID, r.Version, r.Commit, r.Branch, r.URL, asJSON{r.Redacted})
+	if err := tx.replaceCommit(ctx, r); err != nil {
+		return err
+	}
+	err := tx.exec(ctx, `UPDATE reports SET version = $2, branch = $3, url = $4, redacted = $5 WHERE id = $1`,
+		r.ID, r.Version, r.Branch, r.URL, asJSON{r.Redacted})
 	if err != nil || r.packed == nil {
 		return err
 	}
@@ -25,6 +28,24 @@ func (tx *Tx) ReplaceReport(ctx context.Context, r *Report) error {
 	return tx.execRows(ctx, `UPDATE crashes SET text_start = $3, text_end = $4 WHERE report_id = $1 AND position = $2`, rows)
 }
 
+// replaceCommit changes a report's commit, which its crashes may be counted by.
+func (tx *Tx) replaceCommit(ctx context.Context, r *Report) error {
+	crashes, err := queryAll(ctx, tx.Queries, scanCrash, selectCrash+` WHERE report_id = $1`, r.ID)
+	if err != nil || len(crashes) == 0 || crashes[0].Commit == r.Commit {
+		return err
+	}
+	var changes []occurrence
+	for _, c := range crashes {
+		changes = append(changes, c.occurrence().removed())
+		c.Commit = r.Commit
+		changes = append(changes, c.occurrence())
+	}
+	if err := tx.exec(ctx, `UPDATE reports SET commit_id = $2 WHERE id = $1`, r.ID, r.Commit); err != nil {
+		return err
+	}
+	return tx.recount(ctx, changes)
+}
+
 const ofProjectsClusters = `cluster_id IN (SELECT id FROM clusters WHERE project_id = $1)`
 
 // looseTexts are the columns that repeat what people sent, and that nothing else is counted by.
@@ -33,6 +54,7 @@ var looseTexts = []struct{ table, column, ofProject string }{
 	{"events", "detail", `project_id = $1`},
 	{"events", "labels", `project_id = $1`},
 	{"events", "commit_id", `project_id = $1`},
+	{"events", "component", `project_id = $1`},
 	{"neighbours", "reason", ofProjectsClusters},
 	{"signatures", "reason", `project_id = $1`},
 	{"clusters", "title", `project_id = $1`},
@@ -79,6 +101,7 @@ func (s *DB) RewriteTexts(ctx context.Context, projectID int64, rewrite func(str
 
 func (o occurrence) rewritten(rewrite func(string) string) occurrence {
 	o.version, o.sideBranch, o.test = rewrite(o.version), rewrite(o.sideBranch), rewrite(o.test)
+	o.component, o.commit = rewrite(o.component), rewrite(o.commit)
 	o.tallied = o.tallied.Rewritten(rewrite)
 	return o
 }
@@ -89,8 +112,8 @@ func (tx *Tx) rewriteDropped(ctx context.Context, id int64, rewrite func(string)
 		return err
 	}
 	old, fresh := found[0].occurrence, found[0].rewritten(rewrite)
-	err = tx.exec(ctx, `UPDATE dropped_crashes SET version = $2, side_branch = $3, test = $4, tallied = $5, storm = NULL WHERE id = $1`,
-		id, fresh.version, fresh.sideBranch, fresh.test, string(fresh.tallied))
+	err = tx.exec(ctx, `UPDATE dropped_crashes SET version = $2, side_branch = $3, test = $4, tallied = $5, component = $6, commit_id = $7, storm = NULL WHERE id = $1`,
+		id, fresh.version, fresh.sideBranch, fresh.test, string(fresh.tallied), fresh.component, fresh.commit)
 	if err != nil {
 		return err
 	}

@@ -90,7 +90,7 @@ func (f *filter) build(ctx context.Context, q ClusterQuery) error {
 		}
 	}
 	if q.Version != "" {
-		if err := f.facet(ctx, facet{facetVersion, version.Canonical(clip(q.Version, maxName))}); err != nil {
+		if err := f.anyFacet(ctx, versionFacets(clip(q.Version, maxName))); err != nil {
 			return err
 		}
 	}
@@ -129,17 +129,50 @@ func (f *filter) narrowIfRare(ctx context.Context, query string, args ...any) er
 
 // facet chooses the clusters that have a facet, and also some others.
 func (f *filter) facet(ctx context.Context, wanted facet, also ...int64) error {
-	condition := some(`cluster_facets t WHERE t.cluster_id = c.id AND t.facet = ` + f.add(wanted.name) + ` AND t.value = ` + f.add(wanted.value))
+	return f.anyFacet(ctx, []facet{wanted}, also...)
+}
+
+// anyFacet chooses the clusters that have one of some facets, and also some others.
+func (f *filter) anyFacet(ctx context.Context, wanted []facet, also ...int64) error {
+	var conditions []string
 	if len(also) > 0 {
-		condition = `(c.id IN ` + addList(&f.params, also) + ` OR ` + condition + `)`
+		conditions = append(conditions, `c.id IN `+addList(&f.params, also))
 	}
-	f.where(condition)
-	ids, err := queryAll(ctx, f.store, scanValue[int64],
+	var found []int64
+	for _, one := range wanted {
+		ids, err := f.withFacet(ctx, one)
+		if err != nil {
+			return err
+		}
+		if len(ids) > 0 {
+			found = append(found, ids...)
+			conditions = append(conditions, some(`cluster_facets t WHERE t.cluster_id = c.id AND t.facet = `+f.add(one.name)+` AND t.value = `+f.add(one.value)))
+		}
+	}
+	f.where(`(` + strings.Join(conditions, " OR ") + `)`)
+	if len(found) < rareWord {
+		f.narrow(distinct(append(found, also...)))
+	}
+	return nil
+}
+
+// withFacet lists up to rareWord clusters that have a facet.
+func (f *filter) withFacet(ctx context.Context, wanted facet) ([]int64, error) {
+	return queryAll(ctx, f.store, scanValue[int64],
 		`SELECT cluster_id FROM cluster_facets WHERE project_id = $1 AND facet = $2 AND value = $3 LIMIT $4`, f.project.ID, wanted.name, wanted.value, rareWord)
-	if len(ids) < rareWord {
-		f.narrow(distinct(append(ids, also...)))
+}
+
+// versionFacets lists where a version may be counted: in any spelling, or as the plain version of the service that it names.
+func versionFacets(name string) (facets []facet) {
+	for _, spelling := range version.Spellings(version.Canonical(name)) {
+		facets = append(facets, facet{facetVersion, spelling})
 	}
-	return err
+	if component, plain := version.Split(name); component != "" {
+		for _, spelling := range version.Spellings(plain) {
+			facets = append(facets, facet{facetBuild + component, spelling})
+		}
+	}
+	return facets
 }
 
 // name chooses the clusters that have a name which holds some text.

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"unicode"
-
-	"github.com/dejapanic/dejapanic/internal/version"
 )
 
 // A lookup is a kind of text that names clusters outright, where other text is words to search for.
@@ -70,11 +68,10 @@ func (f *filter) text(ctx context.Context, text string) error {
 	if text == "" {
 		return nil
 	}
-	asVersion := facet{facetVersion, version.Canonical(text)}
-	isVersion, err := queryOne(ctx, f.store, scanValue[bool],
-		`SELECT `+some(`cluster_facets WHERE project_id = $1 AND facet = $2 AND value = $3`), f.project.ID, asVersion.name, asVersion.value)
-	if err != nil || isVersion {
-		return cmp.Or(err, f.facet(ctx, asVersion))
+	for _, asVersion := range versionFacets(text) {
+		if ids, err := f.withFacet(ctx, asVersion); err != nil || len(ids) > 0 {
+			return cmp.Or(err, f.anyFacet(ctx, versionFacets(text)))
+		}
 	}
 	for _, l := range lookups {
 		if match := l.pattern.FindStringSubmatch(text); match != nil {

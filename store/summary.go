@@ -15,6 +15,7 @@ import (
 type occurrence struct {
 	cluster                              int64
 	signature, version, sideBranch, test string
+	component, commit                    string
 	siteLine                             int
 	trusted                              bool
 	tallied                              label.Set
@@ -25,6 +26,7 @@ type occurrence struct {
 func (c *Crash) occurrence() occurrence {
 	o := occurrence{
 		cluster: c.ClusterID, signature: c.Signature, version: c.Version, sideBranch: c.SideBranch, test: c.Test,
+		component: c.Component, commit: c.Commit,
 		trusted: c.Trusted, tallied: c.tallied, at: c.CreatedAt, last: c.CreatedAt, count: 1,
 	}
 	if c.Site != nil {
@@ -72,6 +74,9 @@ func (o occurrence) facets() []facet {
 	facets := []facet{{facetBranch, o.sideBranch}}
 	if o.version != "" {
 		facets = append(facets, facet{facetVersion, o.version})
+	}
+	if b, ok := o.build(); ok {
+		facets = append(facets, facet{facetBuild + b.Component, b.Name})
 	}
 	if o.test != "" {
 		facets = append(facets, facet{facetTest, o.test})
@@ -154,7 +159,7 @@ func (tx *Tx) tally(ctx context.Context, changes []occurrence) error {
 			return err
 		}
 	}
-	return nil
+	return tx.tallyBuilds(ctx, changes)
 }
 
 // recount is tally, and also brings the clusters' own rows in line. Call it once the crashes' rows have changed.

@@ -102,7 +102,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	s.GitHub.Follower.FirstRelease = s.Source.FirstRelease
 	s.Maintain = maintain.New(db, s.hasFix)
 	s.Ingest = ingest.New(db, ingest.Options{
-		Source: s.Source.Find, Ancestry: s.ancestry(true), StrangersAncestry: s.ancestry(false),
+		Source: s.Source.Find, Ancestry: s.hasFix,
 		StrangerBudget: cmp.Or(config.StrangerBudget, DefaultStrangerBudget),
 		Counted:        s.metrics.countCrashes,
 		Stored: func(report *store.Report) {
@@ -128,12 +128,6 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 	s.GitHub.Connect(s.Ingest, s.Maintain, s.jobs)
 	return s, nil
-}
-
-func (s *Server) ancestry(trusted bool) func(context.Context, *store.Project, string, string) (bool, bool) {
-	return func(ctx context.Context, p *store.Project, fix, build string) (has, known bool) {
-		return s.hasFix(ctx, p, fix, build, trusted)
-	}
 }
 
 // TuneCollector suits the process's garbage collector to a server, unless the

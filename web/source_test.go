@@ -15,7 +15,6 @@ import (
 
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/github/rest"
-	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/clock/clocktest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/maintain/mirror"

@@ -2,46 +2,90 @@ package triage
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/dejapanic/dejapanic/internal/version"
 )
 
-// A team that deploys by commit or build number has no versions to compare. Its
-// builds are ordered by when a trusted report first named each.
-
-// FixedByTime reports whether a cluster's fix is for the next build, or names one that cannot be ordered, which it then returns.
-func FixedByTime(c *Cluster) (build string, is bool) {
-	if len(c.FixedIn) == 1 && !version.Valid(c.FixedIn[0]) {
-		return c.FixedIn[0], true
-	}
-	return "", c.NextBuild != nil
+// Build is a version or commit that trusted reports from the default branch have named.
+type Build struct {
+	// Component is the service that named it, if that is known.
+	Component string
+	// Name is its version as stated, or else its commit.
+	Name      string
+	FirstSeen time.Time
 }
 
-// Build is the name by which a sighting's build is ordered.
-func (s Sighting) Build() string { return cmp.Or(s.Version, s.Commit) }
-
-func (s Sighting) hasFixByTime(c *Cluster) (has, known bool) {
-	named, is := FixedByTime(c)
-	switch {
-	case !is || s.Build() == "":
-		return false, false
-	case named != "" && (sameBuild(named, s.Version) || sameBuild(named, s.Commit)):
-		return true, true
-	case named != "" && version.Comparable(s.Version, named):
-		return !version.Newer(named, s.Version), true
-	case named == "" && version.Comparable(s.Version, c.NextBuild.After) && !version.Newer(s.Version, c.NextBuild.After):
-		return false, true
-	}
-	seen := s.BuildSeen
-	if seen.IsZero() && s.Trusted { // this is its first report
-		seen = s.At
-	}
-	// A build that has not crashed has not been seen, and the fix is then as old as the resolution.
-	return seen.After(cmp.Or(s.FixSeen, c.ResolvedAt)), !seen.IsZero()
+// component prefers the one in the version's own form.
+func (b Build) component() string {
+	own, _ := version.Split(b.Name)
+	return cmp.Or(own, b.Component)
 }
 
-func sameBuild(a, b string) bool {
-	isCommit := version.IsCommit(a) && version.IsCommit(b) && strings.ContainsAny(a, "abcdef")
-	return a == b || isCommit && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
+// isPlain reports whether a name is an ordered version that does not say whose it is.
+func isPlain(name string) bool {
+	component, _ := version.Split(name)
+	return component == "" && version.Ordered(name)
+}
+
+// sameName also knows a commit by its start.
+func sameName(a, b string) bool {
+	return version.Same(a, b) || sameCommit(a, b)
+}
+
+func sameCommit(a, b string) bool {
+	isCommit := version.IsCommit(a) && version.IsCommit(b) && strings.ContainsAny(a+b, "abcdef")
+	return isCommit && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
+}
+
+// Services holds the plain versions that each of a project's services has been seen in.
+// Services that are built from one tag share their versions. Others are components, with a series each.
+type Services map[string]map[string]bool
+
+// ServicesOf sorts builds by their service.
+func ServicesOf(builds ...[]Build) Services {
+	services := Services{}
+	for _, b := range slices.Concat(builds...) {
+		if b.Component == "" || !isPlain(b.Name) {
+			continue
+		}
+		if services[b.Component] == nil {
+			services[b.Component] = map[string]bool{}
+		}
+		services[b.Component][b.Name] = true
+	}
+	return services
+}
+
+// together reports whether two services are released as one: most of the versions of
+// the one that has fewer are the other's too. One in common may be chance, since many start at v1.0.0.
+func (s Services) together(a, b string) bool {
+	shared := 0
+	for v := range s[a] {
+		if s[b][v] {
+			shared++
+		}
+	}
+	return version.SameComponent(a, b) || 2*shared > min(len(s[a]), len(s[b]))
+}
+
+// Name returns a build's name, with its service before it if that service's versions run apart from another's.
+func (s Services) Name(b Build) string {
+	for other := range s {
+		if !s.together(b.Component, other) {
+			return version.Qualify(b.Component, b.Name)
+		}
+	}
+	return b.Name
+}
+
+// sameSeries reports whether two builds are of one component, as far as anything tells.
+func (s Services) sameSeries(a, b Build) bool {
+	x, y := a.component(), b.component()
+	if x != a.Component || y != b.Component { // a version names its own
+		return version.SameComponent(x, y)
+	}
+	return x == "" || y == "" || s.together(x, y)
 }

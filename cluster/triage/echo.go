@@ -24,7 +24,7 @@ var echoes = []struct {
 	{
 		name: "a regression is there, unless that build lacks the fix", of: ActionRegressed, action: ActionReturned,
 		when: func(s situation) bool {
-			afterFix := s.crash.SideBranch == "" && !s.crash.predates(s.cluster) && s.crash.fixOf(s.cluster) != lacksFix
+			afterFix := s.crash.SideBranch == "" && !s.crash.predates(s.cluster) && JudgeFix(s.cluster, s.crash).State != LacksFix
 			return s.cluster.Flag == FlagRegression && afterFix
 		},
 		example: situation{cluster: regressed()},
@@ -39,7 +39,7 @@ var echoes = []struct {
 }
 
 // Echoes returns what a trusted crash adds to a cluster's history if it is the first with its labels to show that. Call it after [OnCrash].
-func Echoes(c *Cluster, s Sighting, verdict Verdict) (all []Echo) {
+func Echoes(c *Cluster, s Crash, verdict Verdict) (all []Echo) {
 	for _, row := range echoes {
 		if row.when(situation{cluster: c, crash: s, verdict: verdict}) {
 			all = append(all, Echo{row.of, s.event(c, row.action, true)})

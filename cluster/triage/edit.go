@@ -87,7 +87,7 @@ func ignoreEnd(until IgnoreUntil, status Status, c *Cluster, now time.Time) (Ign
 		return until, problem.Invalid("the ignore would end at once: give a date in the future")
 	case until.Count < 0 || until.Count > maxCount:
 		return until, problem.Invalid("give the number of further crashes that ends the ignore")
-	case until.Version != "" && (len(until.Version) > maxVersionBytes || !version.Comparable(until.Version, until.Version)):
+	case until.Version != "" && (len(until.Version) > maxVersionBytes || !version.Ordered(until.Version)):
 		return until, problem.Invalid("%.100q cannot be ordered among versions: write it like v2.17.0", until.Version)
 	case until.Count > 0:
 		until.Count += c.TrustedCount
@@ -96,21 +96,21 @@ func ignoreEnd(until IgnoreUntil, status Status, c *Cluster, now time.Time) (Ign
 	return until, nil
 }
 
-// buildName matches what teams call a build that is no release: 77d01ee, 1234, orders@1.4.1. A word alone is more likely a slip.
+// buildName matches what teams call a build that is no release: 77d01ee, deploy-42-blue. A word alone is more likely a slip.
 var buildName = regexp.MustCompile(`^[\w@/:.+-]*\d[\w@/:.+-]*$`)
 
-// fixVersions spells and orders the versions of a fix, one for each release line.
+// fixVersions spells and orders the versions of a fix, one for each release line of each component.
 func fixVersions(given []string) (versions []string, err error) {
 	if len(given) > maxFixVersions {
 		return nil, problem.Invalid("a fix can name at most %d versions", maxFixVersions)
 	}
-	if len(given) == 1 && len(given[0]) <= maxVersionBytes && !version.Valid(given[0]) && buildName.MatchString(given[0]) {
+	if len(given) == 1 && len(given[0]) <= maxVersionBytes && !version.Ordered(given[0]) && buildName.MatchString(given[0]) {
 		return given, nil
 	}
 	lines := map[string]string{}
 	for _, v := range given {
-		if len(v) > maxVersionBytes || !version.Valid(v) {
-			return nil, problem.Invalid("%.100q cannot be ordered among versions: write it like v2.17.0, or name one build, such as 77d01ee", v)
+		if len(v) > maxVersionBytes || !version.Ordered(v) {
+			return nil, problem.Invalid("%.100q cannot be ordered among versions: write it like v2.17.0 or billing@1.0.1, or name one build, such as 77d01ee", v)
 		}
 		v = version.Canonical(v)
 		if other, ok := lines[version.Line(v)]; ok {

@@ -50,8 +50,8 @@ type Event struct {
 	OtherID   int64 // the other cluster of a merge or split
 	// News marks what people may want an alert for.
 	News bool
-	// SideBranch and Commit are those of the report which caused it.
-	SideBranch, Commit string
+	// SideBranch, Commit and Component are those of the crash which caused it.
+	SideBranch, Commit, Component string
 	// Labels are that report's environment, and those of its labels that the alerts were limited to.
 	Labels label.Set
 

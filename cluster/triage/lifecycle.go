@@ -9,7 +9,7 @@ import (
 // the lines for its history. With none, its standing is as it was.
 
 // OnCrash takes a crash that is about to be counted in c.
-func OnCrash(c *Cluster, s Sighting, verdict Verdict) []Event {
+func OnCrash(c *Cluster, s Crash, verdict Verdict) []Event {
 	if c.Status != StatusResolved && (s.Trusted || c.TrustedCount == 0) {
 		c.FaultAddress = s.FaultAddress
 	}
@@ -21,9 +21,9 @@ func OnCrash(c *Cluster, s Sighting, verdict Verdict) []Event {
 }
 
 // event is the line that a crash adds to its cluster's history.
-func (s Sighting) event(c *Cluster, action Action, news bool) Event {
+func (s Crash) event(c *Cluster, action Action, news bool) Event {
 	news = news && !s.Quiet && c.Status != StatusIgnored
-	return Event{Action: action, News: news, Detail: s.Version, Commit: s.Commit, SideBranch: s.SideBranch, CreatedAt: s.At}
+	return Event{Action: action, News: news, Detail: s.Version, Commit: s.Commit, Component: s.Component, SideBranch: s.SideBranch, CreatedAt: s.At}
 }
 
 // OnTime takes the passing of time.
@@ -42,7 +42,7 @@ func OnEdit(c *Cluster, edit Edit) ([]Event, error) {
 
 // OnClose takes the close of a linked issue. later is the crashes that came after it
 // but were stored before it was known, as in an import: they are judged as if they came now.
-func OnClose(c *Cluster, x Close, reopenedSince bool, later []Sighting, actor string) []Event {
+func OnClose(c *Cluster, x Close, reopenedSince bool, later []Crash, actor string) []Event {
 	s := closing(c, x)
 	s.cause, s.reopenedSince = issueClosed, reopenedSince
 	events := history(c, apply(s), actor, x.At)
@@ -78,7 +78,7 @@ func OnReopen(c *Cluster, x Close, actor string, now time.Time) []Event {
 }
 
 // OnMerge takes another cluster, with its crashes, into c. It must not hide a live bug.
-func OnMerge(c, other *Cluster, crashes []Sighting, now time.Time) []Event {
+func OnMerge(c, other *Cluster, crashes []Crash, now time.Time) []Event {
 	s := situation{cause: merged, cluster: c, other: other}
 	var version string
 	if c.Status == StatusResolved {
@@ -92,7 +92,7 @@ func OnMerge(c, other *Cluster, crashes []Sighting, now time.Time) []Event {
 }
 
 // OnDelete takes the deletion of some of a cluster's crashes, which leaves others.
-func OnDelete(c *Cluster, gone, left []Sighting, now time.Time) []Event {
+func OnDelete(c *Cluster, gone, left []Crash, now time.Time) []Event {
 	if raised, _ := wouldFlag(c, gone); c.Flag == "" || gravity(raised) < gravity(c.Flag) {
 		return nil
 	}
@@ -101,7 +101,7 @@ func OnDelete(c *Cluster, gone, left []Sighting, now time.Time) []Event {
 }
 
 // wouldFlag returns the flag that some crashes would raise against a cluster's fix, and the version that does it.
-func wouldFlag(c *Cluster, crashes []Sighting) (flag Flag, version string) {
+func wouldFlag(c *Cluster, crashes []Crash) (flag Flag, version string) {
 	trial := *c
 	trial.Status, trial.Flag, trial.Count = StatusResolved, "", 1
 	for _, s := range crashes {

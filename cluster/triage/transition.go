@@ -3,8 +3,6 @@ package triage
 import (
 	"slices"
 	"time"
-
-	"github.com/dejapanic/dejapanic/internal/version"
 )
 
 // A cause is the kind of thing that has happened to a cluster.
@@ -25,7 +23,7 @@ type situation struct {
 	cause   cause
 	cluster *Cluster
 
-	crash   Sighting
+	crash   Crash
 	verdict Verdict
 	// asked is where an edit or a close would put the cluster.
 	asked Standing
@@ -67,14 +65,14 @@ var transitions = []transition{
 		when:   func(s situation) bool { return arrives(s.cluster, s.crash) },
 		to:     unchanged,
 		action: ActionCreated, news: true,
-		example: situation{cluster: onlyOnBranches(), crash: Sighting{Trusted: true}}, result: "open",
+		example: situation{cluster: onlyOnBranches(), crash: Crash{Trusted: true}}, result: "open",
 	},
 	{
 		name: "a trusted regression on the default branch reopens it", cause: crashCame,
 		when:   func(s situation) bool { return s.regressed() && s.crash.Trusted },
 		to:     flagged(FlagRegression),
 		action: ActionRegressed, news: true,
-		example: situation{cluster: fixedIn("v2.0.0"), verdict: VerdictRegression, crash: Sighting{Trusted: true}}, result: "open regression",
+		example: situation{cluster: fixedIn("v2.0.0"), verdict: VerdictRegression, crash: Crash{Trusted: true}}, result: "open regression",
 	},
 	{
 		name: "a stranger's regression only asks for a look", cause: crashCame,
@@ -90,7 +88,7 @@ var transitions = []transition{
 		},
 		to:     flagged(FlagRecurred),
 		action: ActionFlagged, news: true,
-		example: situation{cluster: fixedIn("v2.0.0"), verdict: VerdictRecurred, crash: Sighting{At: exampleTime}}, result: "resolved recurred",
+		example: situation{cluster: fixedIn("v2.0.0"), verdict: VerdictRecurred, crash: Crash{At: exampleTime}}, result: "resolved recurred",
 	},
 	{
 		name: "an ignore ends at its count of trusted crashes", cause: crashCame,
@@ -99,16 +97,16 @@ var transitions = []transition{
 		},
 		to:     opened,
 		action: ActionUnignored, news: true,
-		example: situation{cluster: ignoredUntil(IgnoreUntil{Count: 2}), crash: Sighting{Trusted: true}}, result: "open",
+		example: situation{cluster: ignoredUntil(IgnoreUntil{Count: 2}), crash: Crash{Trusted: true}}, result: "open",
 	},
 	{
 		name: "or with a trusted crash from a newer version", cause: crashCame,
 		when: func(s situation) bool {
-			return s.crash.Trusted && s.crash.SideBranch == "" && version.Newer(s.crash.Version, s.cluster.IgnoreUntil.Version)
+			return s.crash.Trusted && s.crash.SideBranch == "" && s.crash.newerThan(s.cluster.IgnoreUntil.Version)
 		},
 		to:     opened,
 		action: ActionUnignored, news: true,
-		example: situation{cluster: ignoredUntil(IgnoreUntil{Version: "v1.0.0"}), crash: Sighting{Trusted: true, Version: "v1.0.1"}}, result: "open",
+		example: situation{cluster: ignoredUntil(IgnoreUntil{Version: "v1.0.0"}), crash: Crash{Trusted: true, Version: "v1.0.1"}}, result: "open",
 	},
 	{
 		name: "or on its date", cause: timePassed,
@@ -166,7 +164,7 @@ var transitions = []transition{
 		name: "it also tells more than a resolution that names no fix, or that did not hold", cause: issueClosed,
 		when: func(s situation) bool {
 			c := s.cluster
-			namesNoFix, didNotHold := c.FixCommit == "" && len(c.FixedIn) == 0 && c.NextBuild == nil, c.Flag != "" && s.close.At.After(c.ResolvedAt)
+			namesNoFix, didNotHold := !c.NamesFix(), c.Flag != "" && s.close.At.After(c.ResolvedAt)
 			return s.newFix() && c.Status == StatusResolved && (namesNoFix || didNotHold)
 		},
 		to:      asked,

@@ -29,17 +29,17 @@ func TestEachTransitionTakesItsExample(t *testing.T) {
 
 func TestWhatChangesNothing(t *testing.T) {
 	before, after := exampleTime.Add(-time.Hour), exampleTime.Add(time.Hour)
-	crash := func(s Sighting) func(*Cluster) []Event {
+	crash := func(s Crash) func(*Cluster) []Event {
 		return func(c *Cluster) []Event { return OnCrash(c, s, Judge(c, s)) }
 	}
-	withFix := []Sighting{{Version: "v3.0.0", Trusted: true, At: after}}
+	withFix := []Crash{{Version: "v3.0.0", Trusted: true, At: after}}
 	for name, test := range map[string]struct {
 		cluster *Cluster
 		do      func(*Cluster) []Event
 	}{
-		"an old build":                 {fixedIn("v2.0.0"), crash(Sighting{Version: "v1.0.0", Trusted: true, At: after})},
-		"a side branch's regression":   {fixedIn("v2.0.0"), crash(Sighting{Version: "v2.0.0", SideBranch: "try", Trusted: true, At: after})},
-		"a report from before the fix": {fixedIn("v2.0.0"), crash(Sighting{Trusted: true, At: before})},
+		"an old build":                 {fixedIn("v2.0.0"), crash(Crash{Version: "v1.0.0", Trusted: true, At: after})},
+		"a side branch's regression":   {fixedIn("v2.0.0"), crash(Crash{Version: "v2.0.0", SideBranch: "try", Trusted: true, At: after})},
+		"a report from before the fix": {fixedIn("v2.0.0"), crash(Crash{Trusted: true, At: before})},
 		"a close that was no fix":      {regressed(), func(c *Cluster) []Event { return OnClose(c, Close{}, false, nil, "") }},
 		"a close from before a reopen": {regressed(), func(c *Cluster) []Event { return OnClose(c, Close{Fixed: true}, true, nil, "") }},
 		"another issue's reopening": {fixedIn("v2.0.0"), func(c *Cluster) []Event {
@@ -49,7 +49,7 @@ func TestWhatChangesNothing(t *testing.T) {
 			return OnMerge(c, &Cluster{Status: StatusIgnored}, withFix, after)
 		}},
 		"one of two regressions going": {regressedFrom("v2.0.0"), func(c *Cluster) []Event { return OnDelete(c, withFix, withFix, after) }},
-		"an innocent crash going":      {regressedFrom("v2.0.0"), func(c *Cluster) []Event { return OnDelete(c, []Sighting{{Version: "v1.0.0"}}, nil, after) }},
+		"an innocent crash going":      {regressedFrom("v2.0.0"), func(c *Cluster) []Event { return OnDelete(c, []Crash{{Version: "v1.0.0"}}, nil, after) }},
 	} {
 		was := test.cluster.Standing()
 		if events := test.do(test.cluster); events != nil || !was.Equal(test.cluster.Standing()) {
@@ -68,7 +68,7 @@ func TestACloseJudgesLaterCrashesByTheirCommits(t *testing.T) {
 	const fix = "abc1234"
 	for has, want := range map[bool]string{true: "open regression", false: "resolved"} {
 		c := &Cluster{Status: StatusOpen, Count: 2}
-		later := []Sighting{{Commit: "def5678", Trusted: true, At: exampleTime.Add(time.Hour), HasFix: map[string]bool{fix: has}}}
+		later := []Crash{{Commit: "def5678", Trusted: true, At: exampleTime.Add(time.Hour), Evidence: Evidence{History: StateOf(has, true)}}}
 		if OnClose(c, Close{Fixed: true, Commit: fix, At: exampleTime}, false, later, "GitHub"); stands(c) != want {
 			t.Errorf("with the fix %t it is %q, want %q", has, stands(c), want)
 		}

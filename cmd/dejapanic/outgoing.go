@@ -21,6 +21,8 @@ type outgoing struct {
 	job    ci.Job
 	labels label.Set
 	key    string
+	// fits lists the releases that its lines fit, by a repository on this machine.
+	fits []string
 	// builtHere says that it came from the code in the working directory.
 	builtHere bool
 }
@@ -36,14 +38,18 @@ func (f *reportFlags) addJob(o *outgoing) {
 	if o.job, o.key = given.Or(o.job), cmp.Or(o.key, rand.Text()); o.saved {
 		return
 	}
-	o.job = o.job.Or(ci.FromEnvironment())
-	git := gitJob()
-	// A log that names its version may be of another build than the one checked out here.
-	if slices.ContainsFunc(o.reading.Crashes(), func(c parse.Crash) bool { return c.Version != "" }) || f.Version != "" {
-		if git.Version = ""; !o.builtHere {
-			git = ci.Job{Project: git.Project}
-		}
+	job, git := ci.FromEnvironment(), gitJob()
+	statesVersion := f.Version != "" || slices.ContainsFunc(o.reading.Crashes(), func(c parse.Crash) bool { return c.Version != "" })
+	// The checkout is the build that crashed only if the command ran here, or if this is CI and nothing says otherwise.
+	switch {
+	case o.builtHere && statesVersion:
+		git.Version = ""
+	case !o.builtHere && (statesVersion || !ci.InCI()):
+		git = ci.Job{Project: git.Project}
 	}
-	o.job = o.job.Or(git)
+	if ci.AnswersIssue() && !o.builtHere { // the log is somebody's paste
+		job.Commit, job.Branch, git = "", "", ci.Job{Project: git.Project}
+	}
+	o.job = o.job.Or(job).Or(git)
 	redact.Strings(&o.job.Version, &o.job.Commit, &o.job.Branch, &o.job.URL)
 }

@@ -20,9 +20,9 @@ import (
 // reportFlags are shared by run, submit and match.
 type reportFlags struct {
 	serverFlags
-	Version string `env:"DEJAPANIC_VERSION" placeholder:"VERSION" help:"The version that crashed. By default the CI job's tag, the log's own, or git describe."`
-	Commit  string `env:"DEJAPANIC_COMMIT" placeholder:"HASH" help:"By default, the CI job's or git's."`
-	Branch  string `env:"DEJAPANIC_BRANCH" placeholder:"NAME" help:"By default, the CI job's or git's."`
+	Version string `env:"DEJAPANIC_VERSION" placeholder:"VERSION" help:"The version that crashed. By default the CI job's tag, the log's own or, for run and in CI, git describe."`
+	Commit  string `env:"DEJAPANIC_COMMIT" placeholder:"HASH" help:"By default the CI job's or, for run, git's."`
+	Branch  string `env:"DEJAPANIC_BRANCH" placeholder:"NAME" help:"By default the CI job's or, for run, git's."`
 	URL     string `placeholder:"URL" help:"A link to the job. By default, the CI system's."`
 	failuresFlag
 
@@ -86,7 +86,7 @@ func (f *reportFlags) post(path string, o outgoing, answer *wire.Report) error {
 	if err = cmp.Or(err, checkProject(o.job.Project)); err != nil {
 		return err
 	}
-	query := url.Values{"version": {o.job.Version}, "commit": {o.job.Commit}, "branch": {o.job.Branch}, "url": {o.job.URL}, "label": o.labels.Pairs()}
+	query := url.Values{"version": {o.job.Version}, "commit": {o.job.Commit}, "branch": {o.job.Branch}, "url": {o.job.URL}, "label": o.labels.Pairs(), "fits": o.fits}
 	if o.job.DefaultBranch != "" {
 		query.Set("default_branch", o.job.DefaultBranch)
 	}

@@ -36,7 +36,7 @@ func TestSourceFlag(t *testing.T) {
 		{"parse --source . moved", "not a git repository"},
 		{"group --source $SOURCE buyer seller moved", "moved  The same failure at `text += \" to \" + o.Buyer.Name` in till.(*Order).Summary, though the statement moved"},
 		{"group --source $SOURCE buyer seller moved", "Crashes: 3. Clusters: 2."},
-		{"match --source $SOURCE moved", "Your lines match v1.1.0: upgrade."},
+		{"match --source $SOURCE moved", "Your lines match v1.1.0. It is fixed in v1.2.0: upgrade."},
 		{"dupes --no-cache --json " + sample.Project, `"issues":[1,2]`},
 		{"dupes --no-cache --json --source $SOURCE " + sample.Project, `"issues":[1,3]`},
 	} {

@@ -16,10 +16,12 @@ const Marker = "<!-- dejapanic:answer -->"
 // NoCrash is the verdict on an issue without a dump.
 const NoCrash triage.Verdict = "none"
 
-// Sighting is one of an issue's crashes. Cluster is nil for one that was cut before its site.
-type Sighting struct {
+// Crash is one of an issue's crashes. Cluster is nil for one that was cut before its site.
+type Crash struct {
 	Cluster *triage.Cluster
 	Version string
+	// Fix says whether its build has the cluster's fix.
+	Fix triage.FixState
 }
 
 // Answer is what the rest of a tracker says of an issue.
@@ -38,18 +40,18 @@ var byUse = []triage.Verdict{
 	triage.VerdictRegression, triage.VerdictFixed, triage.VerdictRecurred, triage.VerdictKnown, triage.VerdictNew, triage.VerdictIncomplete, NoCrash,
 }
 
-// Judge answers for the crash of an issue about which there is most to say.
-func Judge(repo string, number int, crashes []Sighting) Answer {
+// AnswerFor answers for the crash of an issue about which there is most to say.
+func AnswerFor(repo string, number int, crashes []Crash) Answer {
 	best := Answer{Verdict: NoCrash}
 	for _, crash := range crashes {
-		if a := judge(repo, number, crash); slices.Index(byUse, a.Verdict) < slices.Index(byUse, best.Verdict) {
+		if a := answerFor(repo, number, crash); slices.Index(byUse, a.Verdict) < slices.Index(byUse, best.Verdict) {
 			best = a
 		}
 	}
 	return best
 }
 
-func judge(repo string, number int, crash Sighting) Answer {
+func answerFor(repo string, number int, crash Crash) Answer {
 	a, c := Answer{Verdict: triage.VerdictIncomplete, Version: crash.Version}, crash.Cluster
 	if c == nil {
 		return a
@@ -62,13 +64,12 @@ func judge(repo string, number int, crash Sighting) Answer {
 	if at := slices.IndexFunc(others, func(i *triage.Issue) bool { return i.Number < number && i.StateReason != "duplicate" }); at >= 0 {
 		a.Verdict, a.Original = triage.VerdictKnown, others[at]
 	}
-	has, known := version.HasFix(crash.Version, c.FixedIn)
 	switch {
-	case has:
+	case crash.Fix == triage.HasFix:
 		a.Verdict = triage.VerdictRegression
 	case c.Status != triage.StatusResolved:
 		return a // it is unfixed, or has come back
-	case known:
+	case crash.Fix == triage.LacksFix:
 		a.Verdict = triage.VerdictFixed
 	default:
 		a.Verdict = triage.VerdictRecurred

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,7 +20,7 @@ type comparison struct {
 	repo, fix, build string
 }
 
-var tagName = regexp.MustCompile(`^\w[\w+-]*(?:[./][\w+-]+)*$`)
+var tagName = regexp.MustCompile(`^\w[\w+-]*(?:[./@][\w+-]+)*$`)
 
 const (
 	// A comparison that failed is remembered for failureLife, so that one run does not make it twice.
@@ -36,7 +35,7 @@ type failure struct {
 	at  time.Time
 }
 
-// Ancestry is a [maintain.Ancestry]. It takes no branch for a build, since a branch
+// Ancestry is a [ingest.Ancestry]. It takes no branch for a build, since a branch
 // moves. A stranger gets only what GitHub has already told of a trusted build.
 func (f *Follower) Ancestry(ctx context.Context, p *store.Project, fix, build string, trusted bool) (has, known bool) {
 	if !isFixedPoint(fix) || !isFixedPoint(build) {
@@ -47,11 +46,7 @@ func (f *Follower) Ancestry(ctx context.Context, p *store.Project, fix, build st
 			return true, true
 		}
 	}
-	// Versions are stored with a "v", which the repository's tags may lack.
-	for _, q := range slices.Compact([]comparison{
-		{p.ID, p.Name, fix, build},
-		{p.ID, p.Name, strings.TrimPrefix(fix, "v"), strings.TrimPrefix(build, "v")},
-	}) {
+	for _, q := range comparisons(p, fix, build) {
 		has, err := f.DB.Tracker(p.ID).Ancestry(ctx, q.fix, q.build)
 		if trusted && errors.Is(err, store.ErrNotFound) {
 			var c rest.Client
@@ -66,8 +61,19 @@ func (f *Follower) Ancestry(ctx context.Context, p *store.Project, fix, build st
 	return false, false
 }
 
+// comparisons spells a question in the ways that the repository's tags may: with or without
+// a "v", or with a component's folder. It takes both names to be spelt alike.
+func comparisons(p *store.Project, fix, build string) (all []comparison) {
+	fixes, builds := version.Spellings(fix), version.Spellings(build)
+	const most = 3 // each costs a request
+	for i := range min(max(len(fixes), len(builds)), most) {
+		all = append(all, comparison{p.ID, p.Name, fixes[min(i, len(fixes)-1)], builds[min(i, len(builds)-1)]})
+	}
+	return all
+}
+
 func isFixedPoint(name string) bool {
-	return version.IsCommit(name) || version.Valid(name) && tagName.MatchString(name)
+	return version.IsCommit(name) || version.Ordered(name) && tagName.MatchString(name)
 }
 
 // hasFix gives the same error again for a comparison that has failed since a time.

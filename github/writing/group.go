@@ -8,7 +8,6 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/triage"
-	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -30,7 +29,7 @@ type Member struct {
 	Version string
 	// Reason says why it is the same crash as the original. That has none.
 	Reason string
-	// Fixed says that it is open although its crash was fixed, and Regressed that its version has that fix.
+	// Fixed says that it is open although its crash was fixed after its version, and Regressed that its version has that fix.
 	Fixed, Regressed bool
 	// ReportedAgain says that it is closed, and that its crash was reported later.
 	ReportedAgain bool
@@ -41,12 +40,12 @@ type Member struct {
 // Note says in a sentence what stands out about a member, if anything does.
 func (g Group) Note(m Member) string {
 	switch {
-	case m.Fixed && m.Version != "":
-		return fmt.Sprintf("Open, but already %s. It was reported from %s.", g.Cluster.FixWords(), m.Version)
 	case m.Fixed:
-		return fmt.Sprintf("Open, but already %s.", g.Cluster.FixWords())
+		return fmt.Sprintf("Open, but already %s. It was reported from %s.", g.Cluster.FixWords(), m.Version)
 	case m.Regressed:
 		return fmt.Sprintf("A regression: it was %s, and %s has that fix.", g.Cluster.FixWords(), m.Version)
+	case m.State != "closed" && g.Status == triage.StatusResolved:
+		return fmt.Sprintf("Open, and its crash was %s. There is no telling whether the reporter's build has that fix.", g.FixWords())
 	case m.ReportedAgain:
 		return fmt.Sprintf("Closed on %s, but reported again as late as %s.", m.ClosedAt.Format(time.DateOnly), g.LastSeen.Format(time.DateOnly))
 	}
@@ -81,20 +80,24 @@ func (w *Writer) group(ctx context.Context, p *store.Project, c *triage.Cluster)
 	t, issues := w.DB.Tracker(p.ID), c.OwnIssues(p.Name)
 	first := original(issues)
 	g := Group{Cluster: c, Comment: w.duplicateComment(p, c, first)}
-	sightings, err := t.Sightings(ctx, c.ID)
+	crashes, err := t.IssueCrashes(ctx, c.ID)
 	if err != nil {
 		return g, err
 	}
-	base := sightings[first.ID].Signature
+	base := crashes[first.ID].Signature
 	reasons := map[string]string{base: "The same failure, reached by the same calls.", "": "A maintainer linked it."}
 	for _, issue := range issues {
-		seen := sightings[issue.ID]
-		m := Member{Issue: issue, Crash: triage.CrashID{Report: seen.Report, Index: seen.Index}, Version: seen.Version}
+		seen := crashes[issue.ID]
+		m := Member{Issue: issue, Crash: seen.ID, Version: seen.Version}
 		if issue.State == "closed" {
 			m.ReportedAgain = issue.StateReason != "duplicate" && c.LastSeen.After(issue.ClosedAt)
 		} else {
-			m.Regressed, _ = version.HasFix(seen.Version, c.FixedIn)
-			m.Fixed = c.Status == triage.StatusResolved && !m.Regressed
+			ruling, err := w.Maintain.JudgeFix(ctx, p, c, seen.ForTriage())
+			if err != nil {
+				return g, err
+			}
+			m.Regressed = ruling.State == triage.HasFix
+			m.Fixed = c.Status == triage.StatusResolved && ruling.State == triage.LacksFix
 			told, err := t.Write(ctx, issue.ID, WriteComment)
 			if err != nil && !errors.Is(err, store.ErrNotFound) {
 				return g, err

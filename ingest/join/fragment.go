@@ -37,9 +37,10 @@ type Entry struct {
 
 // Origin is what a shipper says of where a line came from.
 type Origin struct {
-	Version string    `json:"version,omitempty"`
-	Commit  string    `json:"commit,omitempty"`
-	Labels  label.Set `json:"labels,omitempty"`
+	Component string    `json:"component,omitempty"`
+	Version   string    `json:"version,omitempty"`
+	Commit    string    `json:"commit,omitempty"`
+	Labels    label.Set `json:"labels,omitempty"`
 }
 
 // lines is what a stored fragment holds. Its JSON encoding is a stored format.
@@ -51,10 +52,17 @@ type lines struct {
 
 func withoutSecrets(entries []Entry) []Entry {
 	entries = slices.Clone(entries)
+	origins := map[*Origin]*Origin{} // most entries share theirs
 	for i := range entries {
 		e := &entries[i]
 		clean := redact.Text(e.Text)
 		e.Text, e.Redacted = clean.String(), clean.Kinds()
+		if origins[e.Origin] == nil {
+			o := *e.Origin
+			redact.Strings(&o.Component, &o.Version, &o.Commit)
+			origins[e.Origin] = &o
+		}
+		e.Origin = origins[e.Origin]
 	}
 	return entries
 }

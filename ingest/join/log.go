@@ -77,7 +77,7 @@ func (l *log) submissions(piece cut.Piece) (all []ingest.Submission) {
 	e := l.entries[first]
 	for i, one := range reading.Split() {
 		all = append(all, ingest.Submission{
-			Reading: one, Version: e.Origin.Version, Commit: e.Origin.Commit, Labels: e.Origin.Labels, At: e.At, DefaultAt: e.Seen,
+			Reading: one, Component: e.Origin.Component, Version: e.Origin.Version, Commit: e.Origin.Commit, Labels: e.Origin.Labels, At: e.At, DefaultAt: e.Seen,
 			Key: fmt.Sprint("line ", e.ID, " ", e.Used+piece.Sign-l.startOf(first), i), Trusted: true, Live: true,
 		})
 	}

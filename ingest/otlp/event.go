@@ -72,7 +72,7 @@ func (b *Batch) addEvent(e event) (found bool) {
 	}
 	for _, one := range reading.Split() {
 		s := ingest.Submission{
-			Reading: one, Version: e.origin.Version, Commit: e.origin.Commit, Labels: e.origin.Labels,
+			Reading: one, Component: e.origin.Component, Version: e.origin.Version, Commit: e.origin.Commit, Labels: e.origin.Labels,
 			At: timeOf(e.at), DefaultAt: timeOf(e.seen), Trusted: true, Live: true,
 		}
 		// With no clock, a repeat and a retry look alike. Both then count.

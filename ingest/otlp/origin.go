@@ -13,7 +13,6 @@ import (
 
 	"github.com/dejapanic/dejapanic/ingest/join"
 	"github.com/dejapanic/dejapanic/internal/label"
-	"github.com/dejapanic/dejapanic/internal/redact"
 	"github.com/dejapanic/dejapanic/internal/version"
 )
 
@@ -64,14 +63,14 @@ func originOf(wider *join.Origin, trace pcommon.TraceID, maps ...pcommon.Map) *j
 	for key, value := range fields(maps...) {
 		switch key {
 		case "service.version":
-			release, commit := version.OfRelease(redact.String(scalar(value)))
-			origin.Version, origin.Commit = release, cmp.Or(origin.Commit, commit)
+			release := version.ReadRelease(scalar(value))
+			origin.Component, origin.Version, origin.Commit = release.Component, release.Version, cmp.Or(origin.Commit, release.Commit)
 		case "vcs.ref.head.revision", "vcs.repository.ref.revision", "vcs.revision":
 			if commit := scalar(value); version.IsCommit(commit) {
 				origin.Commit = commit
 			}
-		case "container.image.tag":
-			image, _ = version.OfRelease(scalar(value))
+		case "container.image.tags", "container.image.tag":
+			image = cmp.Or(imageVersion(value), image)
 		default:
 			// An SDK that was given no name makes one up.
 			if name, ok := label.KeyOf(key); ok && !strings.HasPrefix(scalar(value), "unknown_service") {
@@ -79,14 +78,30 @@ func originOf(wider *join.Origin, trace pcommon.TraceID, maps ...pcommon.Map) *j
 			}
 		}
 	}
-	if !version.Valid(image) { // such as "latest"
-		image = ""
-	}
 	if origin.Labels = labels.Set(); origin == (join.Origin{}) && image == "" {
 		return wider
 	}
 	labels.AddSet(wider.Labels)
-	return &join.Origin{Version: cmp.Or(origin.Version, wider.Version, image), Commit: cmp.Or(origin.Commit, wider.Commit), Labels: labels.Set()}
+	return &join.Origin{
+		Component: cmp.Or(origin.Component, wider.Component), Version: cmp.Or(origin.Version, wider.Version, image),
+		Commit: cmp.Or(origin.Commit, wider.Commit), Labels: labels.Set(),
+	}
+}
+
+// imageVersion returns the most exact version among an image's tags, such as "latest", "1.2" and "1.2.3".
+func imageVersion(tags pcommon.Value) (best string) {
+	if tags.Type() != pcommon.ValueTypeSlice {
+		if tag := version.ReadRelease(scalar(tags)).Version; version.Ordered(tag) {
+			return tag
+		}
+		return ""
+	}
+	for _, tag := range tags.Slice().All() {
+		if v := imageVersion(tag); len(v) > len(best) {
+			best = v
+		}
+	}
+	return best
 }
 
 // streamKeys are the fields that tell apart the logs under one resource, as the Collector, Fluent Bit, Vector and Alloy name them.

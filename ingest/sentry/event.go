@@ -30,7 +30,8 @@ func ReadEvent(header Header, payload []byte) (crashes []ingest.Submission, id s
 		reading.Warn(warning)
 	}
 	s := ingest.Submission{Labels: labels.Set(), At: e.Timestamp.Time, Trusted: true, Live: true}
-	s.Version, s.Commit = version.OfRelease(e.Release)
+	release := version.ReadRelease(e.Release)
+	s.Component, s.Version, s.Commit = release.Component, release.Version, release.Commit
 	for i, one := range reading.Split() {
 		if s.Reading = one; id != "" {
 			s.Key = fmt.Sprint("sentry ", id, " ", i)

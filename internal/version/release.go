@@ -8,15 +8,19 @@ import (
 // maxReleaseBytes is Sentry's limit on a release's name.
 const maxReleaseBytes = 200
 
-// OfRelease reads what a telemetry SDK calls a release: "v1.2.0", "shelf@1.2.0" or a commit.
-// A name that is too long, or not one line, gives neither.
-func OfRelease(release string) (version, commit string) {
-	release = strings.TrimSpace(strings.ToValidUTF8(release[strings.LastIndexByte(release, '@')+1:], ""))
-	switch {
-	case len(release) > maxReleaseBytes || strings.ContainsFunc(release, unicode.IsControl):
-		return "", ""
-	case IsCommit(release) && strings.ContainsFunc(release, unicode.IsLetter): // digits alone are a build's number
-		return "", release
+// Release is what a telemetry SDK calls a release: "v1.2.0", "shelf@1.2.0" or a commit.
+type Release struct{ Component, Version, Commit string }
+
+// ReadRelease gives nothing for a name that is too long, or not one line.
+func ReadRelease(name string) Release {
+	name = strings.TrimSpace(strings.ToValidUTF8(name, ""))
+	if len(name) > maxReleaseBytes || strings.ContainsFunc(name, unicode.IsControl) {
+		return Release{}
 	}
-	return release, ""
+	at := strings.LastIndexByte(name, '@')
+	r := Release{Component: name[:max(at, 0)], Version: strings.TrimSpace(name[at+1:])}
+	if IsCommit(r.Version) && strings.ContainsFunc(r.Version, unicode.IsLetter) { // digits alone are a build's number
+		r.Version, r.Commit = "", r.Version
+	}
+	return r
 }

@@ -26,6 +26,17 @@ var inconsistencies = map[string]string{
 	"unpinned crashes outside their signature's cluster": `
 		SELECT count(*) FROM crashes c JOIN reports r ON r.id = c.report_id WHERE c.cluster_id IS NOT NULL AND NOT c.pinned
 		AND NOT EXISTS (SELECT 1 FROM signatures g WHERE g.project_id = r.project_id AND g.signature = c.signature AND g.cluster_id = c.cluster_id)`,
+	"builds that are not when their first crash was": `
+		SELECT count(*) FROM (
+			SELECT project_id, component, name, min(at) AS at FROM (
+				SELECT r.project_id, c.component, CASE WHEN c.version <> '' THEN c.version ELSE r.commit_id END AS name, c.created_at AS at
+				FROM crashes c JOIN reports r ON r.id = c.report_id WHERE r.trusted AND c.side_branch = '' AND c.cluster_id IS NOT NULL
+				UNION ALL SELECT k.project_id, d.component, CASE WHEN d.version <> '' THEN d.version ELSE d.commit_id END, d.created_at
+				FROM dropped_crashes d JOIN clusters k ON k.id = d.cluster_id WHERE d.trusted AND d.side_branch = '') AS seen
+			WHERE name <> '' GROUP BY 1, 2, 3
+			UNION ALL SELECT project_id, component, name, first_seen FROM builds) AS twice
+		GROUP BY project_id, component, name, at HAVING count(*) <> 2
+		UNION ALL SELECT 0 ORDER BY 1 DESC`,
 	"reports without a crash": `
 		SELECT count(*) FROM reports r WHERE NOT EXISTS (SELECT 1 FROM crashes WHERE report_id = r.id)`,
 }

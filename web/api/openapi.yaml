@@ -71,7 +71,8 @@ paths:
       operationId: submitReport
       summary: Store the crashes in a log; the administrator's post creates a missing project, private
       parameters: &labels
-        - {name: version, in: query, schema: {type: string}, description: Overrides the one in the log.}
+        - {name: version, in: query, schema: {type: string}, description: "Overrides the one in the log. It may name a component, as in billing@0.9.3."}
+        - {name: fits, in: query, explode: true, schema: {type: array, items: {type: string}}, description: "The releases that the lines fit, for a log that states no build."}
         - {name: commit, in: query, schema: {type: string}}
         - {name: branch, in: query, schema: {type: string}}
         - {name: default_branch, in: query, schema: {type: string}, description: "As the CI system has it. A trusted report sets it for a project that has none."}

@@ -3,7 +3,7 @@ package api
 import (
 	"net/http"
 
-	"github.com/dejapanic/dejapanic/store"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
@@ -18,8 +18,8 @@ func (a api) listReleases(_ http.ResponseWriter, r *http.Request) (int, any, err
 	if err != nil {
 		return 0, nil, err
 	}
-	builds, next, err := a.Store.SeenBuilds(r.Context(), scope.ID, page)
-	items := each(builds, func(b store.SeenBuild) wire.Build { return wire.Build{Version: b.Name, FirstSeen: b.FirstSeen} })
+	builds, next, err := a.Releases(r.Context(), scope.ID, page)
+	items := each(builds, func(b triage.Build) wire.Build { return wire.Build{Version: b.Name, FirstSeen: b.FirstSeen} })
 	return http.StatusOK, wire.List[wire.Build]{Items: items, Next: wire.Nullable(next)}, err
 }
 

@@ -90,7 +90,7 @@ func (a api) readSubmission(w http.ResponseWriter, r *http.Request, trusted bool
 	query := r.URL.Query()
 	s = ingest.Submission{
 		Version: query.Get("version"), Commit: query.Get("commit"), Branch: query.Get("branch"), URL: query.Get("url"),
-		Key: r.Header.Get("Idempotency-Key"), Trusted: trusted, Sender: app.Address(r),
+		Fits: query["fits"], Key: r.Header.Get("Idempotency-Key"), Trusted: trusted, Sender: app.Address(r),
 	}
 	if err := readLiveOptions(query, &s); err != nil {
 		return s, nil, err

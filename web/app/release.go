@@ -1,8 +1,8 @@
 package app
 
 import (
+	"cmp"
 	"context"
-	"net/http"
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -14,84 +14,111 @@ import (
 const (
 	// maxInRelease is how many clusters each of a release's lists holds.
 	maxInRelease = 100
-	// maxBuildsSearched is how many of the latest builds may be a release's predecessor, and how many of its clusters are looked at.
-	maxBuildsSearched = 1000
+	// maxSearched is how many of the latest builds may be a release's neighbours, and how many clusters of a build are looked at.
+	maxSearched = 1000
 )
+
+// Releases lists a project's builds by name, and returns the cursor of the next page, or "".
+// The pages go back in time. Within one, each component's versions stand together, the highest first.
+func (a *App) Releases(ctx context.Context, projectID int64, page store.Page) (releases []triage.Build, next string, err error) {
+	latest, _, err := a.Store.Builds(ctx, projectID, store.Page{Limit: maxSearched})
+	if err != nil {
+		return nil, "", err
+	}
+	builds, next, err := a.Store.Builds(ctx, projectID, page)
+	return triage.NewReleases(append(latest, builds...)).Among(builds), next, err
+}
 
 // Release is what one version or build changed.
 type Release struct {
 	// Previous is the one before it, or empty.
 	Version, Previous string
-	// New were first seen in it, and Back regressed in it. Gone were seen in Previous, and not in it or later.
+	// New were first seen in it, and Back regressed in it. Gone were seen before it, and not in it or later.
 	New, Back, Gone []*triage.Cluster
 	// Cut says that a list has more than it holds.
 	Cut bool
 }
 
-// Release compares a version with the one before it.
+// Release compares a version with those before it.
 func (a *App) Release(ctx context.Context, p *store.Project, name string) (r Release, err error) {
-	if r.Version = version.Canonical(name); r.Version == "" {
-		return r, problem.New(http.StatusBadRequest, "name the release, as in ?version=v1.2.0")
+	r.Version = version.Canonical(name)
+	if r.Version == "" {
+		return r, problem.Invalid("name the release, as in ?version=v1.2.0")
 	}
-	var more string
-	if r.New, more, err = a.Store.Clusters(ctx, p, store.ClusterQuery{FirstVersion: r.Version, Sort: "count", Page: store.Page{Limit: maxInRelease}}); err != nil {
-		return r, err
-	}
-	if r.Back, err = a.regressedIn(ctx, p, r.Version); err != nil {
-		return r, err
-	}
-	builds, _, err := a.Store.SeenBuilds(ctx, p.ID, store.Page{Limit: maxBuildsSearched})
+	latest, _, err := a.Store.Builds(ctx, p.ID, store.Page{Limit: maxSearched})
 	if err != nil {
 		return r, err
 	}
-	var later map[string]bool
-	if r.Previous, later = around(r.Version, builds); r.Previous != "" {
-		if r.Gone, _, err = a.Store.Clusters(ctx, p, store.ClusterQuery{Version: r.Previous, Sort: "count", Page: store.Page{Limit: maxBuildsSearched}}); err != nil {
+	_, plain := version.Split(r.Version)
+	for _, name := range slices.Compact([]string{r.Version, version.Canonical(plain)}) {
+		named, err := a.Store.BuildsNamed(ctx, p.ID, name)
+		if err != nil {
 			return r, err
 		}
-		r.Gone = slices.DeleteFunc(r.Gone, func(c *triage.Cluster) bool {
-			return slices.ContainsFunc(c.Versions, func(v string) bool { return v == r.Version || later[v] })
-		})
+		latest = append(latest, named...)
 	}
-	r.Cut = more != "" || len(r.Back) == maxInRelease || len(r.Gone) > maxInRelease
-	r.Gone = r.Gone[:min(len(r.Gone), maxInRelease)]
-	return r, nil
+	release := triage.NewReleases(latest).Find(r.Version)
+	r.Previous = release.Previous
+	if err := a.fillRelease(ctx, p.ID, release, &r); err != nil {
+		return r, err
+	}
+	// What only strangers and issues have reported is in no build, but may still name this version.
+	pasted, _, err := a.Store.Clusters(ctx, p, store.ClusterQuery{FirstVersion: r.Version, Sort: "count", Page: store.Page{Limit: maxSearched}})
+	r.New = append(r.New, slices.DeleteFunc(pasted, func(c *triage.Cluster) bool { return c.TrustedCount > 0 || c.SideOnly })...)
+	for _, list := range []*[]*triage.Cluster{&r.New, &r.Back, &r.Gone} {
+		slices.SortFunc(*list, func(x, y *triage.Cluster) int { return cmp.Or(cmp.Compare(y.Count, x.Count), cmp.Compare(y.ID, x.ID)) })
+		r.Cut = r.Cut || len(*list) > maxInRelease
+		*list = (*list)[:min(len(*list), maxInRelease)]
+	}
+	return r, err
 }
 
-func (a *App) regressedIn(ctx context.Context, p *store.Project, name string) (clusters []*triage.Cluster, err error) {
-	ids, err := a.Store.RegressedIn(ctx, p.ID, name, maxInRelease)
-	for _, id := range ids {
-		c, err := a.Store.Cluster(ctx, id)
+// fillRelease sorts the clusters of a release, and of the builds just before it, into its lists.
+func (a *App) fillRelease(ctx context.Context, projectID int64, release triage.Release, r *Release) error {
+	var ids []int64
+	for _, b := range slices.Concat(release.Builds, release.Before) {
+		some, err := a.Store.CrashedIn(ctx, projectID, b, maxSearched)
+		if err != nil {
+			return err
+		}
+		ids = append(ids, some...)
+	}
+	regressed, err := a.regressedIn(ctx, projectID, release.Builds)
+	if err != nil {
+		return err
+	}
+	builds, err := a.Store.BuildsOf(ctx, ids)
+	if err != nil {
+		return err
+	}
+	clusters, err := a.Store.ClustersByID(ctx, ids)
+	for id, c := range clusters {
+		switch before, in, after := release.Span(builds[id]); {
+		case in && regressed[id]:
+			r.Back = append(r.Back, c)
+		case in && !before:
+			r.New = append(r.New, c)
+		case !in && !after:
+			r.Gone = append(r.Gone, c)
+		}
+	}
+	return err
+}
+
+func (a *App) regressedIn(ctx context.Context, projectID int64, builds []triage.Build) (map[int64]bool, error) {
+	regressed := map[int64]bool{}
+	for _, b := range builds {
+		ids, err := a.Store.RegressedIn(ctx, projectID, b, maxInRelease+1)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(clusters, func(listed *triage.Cluster) bool { return listed.ID == c.ID }) {
-			clusters = append(clusters, c)
+		for _, id := range ids {
+			c, err := a.Store.Cluster(ctx, id) // it may have been merged since
+			if err != nil {
+				return nil, err
+			}
+			regressed[c.ID] = true
 		}
 	}
-	return clusters, err
-}
-
-// around finds the build before one, and those after it: by their versions, or else by when each was first seen.
-func around(name string, latestFirst []store.SeenBuild) (previous string, later map[string]bool) {
-	later = map[string]bool{}
-	if !version.Comparable(name, name) {
-		at := slices.IndexFunc(latestFirst, func(b store.SeenBuild) bool { return b.Name == name })
-		for _, b := range latestFirst[:max(at, 0)] {
-			later[b.Name] = true
-		}
-		if at >= 0 && at+1 < len(latestFirst) {
-			previous = latestFirst[at+1].Name
-		}
-		return previous, later
-	}
-	isRelease := version.Commit(name) == ""
-	for _, b := range latestFirst {
-		if version.Newer(b.Name, name) {
-			later[b.Name] = true
-		} else if alike := !isRelease || version.Commit(b.Name) == ""; alike && version.Newer(name, b.Name) && (previous == "" || version.Newer(b.Name, previous)) {
-			previous = b.Name
-		}
-	}
-	return previous, later
+	return regressed, nil
 }

@@ -13,7 +13,7 @@ func (p *Pages) listReleases(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	builds, next, err := p.app.Store.SeenBuilds(r.Context(), scope.ID, listPage(r))
+	builds, next, err := p.app.Releases(r.Context(), scope.ID, listPage(r))
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/dejapanic/dejapanic/web/app"
 )
 
-func releasesPage(pg page, builds []store.SeenBuild, next string) templ.Component {
+func releasesPage(pg page, builds []triage.Build, next string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -34,7 +34,7 @@ func releasesPage(pg page, builds []store.SeenBuild, next string) templ.Componen
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<h1>Releases</h1><p class=\"muted\">The versions and commits that trusted reports from the default branch have named, by when each was first seen.</p><form class=\"filters\" method=\"get\" action=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<h1>Releases</h1><p class=\"muted\">The versions and commits that trusted reports from the default branch have named, and when each was first seen.</p><form class=\"filters\" method=\"get\" action=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -200,7 +200,7 @@ func releasePage(pg page, r app.Release, days map[int64][]store.Day) templ.Compo
 				return templ_7745c5c3_Err
 			}
 			if len(r.Gone) > 0 {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p class=\"muted\">Gone means seen in the one before, and not in this or a later one. A young release may not have met them yet.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<p class=\"muted\">Gone means seen just before it, and not in this or a later one. A young release may not have met them yet.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/phrase"
-	"github.com/dejapanic/dejapanic/internal/version"
 )
 
 // changes says what has become of a crash's cluster since its answer was given.
@@ -40,7 +39,7 @@ func (found result) statusChange(then, now *triage.Cluster) string {
 	sameFix := slices.Equal(then.FixedIn, now.FixedIn) && then.FixCommit == now.FixCommit
 	switch {
 	case now.Status == triage.StatusResolved && (then.Status != now.Status || !sameFix):
-		if found.lacksFix() {
+		if found.lacksFix && found.crash.Version != "" {
 			return "It was " + now.FixWords() + ". This report is from " + found.crash.Version + ": upgrade."
 		}
 		return "It was " + now.FixWords() + "."
@@ -52,13 +51,4 @@ func (found result) statusChange(then, now *triage.Cluster) string {
 		return ""
 	}
 	return "It is open again."
-}
-
-// lacksFix reports whether, as things stand today, the crash's build is older than its fix.
-func (found result) lacksFix() bool {
-	if found.cluster == nil || found.cluster.Status != triage.StatusResolved {
-		return false
-	}
-	has, known := version.HasFix(found.crash.Version, found.cluster.FixedIn)
-	return known && !has || !known && found.crash.Verdict == triage.VerdictFixed
 }

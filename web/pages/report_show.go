@@ -26,6 +26,8 @@ type result struct {
 	evidence *evidence
 	// cluster is the crash's today, if it has one.
 	cluster *triage.Cluster
+	// lacksFix says that the cluster is resolved today, and that the crash's build lacks the fix.
+	lacksFix bool
 	// drift aligns it with the cluster's first signature, if that is another.
 	drift    []cluster.Row
 	upstream []app.Elsewhere
@@ -62,10 +64,10 @@ func (p *Pages) showResult(w http.ResponseWriter, r *http.Request, scope app.Sco
 	if p.app.MayReadCode(scope) {
 		found.quoteCode()
 	}
-	if err := p.explain(r.Context(), &found); err != nil {
+	if err := p.explain(r.Context(), scope.Project, &found); err != nil {
 		return err
 	}
-	if !found.lacksFix() && !found.asksVersion() {
+	if !found.lacksFix && !found.asksVersion() {
 		if found.filing, err = p.filing(r, scope, found.cluster, found.evidence); err != nil {
 			return err
 		}
@@ -75,11 +77,18 @@ func (p *Pages) showResult(w http.ResponseWriter, r *http.Request, scope app.Sco
 	return render(w, r, pg, resultPage(pg, found))
 }
 
-func (p *Pages) explain(ctx context.Context, found *result) (err error) {
+func (p *Pages) explain(ctx context.Context, project *store.Project, found *result) (err error) {
 	if found.crash.ClusterID != 0 {
 		if found.cluster, err = p.app.Store.Cluster(ctx, found.crash.ClusterID); err != nil {
 			return err
 		}
+	}
+	if found.cluster != nil && found.cluster.Status == triage.StatusResolved {
+		ruling, err := p.app.Maintain.JudgeFix(ctx, project, found.cluster, found.crash.ForTriage())
+		if err != nil {
+			return err
+		}
+		found.lacksFix = ruling.State == triage.LacksFix
 	}
 	e := found.evidence
 	if e == nil {

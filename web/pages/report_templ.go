@@ -504,7 +504,7 @@ func nextStep(pg page, found result) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case found.lacksFix():
+		case found.lacksFix:
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<p>Upgrade. If it still crashes, paste the new crash with its version.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -4,6 +4,7 @@ package ci
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -26,6 +27,13 @@ func (j Job) Or(other Job) Job {
 	}
 }
 
+// InCI reports whether this is a job of any CI system. Nearly all set CI.
+func InCI() bool {
+	return InGitHubActions() || slices.ContainsFunc([]string{"CI", "GITLAB_CI", "JENKINS_URL", "TF_BUILD", "TEAMCITY_VERSION"}, func(name string) bool {
+		return !slices.Contains([]string{"", "false", "0"}, os.Getenv(name))
+	})
+}
+
 // FromEnvironment reads GitHub Actions' or GitLab CI's variables.
 func FromEnvironment() Job {
 	switch env := os.Getenv; {
@@ -36,7 +44,10 @@ func FromEnvironment() Job {
 		run := env("GITHUB_RUN_ID")
 		switch earlier := event.WorkflowRun; {
 		case earlier != nil: // the variables are the default branch's, but the logs are that run's
-			j.Commit, j.Branch, run = earlier.HeadSHA, earlier.branch(event), strconv.FormatInt(earlier.ID, 10)
+			j.Commit, run = earlier.HeadSHA, strconv.FormatInt(earlier.ID, 10)
+			j.Version, j.Branch = earlier.ref(event)
+		case event.Issue != nil && event.Issue.PullRequest != nil: // they are here too, so git tells the commit
+			j.Commit, j.Branch = "", fmt.Sprint("pull/", event.Issue.Number)
 		case env("GITHUB_REF_TYPE") == "tag" || strings.HasPrefix(env("GITHUB_REF"), "refs/tags/"):
 			j.Version = ref
 		default:
@@ -67,21 +78,23 @@ func proposed(head, base, usual string) string {
 
 // FromGit asks the repository around the working directory, if there is one.
 func FromGit() Job {
-	git := func(args ...string) string {
-		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
-		defer cancel()
-		out, err := exec.CommandContext(ctx, "git", args...).Output()
-		if err != nil {
-			return ""
-		}
-		return strings.TrimSpace(string(out))
-	}
 	return Job{
 		Project: ownerAndRepo(cmp.Or(git("remote", "get-url", "upstream"), git("remote", "get-url", "origin"))),
 		Version: git("describe", "--tags", "--dirty"),
 		Commit:  git("rev-parse", "--verify", "HEAD"),
 		Branch:  git("symbolic-ref", "--short", "HEAD"),
 	}
+}
+
+// git returns "" if the command fails.
+func git(args ...string) string {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	out, err := exec.CommandContext(ctx, "git", args...).Output()
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(out))
 }
 
 // ownerAndRepo takes the end of a remote's address or of a GitLab path.
