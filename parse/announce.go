@@ -176,7 +176,10 @@ func (s *evidence) fromLoggedPanic() (headline, bool) {
 		if message == "" {
 			message = valueBelow(s.lines[i+1:], s.prefix)
 		} else if s.isProse(i) {
-			continue
+			message = quotedError(line)
+			if message == "" {
+				continue
+			}
 		}
 		return headline{at: i, kind: KindPanic, message: trimValue(message), text: line}, true
 	}
@@ -287,6 +290,9 @@ func (s *evidence) fromQuotedHeadline() (headline, bool) {
 			break // a logger wrote it, and a later announcer reads that
 		}
 		if h, ok := readHeadline(text); ok {
+			if i+1 < len(s.lines) && strings.HasPrefix(h.message, "runtime error: ") {
+				h.message = rejoinRuntimeError(h.message, payload(s.lines[i+1], s.prefix))
+			}
 			h.at, h.rule, h.message = i, "", trimValue(withoutRecovered(h.message))
 			return h, true
 		}

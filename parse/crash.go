@@ -55,8 +55,11 @@ type Crash struct {
 	Signal       string // such as "SIGSEGV"
 	FaultAddress string // such as "0x18"
 	Version      string // the program's own, never Go's or a dependency's
-	GoVersion    string
-	OS, Arch     string
+	// NamedVersions is set if Version is not. It holds versions that a form gives of programs which the
+	// frames do not name, as in "shelf/1.4.2". [Crash.VersionOf] picks the project's.
+	NamedVersions string
+	GoVersion     string
+	OS, Arch      string
 
 	// FuzzInput is the file that go test wrote the failing input to, in the test's package.
 	FuzzInput string

@@ -267,10 +267,8 @@ func withContinuation(first string, below []string, prefix string) string {
 			break
 		}
 		afterGap = false
-		if strings.HasPrefix(first, "runtime error: ") { // one line always, unless it was wrapped between words
-			if whole := last + " " + s; strings.HasPrefix(nilDereference, withoutRecovered(whole)) {
-				lines[0] = whole
-			}
+		if strings.HasPrefix(first, "runtime error: ") { // one line always, unless it was wrapped
+			lines[0] = rejoinRuntimeError(last, s)
 		} else if !isLogLine(s) && s != "..." {
 			lines = append(lines, s)
 		}
@@ -284,6 +282,17 @@ func withContinuation(first string, below []string, prefix string) string {
 		return known
 	}
 	return withoutRecovered(strings.TrimSpace(strings.Join(lines, "\n")))
+}
+
+// rejoinRuntimeError adds the next line to the start of a runtime error if it is more of that error, and otherwise returns the start.
+func rejoinRuntimeError(start, next string) string {
+	for _, whole := range []string{start + " " + next, start + next} {
+		plain := withoutRecovered(whole)
+		if strings.HasPrefix(nilDereference, plain) || runtimeError.FindString(start) != start && runtimeError.FindString(plain) == plain {
+			return whole
+		}
+	}
+	return start
 }
 
 var runtimeNotes = []string{"[signal ", "panic: ", "fatal error: ", "PC=0x", "signal arrived during ", "running tests:", "runtime: "}

@@ -30,6 +30,7 @@ func (c *Crash) facts() []fact {
 	return []fact{
 		{"kind", (*string)(&c.Kind)}, {"version", &c.Version}, {"test", &c.Test}, {"signal", &c.Signal},
 		{"address", &c.FaultAddress}, {"go", &c.GoVersion}, {"os", &c.OS}, {"arch", &c.Arch}, {"input", &c.FuzzInput},
+		{"named", &c.NamedVersions},
 	}
 }
 

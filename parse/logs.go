@@ -73,6 +73,9 @@ func (r *reader) endLog(failures bool) {
 	for _, d := range r.finished {
 		if !d.kept && !d.logEnded && d.Version == "" {
 			d.Version, d.versionLine = r.versions.stated(&d.Crash)
+			if d.Version == "" {
+				d.NamedVersions = r.versions.named()
+			}
 		}
 		d.logEnded = true
 	}

@@ -25,7 +25,19 @@ func isProse(line string, apart bool) bool {
 	}
 	const minWords = 5
 	isSentence := strings.IndexFunc(line, unicode.IsUpper) == 0 && strings.Count(words, " ") >= minWords-1
-	return isSentence && value == "" && apart
+	return isSentence && apart && (value == "" || strings.HasSuffix(line, ":"))
+}
+
+// quotedError returns a runtime error that a sentence has in quotes or backticks, or "".
+func quotedError(line string) string {
+	for i, r := range line {
+		if strings.ContainsRune("`\"'", r) {
+			if known := runtimeError.FindString(line[i+1:]); known != "" {
+				return known
+			}
+		}
+	}
+	return ""
 }
 
 // isGap reports whether a line, without its wrapper, only sets others apart.

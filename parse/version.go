@@ -33,6 +33,8 @@ type claim struct {
 	doubtful bool
 	// loose says that it is not three numbers, but such as a date or a build's number.
 	loose bool
+	// asked says that it answers a form's field that names no program, such as "CLI version".
+	asked bool
 	// alone says that its line, or its field of a form, holds only "version" and its value.
 	alone bool
 	line  string
@@ -50,7 +52,7 @@ func mentionsStart(s string) bool {
 var (
 	platformPair = regexp.MustCompile(`\b(linux|darwin|windows|freebsd|openbsd|netbsd|android)[/_-](amd64|arm64|arm|386|ppc64le|s390x|riscv64)\b`)
 	// fillers may stand between a name and its version.
-	fillers = setOf("version ver v is starting started start up running build release gitversion info with the of msg message level main new what which are you using do did use your number affected installed current output")
+	fillers = setOf("version ver v is starting started start up running build release gitversion info with the of msg message level main new what which are you using do did use your number affected installed current output stable tool inf dbg")
 	// otherPrograms are things whose versions often show in another program's log.
 	otherPrograms = setOf(`go golang goversion toolchain runtime os kernel linux ubuntu debian alpine macos darwin windows runner image git
 		api protocol schema grpc http tls sdk client cluster latest available to from
@@ -65,7 +67,7 @@ func (v *versions) read(s string) {
 	if containsAny(s, "ownloading ", "go: ") {
 		return
 	}
-	s, answersForm := v.underHeading(s)
+	s, heading := v.underHeading(s)
 	found := false
 	for start, end := findVersion(s, 0); start >= 0; start, end = findVersion(s, end) {
 		before := s[:start]
@@ -75,44 +77,49 @@ func (v *versions) read(s string) {
 		case before != "" && (isLetter(before[len(before)-1]) || before[len(before)-1] == '.'):
 		case strings.HasSuffix(before, "@") && strings.HasPrefix(s[end:], "/"): // a module's directory
 		default:
+			c := newClaim(s, componentStart(s, start), end)
+			c.asked = !found && heading != "" && !slices.ContainsFunc(namesBefore(heading), func(name string) bool { return !genericNames[name] })
+			v.add(c)
 			found = true
-			v.add(newClaim(s, componentStart(s, start), end))
 		}
 	}
-	if start, end := findLooseVersion(s); start >= 0 && !found {
+	if found {
+		return
+	}
+	if start, end := findLooseVersion(s); start >= 0 {
 		c := newClaim(s, start, end)
 		c.loose, c.labelled, c.doubtful = true, true, false
-		c.alone = answersForm || c.alone && strings.Contains(s, "Version")
+		c.alone = heading != "" || c.alone && strings.Contains(s, "Version")
 		v.add(c)
 	}
 }
 
-// underHeading returns a line with the heading of the form's field that it answers before it, if there is one.
-func (v *versions) underHeading(s string) (_ string, answers bool) {
-	heading := v.heading
+// underHeading returns the heading of the form's field that a line answers, if any, and the two joined as one line.
+func (v *versions) underHeading(s string) (line, heading string) {
+	heading = v.heading
 	v.heading = ""
 	if heading == "" && !strings.Contains(s, "ersion") || isLogLine(s) {
-		return s, false
+		return s, ""
 	}
 	start, _ := findVersion(s, 0)
 	switch {
 	case strings.HasPrefix(s, "<!--"):
 		v.heading = heading
 	case heading != "" && (start >= 0 && start <= maxNameInField || looseAnswer.MatchString(s)):
-		return heading + " " + s, true
+		return heading + " " + s, heading
 	case start < 0 && len(s) < 100 && strings.Contains(s, "ersion"):
 		v.heading = strings.Clone(aside.ReplaceAllString(s, ""))
 	case strings.HasPrefix(s, "```"), strings.HasPrefix(s, "<"):
 		v.heading = heading
 	}
-	return s, false
+	return s, ""
 }
 
 var (
 	// aside matches what a form's heading adds in brackets, such as the command to run.
 	aside = regexp.MustCompile(`\([^)]*\)?`)
 	// inUse matches the words with which a person says which version they run.
-	inUse = regexp.MustCompile(`(?i)(?:\b(?:I|we)(?:'m|'re| am| are) (?:currently |now |still )?(?:on|using|running)|^using|\bthis is|\bup(?:grad|dat)(?:ed|ing) (?:from \S+ )?to) (?:the )?(?:latest )?(?:version |release )?[(` + "`" + `]?$`)
+	inUse = regexp.MustCompile(`(?i)(?:\b(?:I|we)(?:'m|'re| am| are) (?:currently |now |still )?(?:on|using|running)|^(?:\W|\d\.)*(?:using|install(?:ed)?)|\bgit checkout|\b(?:in|on|with) version|^#+(?: .*\b(?:in|on|with|since))?|\bthis is|\bup(?:grad|dat)(?:ed|ing) (?:from \S+ )?to) (?:the )?(?:latest )?(?:version |release )?[(` + "`" + `]?$`)
 	// ofAnotherBuild matches a sentence about a version that does not crash.
 	ofAnotherBuild = regexp.MustCompile(`(?i)\b(?:work(?:s|ed|ing)|fine|fixed|downgrad|revert|roll(?:ed|ing)? back|available|e\.g\.)`)
 	// onlyLabel matches a line's words before a version, if they say nothing else.
@@ -126,7 +133,7 @@ func newClaim(s string, start, end int) claim {
 	c := claim{version: s[start:end], line: s, starts: mentionsStart(s) || containsAny(s, "ooting", "aunching"), names: namesBefore(before)}
 	c.labelled = containsAny(near, "ersion", "ERSION")
 	c.alone = c.labelled && len(s)-end < 4 && onlyLabel.MatchString(withoutLogPrefix(before))
-	if !isLog && inUse.MatchString(near) {
+	if !isLog && inUse.MatchString(near) && !namesOtherProgram(c.names) {
 		c.labelled, c.names = true, nil
 	}
 	inPath := strings.HasSuffix(before, "@") || strings.HasSuffix(before, "/")
@@ -138,6 +145,14 @@ func newClaim(s string, start, end int) claim {
 	}
 	return c
 }
+
+// namesOtherProgram reports whether the words before a version name another program, as in "Docker is on version 27.1.0".
+func namesOtherProgram(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return otherPrograms[name] && !inUseWords[name] })
+}
+
+// inUseWords are in otherPrograms, but also in the phrases that inUse matches.
+var inUseWords = setOf("to from latest git")
 
 // clauseAround returns the text around s[start:end], up to the nearest punctuation or "but" on each side.
 func clauseAround(s string, start, end int) string {
@@ -165,7 +180,11 @@ const maxNames = 4
 
 // namesBefore returns the last few words of s that are no fillers, the nearest first.
 func namesBefore(s string) (names []string) {
-	words := strings.FieldsFunc(strings.ToLower(s[max(0, len(s)-80):]), func(r rune) bool { return r > 'z' || !isLetter(byte(r)) && !isDigit(byte(r)) })
+	s = s[max(0, len(s)-80):]
+	if end := strings.LastIndex(s, ". V"); end >= 0 { // "Version" starts a new sentence
+		s = s[end:]
+	}
+	words := strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return r > 'z' || !isLetter(byte(r)) && !isDigit(byte(r)) })
 	for _, word := range slices.Backward(words) {
 		if isDigit(word[0]) || len(names) == maxNames {
 			break

@@ -1,13 +1,15 @@
 package parse
 
 import (
+	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // VersionOf returns the version of the project with those module prefixes: the one in
-// its own frames' paths, as in "example.org/shop@v1.2.3/cart.go", or else the crash's Version.
+// its own frames' paths, as in "example.org/shop@v1.2.3/cart.go", or else the crash's Version, or else the one of its NamedVersions that names the project.
 // Without the prefixes, such a path cannot be told from a dependency's.
 func (c *Crash) VersionOf(modules []string) string {
 	// If the project's main module was built in place, a version in a path is only that of a library beside it.
@@ -21,7 +23,40 @@ func (c *Crash) VersionOf(modules []string) string {
 			return version
 		}
 	}
-	return c.Version
+	return cmp.Or(c.Version, c.namedVersion(modules))
+}
+
+// namedVersion returns the one of NamedVersions whose name is in a module's, or "".
+func (c *Crash) namedVersion(modules []string) string {
+	if c.NamedVersions == "" {
+		return ""
+	}
+	own := &programNames{words: map[string]bool{}, hosts: map[string]bool{}}
+	for _, module := range modules {
+		own.addOwn(module)
+	}
+	for entry := range strings.SplitSeq(c.NamedVersions, ",") {
+		name, version, _ := strings.Cut(entry, "/")
+		if own.endsInFullName(strings.Split(name, "+")) {
+			return version
+		}
+	}
+	return ""
+}
+
+// plainLabel matches a line that starts with a name and "version". Other words before a version may be secret.
+var plainLabel = regexp.MustCompile(`^[\W\d]{0,8}[A-Za-z][A-Za-z ` + "`" + `-]{1,40}[Vv]ersion\b`)
+
+// named lists the first few of a form's fields that give some program's version, as Crash.NamedVersions has them.
+func (v *versions) named() string {
+	const most = 4
+	var entries []string
+	for _, c := range v.claims {
+		if c.field && !c.doubtful && len(c.names) > 0 && !otherPrograms[c.names[0]] && len(entries) < most && plainLabel.MatchString(c.line) {
+			entries = append(entries, strings.Join(c.names, "+")+"/"+c.version)
+		}
+	}
+	return strings.Join(entries, ",")
 }
 
 // isRelease reports whether a module's version is real. One that go.mod replaces by a directory has a placeholder.
@@ -110,6 +145,8 @@ func (n *programNames) rank(c claim) rank {
 		return notOurs
 	case c.starts && slices.ContainsFunc(c.names, func(name string) bool { return n.words[name] || n.hosts[name] }):
 		return named
+	case c.asked, strings.Contains(c.line, "--version") && slices.ContainsFunc(c.names, func(name string) bool { return n.words[name] }):
+		return unnamed
 	case c.loose && !c.starts && !c.alone: // "version: 3" is in many a file of settings
 		return notOurs
 	case (name == "" || genericNames[name]) && (c.starts || c.alone || c.field && c.labelled && len(c.names) <= 1):

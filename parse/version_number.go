@@ -5,10 +5,11 @@ import (
 	"strings"
 )
 
-// mayGiveVersion is a quick test for a line with a version in it.
+// mayGiveVersion is a quick test for a line that is far from any crash. A service may have its build's
+// number on every line, and finding that is slow, so there it counts only in a start-up line.
 func mayGiveVersion(s string) bool {
 	start, _ := findVersion(s, 0)
-	if start < 0 {
+	if start < 0 && (mentionsStart(s) || strings.Contains(s, "Version")) {
 		start, _ = findLooseVersion(s)
 	}
 	return start >= 0
@@ -84,13 +85,15 @@ func findVersion(s string, from int) (start, end int) {
 		if start > 0 && s[start-1] == 'v' {
 			start--
 		}
-		if end+1 < len(s) && (s[end] == '-' || s[end] == '+') {
+		if end+1 < len(s) && (s[end] == '-' || s[end] == '+') || hasAnyPrefix(s[end:], dottedStages) {
 			suffix := s[end:min(len(s), end+64)]
 			end += len(strings.TrimRight(suffix[:len(suffix)-len(strings.TrimLeft(suffix, versionAlphabet))], ".-+"))
 		}
 		return start, end
 	}
 }
+
+var dottedStages = []string{".alpha", ".beta", ".rc"}
 
 const versionAlphabet = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-+"
 

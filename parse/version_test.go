@@ -37,6 +37,15 @@ func TestVersionsAboveACrash(t *testing.T) {
 		"After upgrading from 1.4.1 to 1.4.2, it crashes.":           "1.4.2",
 		"orchard v1.4.2 crashes, but orchard v1.3.0 works":           "v1.4.2",
 
+		"### CLI Version\n\njz 1.4.2 (libjuice 0.3.0)":                         "1.4.2",
+		"$ orchard-all-in-one --version\nVersion: v1.4.2\nAPI version: v0.2.0": "v1.4.2",
+		"It stops each night. Version is 1.4.2.":                               "1.4.2",
+		"# v1.4.2 dies at start":                                               "v1.4.2",
+		"# Crash in 1.4.2":                                                     "1.4.2",
+		"1. Install `v1.4.2` with brew":                                        "v1.4.2",
+		"3:04PM INF version 1.4.2 (commit 3f2a1bc)":                            "1.4.2",
+		"Orchard version: 1.4.2.beta":                                          "1.4.2.beta",
+
 		// What is not the program's version.
 		"12:00:00 starting juicer build=2026-12-10":     "",
 		"12:00:00 starting scale version=0.6":           "",
@@ -45,6 +54,8 @@ func TestVersionsAboveACrash(t *testing.T) {
 		"12:00:00 INFO listed resourceVersion=88123":    "",
 		"12:00:00 INFO handshake done, TLS version 1.3": "",
 		"version: '3.8'":                             "",
+		"### Version\n\ndocker 27.1.0":               "",
+		"Docker is on version 27.1.0":                "",
 		"Go version: 1.26":                           "",
 		"- Kubernetes version: 1.33":                 "",
 		"This is fixed in orchard v1.5.0, they say.": "",
@@ -74,6 +85,16 @@ func TestALibraryBesideTheMainModuleGivesNoVersion(t *testing.T) {
 		crash := parse.Crash{Version: "v1.0.0", Frames: []parse.Frame{{Func: "a.org/press/lib.F", File: c.library}, {Func: "main.main", File: c.main}}}
 		if got := crash.VersionOf([]string{"a.org/press"}); got != "v1.0.0" {
 			t.Errorf("%s gives %s", c.library, got)
+		}
+	}
+}
+
+func TestTheProjectsNameFindsAVersionThatTheFramesCannot(t *testing.T) {
+	log := "Helm version: 3.1.0\nApple Press version: 1.4.2\n\npanic: no crates\n\ngoroutine 1 [running]:\nmain.main()\n\t/src/main.go:14 +0x8b\n"
+	first := read(t, log)
+	for _, c := range []parse.Crash{first.Crashes[0], read(t, first.Text).Crashes[0]} {
+		if own, other := c.VersionOf([]string{"a.org/apple-press/v2"}), c.VersionOf([]string{"a.org/barn"}); own != "1.4.2" || other != "" {
+			t.Errorf("the project has %q, and another %q", own, other)
 		}
 	}
 }

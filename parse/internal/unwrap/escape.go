@@ -151,11 +151,14 @@ var (
 	slackLink = regexp.MustCompile(`<https?://([^\s|>]+)\|([^\s>]+)>`)
 )
 
+// stepLink matches a number that a copy from a GitHub Actions page has made a link to a line of the log.
+var stepLink = regexp.MustCompile(`\[(\d+)\]\(https://[^\s()]+#step:\d+:\d+\)`)
+
 // stripLinks goes before the passes that decode: a link may start inside an escape, at the n of \n.
 func stripLinks(lines []string, _ string) (changed bool) {
 	for i, s := range lines {
 		if strings.Contains(s, "](http") {
-			lines[i] = stripMarkdownLinks(s)
+			lines[i] = stripMarkdownLinks(stepLink.ReplaceAllString(s, "$1"))
 		} else if strings.Contains(s, "<http") {
 			lines[i] = slackLink.ReplaceAllStringFunc(s, stripSlackLink)
 		}
