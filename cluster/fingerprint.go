@@ -143,11 +143,11 @@ func (f *Fingerprint) first() Stack {
 // Site returns the crash's site, past any helpers, or nil if it has none. The
 // site of a hang is where its goroutines pile up.
 func (f *Fingerprint) Site(opts Options) *parse.Frame {
-	return f.named(site(f.first().pastMachinery(), opts.orModules(f.Modules)))
+	return f.Named(site(f.first().pastMachinery(), opts.orModules(f.Modules)))
 }
 
-// named gives a frame that showed only its file and line the function that the source has there.
-func (f *Fingerprint) named(frame *parse.Frame) *parse.Frame {
+// Named gives a frame that showed only its file and line the function that the source has there.
+func (f *Fingerprint) Named(frame *parse.Frame) *parse.Frame {
 	if frame == nil || len(f.Statements) != 1 {
 		return frame
 	}

@@ -51,7 +51,7 @@ func (f *Fingerprint) what() string {
 
 // place is that of the first stack, under the name that the source has given it, if any.
 func (f *Fingerprint) place(opts Options) string {
-	if frame := f.named(f.first().placeFrame(opts)); frame != nil {
+	if frame := f.Named(f.first().placeFrame(opts)); frame != nil {
 		return frame.Name()
 	}
 	return ""

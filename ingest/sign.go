@@ -60,6 +60,7 @@ func (s *Signed) AddSource(found *source.Finding) {
 	// Reasons are stored, and shown to people who may not read the code. They name a line instead.
 	s.Fingerprint.Statements = found.Unquoted()
 	s.Row.Signature, s.Row.Code = s.Fingerprint.Signature(), found.Code
+	s.Row.Site = s.Fingerprint.Named(s.Row.Site)
 	if s.Row.Version == "" && s.Fingerprint.Commit == "" {
 		s.Row.Matches = found.Match()
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/version"
 )
 
 // HasFix reports whether a build, named by its commit or version, contains a fix
@@ -64,7 +66,7 @@ func (r *Repo) FirstRelease(ctx context.Context, fix string) (string, error) {
 	tries := 12
 	for _, b := range r.releases {
 		switch {
-		case !isFullRelease(b.Tag):
+		case !version.IsRelease(b.Tag):
 		case slices.Contains(descendants, b):
 			return b.Tag, nil
 		case !b.date.Before(commits[0].Date) && tries > 0:

@@ -51,7 +51,7 @@ func (f *Finding) Releases() []string {
 	}
 	var tags, versions []string
 	for _, b := range f.Builds {
-		if version.Valid(b.Tag) {
+		if version.Ordered(b.Tag) {
 			versions = append(versions, b.Tag)
 		} else if b.Tag != "" {
 			tags = append(tags, b.Tag)
@@ -65,20 +65,10 @@ func (f *Finding) Releases() []string {
 
 // Match words which builds fit, as in "v2.14.0 to v2.14.3".
 func (f *Finding) Match() string {
-	names := f.Releases()
-	if slices.ContainsFunc(names, isFullRelease) {
-		names = slices.DeleteFunc(names, func(tag string) bool { return !isFullRelease(tag) })
-	}
-	switch n := len(names); {
-	case len(f.Builds) == 0, f.Partial:
+	if len(f.Builds) == 0 || f.Partial {
 		return ""
-	case n == 0:
-		return "commit " + f.Builds[len(f.Builds)-1].Name()
-	case n <= 2:
-		return strings.Join(names, " and ")
-	default:
-		return names[0] + " to " + names[n-1]
 	}
+	return cmp.Or(version.Span(f.Releases()), "commit "+f.Builds[len(f.Builds)-1].Name())
 }
 
 // Options returns the options with the repository's modules, if they name none.

@@ -163,14 +163,17 @@ func (r *Repo) suspects(ctx context.Context, first Located) ([]Commit, error) {
 // releaseBefore returns the highest full release below a tagged build.
 func (r *Repo) releaseBefore(b Build) (Build, bool) {
 	for _, earlier := range slices.Backward(r.releases[:max(slices.Index(r.releases, b), 0)]) {
-		if isFullRelease(earlier.Tag) && earlier.Commit != b.Commit {
+		if releaseBeside(earlier.Tag, b) && earlier.Commit != b.Commit {
 			return earlier, true
 		}
 	}
 	return Build{}, false
 }
 
-func isFullRelease(tag string) bool { return version.Valid(tag) && !strings.Contains(tag, "-") }
+// releaseBeside reports whether a tag is a full release in a build's series. A build with no version is in every series.
+func releaseBeside(tag string, b Build) bool {
+	return version.IsRelease(tag) && (!version.Ordered(b.Tag) || version.Comparable(tag, b.Tag))
+}
 
 // laterChange follows a statement through the releases after a build, and then to
 // the default branch. It returns the commit that changed or removed it, if one did.
@@ -203,7 +206,7 @@ func (r *Repo) laterChange(ctx context.Context, from Build, s statement.Statemen
 func (r *Repo) firstWith(ctx context.Context, commit string, above Build) (string, error) {
 	releases, err := r.releasesContaining(ctx, commit)
 	for _, b := range releases {
-		if isFullRelease(b.Tag) && version.Compare(b.Tag, above.Tag) > 0 {
+		if releaseBeside(b.Tag, above) && version.Compare(b.Tag, above.Tag) > 0 {
 			return b.Tag, err
 		}
 	}
@@ -222,7 +225,7 @@ func (r *Repo) buildsAfter(ctx context.Context, from Build) ([]Build, error) {
 			return nil, err
 		}
 	}
-	later = slices.DeleteFunc(later, func(b Build) bool { return !isFullRelease(b.Tag) })
+	later = slices.DeleteFunc(later, func(b Build) bool { return !releaseBeside(b.Tag, from) })
 	if r.head.Commit == "" {
 		return later, nil
 	}

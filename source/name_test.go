@@ -99,3 +99,28 @@ func TestAPartialCloneRulesOutNoReleaseThatItCannotRead(t *testing.T) {
 		}
 	}
 }
+
+func TestEachComponentHasItsOwnTags(t *testing.T) {
+	revisions := sourcetest.Revisions()
+	for i := range revisions {
+		revisions[i].Tag = "services/users/" + revisions[i].Tag
+	}
+	dir := sourcetest.Repository(t, revisions)
+	sourcetest.Git(t, dir, "tag", "billing/v3.0.0", revisions[0].Tag)
+	repo, text := must(source.Open(t.Context(), dir)), sourcetest.Crash(t, "no-buyer", "v1.0.0")
+	for version, want := range map[string]string{
+		"":              "billing/v3.0.0, and services/users/v1.0.0",
+		"billing@3.0.0": "billing/v3.0.0",
+		"users@1.0.0":   "services/users/v1.0.0",
+	} {
+		if found := locate(t, repo, text, version).Found; found.Match() != want || found.Note != "" {
+			t.Errorf("%q matches %q. %s", version, found.Match(), found.Note)
+		}
+	}
+	fix := sourcetest.Git(t, dir, "rev-parse", revisions[2].Tag+"^{commit}")
+	for build, want := range map[string]bool{"users@1.1.0": false, "users@1.2.0": true, "billing/v3.0.0": false} {
+		if has, known, err := repo.HasFix(t.Context(), build, fix); has != want || !known || err != nil {
+			t.Errorf("%s has the fix: %t, known: %t, %v", build, has, known, err)
+		}
+	}
+}

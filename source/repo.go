@@ -156,10 +156,14 @@ func (r *Repo) resolve(ctx context.Context, name string) (b Build, found bool, e
 	return b, found, err
 }
 
-// release finds the tag of a version, with or without its "v" and build metadata.
+// release finds the tag of a version, however that is spelt: v1.2.0 for 1.2.0+build5, or billing/v0.9.3 for billing@0.9.3.
 func (r *Repo) release(name string) (Build, bool) {
-	plain, _, _ := strings.Cut(version.Canonical(name), "+")
-	i := slices.IndexFunc(r.releases, func(b Build) bool { return b.Tag == name || b.Tag == plain || "v"+b.Tag == plain })
+	plain, _, _ := strings.Cut(name, "+")
+	spellings := append(version.Spellings(plain), name)
+	i := slices.IndexFunc(r.releases, func(b Build) bool { return slices.Contains(spellings, b.Tag) })
+	if component, _ := version.Split(plain); i < 0 && component != "" { // a tag may have the component's whole folder
+		i = slices.IndexFunc(r.releases, func(b Build) bool { return version.Same(b.Tag, plain) })
+	}
 	if i < 0 {
 		return Build{}, false
 	}
