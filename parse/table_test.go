@@ -19,15 +19,15 @@ const (
 	exampleFrames   = "main.weigh(0x0)\n\t/src/press.go:46 +0x1d\nmain.main()\n\t/src/main.go:14 +0x8b\n"
 )
 
-// readExample returns an example's crashes, and the rules that fired in a stage.
-func readExample(t *testing.T, example, stage string) (crashes []Crash, rules []string) {
+// readExample returns an example's crashes, and the rules that announced them.
+func readExample(t *testing.T, example string) (crashes []Crash, rules []string) {
 	t.Helper()
 	log := exampleStacks.Replace(example)
 	if !MayHoldCrash(log) {
 		t.Error("it shows no sign of a crash, so it would be missed in a long log")
 	}
 	report, err := Explain(strings.NewReader(log), func(step Step) {
-		if step.Stage == stage {
+		if step.Stage == stageAnnounce {
 			rules = append(rules, step.Rule)
 		}
 	})
@@ -40,7 +40,7 @@ func readExample(t *testing.T, example, stage string) (crashes []Crash, rules []
 func TestEachHeadlineForm(t *testing.T) {
 	for _, form := range headlineForms {
 		t.Run(form.name, func(t *testing.T) {
-			crashes, rules := readExample(t, form.example+"\n\nPLAIN", stageAnnounce)
+			crashes, rules := readExample(t, form.example+"\n\nPLAIN")
 			if len(crashes) != 1 || crashes[0].Kind != form.kind || crashes[0].Message != form.want || !slices.Contains(rules, form.name) {
 				t.Errorf("rules %q gave %+v", rules, crashes)
 			}
@@ -51,7 +51,7 @@ func TestEachHeadlineForm(t *testing.T) {
 func TestEachAnnouncer(t *testing.T) {
 	for i, a := range announcers {
 		t.Run(a.name, func(t *testing.T) {
-			crashes, rules := readExample(t, a.example, stageAnnounce)
+			crashes, rules := readExample(t, a.example)
 			if len(crashes) != 1 {
 				t.Fatalf("%d crashes", len(crashes))
 			}
@@ -67,7 +67,7 @@ func TestEachAnnouncer(t *testing.T) {
 
 func TestEachValueForm(t *testing.T) {
 	for _, form := range valueForms {
-		crashes, _ := readExample(t, form.example+"\nPANICKED", stageAnnounce)
+		crashes, _ := readExample(t, form.example+"\nPANICKED")
 		if !form.pattern.MatchString(form.example) || len(crashes) != 1 || crashes[0].Message != "no crates" {
 			t.Errorf("%s gave %+v", form.example, crashes)
 		}
@@ -82,7 +82,7 @@ func TestEachClue(t *testing.T) {
 		}
 		function := strings.Replace(c.function, "maps.", "internal/runtime/maps.", 1)
 		log := fmt.Sprintf("%s\n\truntime/panic.go:1\n%s\n\truntime/x.go:1\nmain.main\n\t/src/main.go:14\n", raised, function)
-		if crashes, _ := readExample(t, log, stageAnnounce); len(crashes) != 1 || crashes[0].Kind != c.kind || crashes[0].Message != c.message {
+		if crashes, _ := readExample(t, log); len(crashes) != 1 || crashes[0].Kind != c.kind || crashes[0].Message != c.message {
 			t.Errorf("%s gave %+v", c.function, crashes)
 		}
 	}

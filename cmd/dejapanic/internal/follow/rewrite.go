@@ -2,6 +2,7 @@ package follow
 
 import (
 	"bytes"
+	"errors"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -30,7 +31,11 @@ func (t *tail) wait() {
 	select {
 	case event := <-t.watcher.Events:
 		file.written = event.Has(fsnotify.Write)
-	case <-t.watcher.Errors: // events were lost, and the next look makes up for them
+	case err := <-t.watcher.Errors:
+		// The next look makes up for lost events. A busy log loses many, since they are read once a tick.
+		if !errors.Is(err, fsnotify.ErrEventOverflow) {
+			t.follower.notices.add(fileTrouble, 1, err)
+		}
 	case <-time.After(patience):
 	}
 }
