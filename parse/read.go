@@ -3,6 +3,7 @@ package parse
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/dejapanic/dejapanic/parse/internal/sift"
@@ -87,6 +88,11 @@ func (r *reader) Mention(line string) {
 	if mayGiveVersion(line) {
 		r.note(unwrap.Plain(line))
 	}
+}
+
+// HasBareVersion implements [sift.Sink].
+func (r *reader) HasBareVersion() bool {
+	return slices.ContainsFunc(r.versions.claims, func(c claim) bool { return c.starts && !sift.HasV(bytesOf(c.line)) })
 }
 
 // note takes what a line of the ordinary log says about the program.

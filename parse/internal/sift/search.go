@@ -27,7 +27,7 @@ type searcher struct {
 	byStart [256][]*sign
 }
 
-var crashes, versions = newSearcher(signs), newSearcher(versionSigns)
+var crashes, startUps = newSearcher(signs), newSearcher(startUpSigns)
 
 func newSearcher(table []sign) *searcher {
 	s := new(searcher)

@@ -37,6 +37,8 @@ type Sink interface {
 	Passage(Passage)
 	// Mention receives a skipped line that may give a version.
 	Mention(line string)
+	// HasBareVersion reports whether the log has had a start-up line whose version [HasV] misses. A restart would print another.
+	HasBareVersion() bool
 	// Text receives all of the log, before it is passed on or skipped. It must not keep the bytes.
 	Text(text []byte, skipped bool)
 }
@@ -207,8 +209,9 @@ func (s *scanner) send(p Passage) {
 func (s *scanner) skip(end int) {
 	s.skipped += end
 	s.sink.Text(s.buf[:end], true)
+	thorough := s.sink.HasBareVersion()
 	for done := 0; done < end; {
-		at := versions.next(s.buf, done, end)
+		at := nextVersion(s.buf, done, end, thorough)
 		if at == end {
 			break
 		}

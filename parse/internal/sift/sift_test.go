@@ -10,7 +10,7 @@ import (
 
 func TestEachSignIsFoundAtEveryOffset(t *testing.T) {
 	findsEach(t, crashes, signs)
-	findsEach(t, versions, versionSigns)
+	findsEach(t, startUps, startUpSigns)
 }
 
 func findsEach(t *testing.T, search *searcher, signs []sign) {
@@ -51,6 +51,8 @@ type record struct {
 
 func (r *record) Passage(p Passage) { r.passages = append(r.passages, p) }
 func (r *record) Text([]byte, bool) {}
+
+func (r *record) HasBareVersion() bool { return false }
 
 func (r *record) Mention(line string) { r.mentions = append(r.mentions, line) }
 

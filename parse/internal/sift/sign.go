@@ -99,46 +99,6 @@ func isIndented(text []byte) bool {
 	return hasPrefix(text[i:], `\`) || hasPrefix(text[i:], "#011")
 }
 
-// versionSigns mark the lines that may give the program's version, however far they are from a crash.
-var versionSigns = []sign{
-	{name: "label", text: "ersion", confirm: isVersionLabel, example: "Version: 2026-03-01"},
-	{name: "label in capitals", text: "ERSION", example: "VERSION=1.4"},
-	{name: "version", text: "v#.#.", example: "orchard v1.4.2"},
-	{name: "version with a long minor", text: "v#.##", example: "orchard v1.14.2"},
-	{name: "version with a long major", text: "v##.#", example: "orchard v11.4.2"},
-	{name: "version with a year", text: "v####.", example: "orchard v2026.3.1"},
-	{name: "start-up line", text: "tarting ", confirm: beforeNumber, example: "starting orchard 1.4.2"},
-	{name: "build's field", text: "uild=", confirm: inStartUpLine, example: "starting build=1050"},
-	{name: "build's key", text: `uild":`, confirm: inStartUpLine, example: `{"build":1050,"msg":"started"}`},
-	{name: "release's field", text: "elease=", confirm: inStartUpLine, example: "starting release=2026-03-01"},
-	{name: "release's key", text: `elease":`, confirm: inStartUpLine, example: `{"release":"2026-03-01","msg":"started"}`},
-}
-
-// isVersionLabel leaves out such fields as apiVersion and resourceVersion, which some logs have on every line.
-func isVersionLabel(before, _ []byte) bool {
-	n := len(before)
-	return hasSuffix(before, "v") || hasSuffix(before, "V") && (n == 1 || before[n-2] < 'a')
-}
-
-func inStartUpLine(before, after []byte) bool {
-	before = before[max(0, len(before)-longestSign):]
-	after, _, _ = bytes.Cut(after[:min(len(after), longestSign)], []byte{'\n'})
-	word := []byte("tart")
-	return bytes.Contains(before[bytes.LastIndexByte(before, '\n')+1:], word) || bytes.Contains(after, word)
-}
-
-// beforeNumber reports whether digits with a dot between them follow soon.
-func beforeNumber(_, after []byte) bool {
-	const reach = 48
-	after = after[:min(len(after), reach)]
-	for i := 1; i+1 < len(after) && after[i] != '\n'; i++ {
-		if after[i] == '.' && isDigit(after[i-1]) && isDigit(after[i+1]) {
-			return true
-		}
-	}
-	return false
-}
-
 func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix
 }

@@ -27,4 +27,4 @@ func Announces(line []byte) bool {
 }
 
 // NextVersion returns where some lines first may give a version, or else their length.
-func NextVersion(lines []byte) int { return versions.next(lines, 0, len(lines)) }
+func NextVersion(lines []byte) int { return nextVersion(lines, 0, len(lines), true) }
