@@ -182,10 +182,9 @@ func TestARuleCatchesAStormByItsLabels(t *testing.T) {
 		ctx, m := t.Context(), maintain.New(s.db, nil)
 		apply := func(action rule.Action, pair string) (*rule.Rule, int64) {
 			r := &rule.Rule{Action: action, Conditions: rule.Conditions{Labels: labels(pair)}}
-			must(0, m.AddRule(ctx, s.project.ID, r))
+			r = must(m.AddRule(ctx, s.project, r, maintain.Application{Apply: true}))
 			*s.project = *must(s.db.ProjectByID(ctx, s.project.ID))
-			caught := must(m.ApplyRule(ctx, s.project, r))
-			return must(s.db.Rule(ctx, s.project.ID, r.ID)), caught
+			return r, r.Caught
 		}
 		pay := s.storm("pay", 140)
 		grouping, caught := apply(rule.Group, "pod=web-0")

@@ -19,7 +19,7 @@ func (in *Ingester) applyRules(ctx context.Context, p *store.Project, r *pending
 		return err
 	}
 	for _, c := range r.crashes {
-		switch caught := rules.Catch(c.Row.ForRules(c.Frames)); {
+		switch caught, _ := rules.Catch(c.ForRules()); {
 		case caught == nil:
 		case caught.Action == rule.Drop:
 			c.rule, r.dropped = caught, append(r.dropped, c)

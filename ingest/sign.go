@@ -2,8 +2,11 @@ package ingest
 
 import (
 	"cmp"
+	"regexp"
+	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/parse"
@@ -81,6 +84,30 @@ func (s *Signed) OwnModules(p *store.Project) []string {
 		return modules[:1]
 	}
 	return s.Fingerprint.Modules
+}
+
+const maxGuessedModules = 10
+
+var plainModule = regexp.MustCompile(`^[\w.~/-]{1,200}$`)
+
+// WithGuesses adds some modules to those that a project's crashes have shown so far.
+func WithGuesses(guessed, modules []string) []string {
+	for _, module := range modules {
+		if len(guessed) < maxGuessedModules && !slices.Contains(guessed, module) && plainModule.MatchString(module) {
+			guessed = append(slices.Clip(guessed), module)
+		}
+	}
+	return guessed
+}
+
+// ForRules returns what rules may know of the crash. Its frames are the failing goroutine's,
+// and those that its signature rests on, which for a hang or a race are others'.
+func (s *Signed) ForRules() rule.Crash {
+	frames := slices.Clip(s.Frames)
+	for _, stack := range s.Fingerprint.Stacks {
+		frames = append(frames, stack.Frames...)
+	}
+	return s.Row.ForRules(frames)
 }
 
 // Describe names a cluster for the crash. A title that a maintainer chose stays.

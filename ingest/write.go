@@ -3,17 +3,12 @@ package ingest
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 )
-
-const maxGuessedModules = 10
-
-var plainModule = regexp.MustCompile(`^[\w.~/-]{1,200}$`)
 
 // A batch stores some reports in one transaction, and keeps its placer current as they are added.
 type batch struct {
@@ -231,17 +226,11 @@ func (b *batch) saveSignature(ctx context.Context, g *store.Signature, placement
 }
 
 func (b *batch) learnModules(ctx context.Context, modules []string) (err error) {
-	for _, module := range modules {
-		known := b.project.GuessedModules
-		if len(b.project.Modules) > 0 || len(known) >= maxGuessedModules || slices.Contains(known, module) || !plainModule.MatchString(module) {
-			continue
-		}
-		b.project, err = b.tx.EditProject(ctx, b.project.ID, func(p *store.Project) { p.GuessedModules = append(p.GuessedModules, module) })
-		if err != nil {
-			return err
-		}
+	guessed := WithGuesses(b.project.GuessedModules, modules)
+	if len(b.project.Modules) == 0 && len(guessed) > len(b.project.GuessedModules) {
+		b.project, err = b.tx.EditProject(ctx, b.project.ID, func(p *store.Project) { p.GuessedModules = guessed })
 	}
-	return nil
+	return err
 }
 
 // count adds a crash to its cluster, with what its verdict entails.

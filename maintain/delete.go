@@ -113,7 +113,7 @@ func (d *deletion) run(ctx context.Context) error {
 		}
 		quoted = append(quoted, withOwnMessages(gone, samples)...)
 	}
-	if err := forget(ctx, d.tx, quoted); err != nil {
+	if err := forget(ctx, d.tx, d.crashes, quoted); err != nil {
 		return err
 	}
 	for _, c := range emptied {
@@ -121,7 +121,10 @@ func (d *deletion) run(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	if len(sampled) == 0 {
+		return nil
+	}
+	return guessModulesAgain(ctx, d.tx)
 }
 
 // mend brings a cluster in line with the crashes that it has left, and returns its samples.
@@ -129,37 +132,14 @@ func (d *deletion) mend(ctx context.Context, c *triage.Cluster, gone []*store.Cr
 	if err := refresh(ctx, d.tx, c); err != nil {
 		return nil, err
 	}
-	if c.Flag != "" {
-		if err := d.judgeAgain(ctx, c, gone); err != nil {
-			return nil, err
-		}
-	}
-	return d.tx.Samples(ctx, c.ID, maxSamples)
-}
-
-func (d *deletion) judgeAgain(ctx context.Context, c *triage.Cluster, gone []*store.Crash) error {
-	// A merge can raise a flag with crashes from before the fix was known.
-	since := c.ResolvedAt
-	merges, err := d.tx.Merges(ctx, c.ID)
-	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(merges, func(e *triage.Event) bool { return e.Undo.After != nil }) {
-		since = time.Time{}
-	}
-	left, err := d.tx.LatestCrashes(ctx, c.ID, since)
-	if err != nil {
-		return err
-	}
 	var deleted []store.Alike
 	for _, crash := range gone {
 		if crash.SideBranch == "" {
 			deleted = append(deleted, store.Alike{Crash: crash.ForTriage()})
 		}
 	}
-	crashes, err := withEvidence(ctx, d.tx, nil, c, append(deleted, left...))
-	if err != nil {
-		return err
+	if err := withdrawFlag(ctx, d.tx, c, deleted); err != nil {
+		return nil, err
 	}
-	return d.tx.SaveChange(ctx, c, triage.OnDelete(c, crashes[:len(deleted)], crashes[len(deleted):], d.tx.Now()))
+	return d.tx.Samples(ctx, c.ID, maxSamples)
 }

@@ -48,6 +48,10 @@ func describe(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 	}
 	if g != nil { // an incomplete crash that a maintainer placed has none
 		named.Fingerprint, named.Frames = g.Fingerprint, g.Frames
+		// A crash that was split off shares its signature with others, whose words are not its own.
+		if named.Row.ID != g.Sample && named.Row.Pinned {
+			named.Fingerprint.Message = messageOf(&named.Row)
+		}
 	}
 	named.Describe(tx.Project, c)
 	return tx.SaveCluster(ctx, c)

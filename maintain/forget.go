@@ -1,6 +1,7 @@
 package maintain
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -17,14 +18,26 @@ func withOwnMessages(crashes, samples []*store.Crash) []*store.Crash {
 	})
 }
 
-// forget takes the words of deleted crashes out of titles, answers, reasons and histories.
-func forget(ctx context.Context, tx *store.Tx, crashes []*store.Crash) error {
-	relatives, err := tx.Relatives(ctx, crashes)
+// forget takes what deleted crashes said out of titles, search words, answers, reasons and
+// histories. quoted are those of them whose messages no sample repeats.
+func forget(ctx context.Context, tx *store.Tx, deleted, quoted []*store.Crash) error {
+	relatives, err := tx.Relatives(ctx, deleted)
 	if err != nil {
 		return err
 	}
 	for _, c := range relatives {
-		if len(withOwnMessages(crashes, []*store.Crash{{Message: c.Message}})) < len(crashes) {
+		if err := tx.ForgetGoneBuilds(ctx, c.ID, deleted); err != nil {
+			return err
+		}
+	}
+	if relatives, err = tx.Relatives(ctx, quoted); err != nil {
+		return err
+	}
+	// A merged cluster takes its successor's name, so that must be right first.
+	slices.SortStableFunc(relatives, func(a, b *triage.Cluster) int { return cmp.Compare(min(a.MergedInto, 1), min(b.MergedInto, 1)) })
+	for _, c := range relatives {
+		namedForOne := slices.ContainsFunc(quoted, func(crash *store.Crash) bool { return crash.Message == c.Message })
+		if namedForOne || c.MergedInto == 0 {
 			if err := rename(ctx, tx, c); err != nil {
 				return err
 			}

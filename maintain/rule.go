@@ -1,6 +1,7 @@
 package maintain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -29,35 +30,63 @@ func (s *Service) CheckRule(ctx context.Context, p *store.Project, r *rule.Rule)
 	return err
 }
 
-// AddRule stores a rule, which catches crashes from now on, and sets its ID.
-func (s *Service) AddRule(ctx context.Context, projectID int64, r *rule.Rule) error {
-	if err := r.Check(); err != nil {
-		return problem.Invalid("%v", err)
+// Application says what a new rule does to the crashes that are stored.
+type Application struct {
+	// Apply lets it catch them.
+	Apply bool
+	// Plan, if set, is the token of its preview. The rule then does just what that showed, or is refused with [ErrPlanChanged].
+	Plan string
+}
+
+// AddRule stores a rule, which catches crashes from now on, and returns it as it is stored.
+func (s *Service) AddRule(ctx context.Context, p *store.Project, r *rule.Rule, how Application) (*rule.Rule, error) {
+	if err := s.CheckRule(ctx, p, r); err != nil {
+		return nil, err
 	}
-	return s.change(ctx, projectID, func(ctx context.Context, tx *store.Tx) error {
-		rules, err := tx.Rules(ctx, projectID)
+	plan := &Plan{}
+	if how.Apply || how.Plan != "" || r.Action == rule.Ignore && r.ClusterID != 0 {
+		var err error
+		if plan, err = s.planAgain(ctx, p, r, how.Plan); err != nil {
+			return nil, err
+		}
+		r.ClusterID = cmp.Or(plan.Cluster, &triage.Cluster{}).ID
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := s.change(ctx, p.ID, func(ctx context.Context, tx *store.Tx) error { return storeRule(ctx, tx, r) }); err != nil {
+		return nil, err
+	}
+	if how.Apply {
+		if err := s.carryOut(ctx, p.ID, r, plan); err != nil {
+			return nil, err
+		}
+	}
+	return s.db.Rule(ctx, p.ID, r.ID)
+}
+
+func storeRule(ctx context.Context, tx *store.Tx, r *rule.Rule) error {
+	rules, err := tx.Rules(ctx, tx.Project.ID)
+	if err != nil {
+		return err
+	}
+	if at := slices.IndexFunc(rules, func(other *rule.Rule) bool { return other.Conditions == r.Conditions }); at >= 0 {
+		return problem.Invalid("rule %d has these conditions already, and would catch every such crash first", rules[at].ID)
+	}
+	if len(rules) >= maxRules {
+		return problem.Invalid("a project can have at most %d rules", maxRules)
+	}
+	if r.ClusterID != 0 {
+		c, err := tx.Cluster(ctx, r.ClusterID)
 		if err != nil {
 			return err
 		}
-		if at := slices.IndexFunc(rules, func(other *rule.Rule) bool { return other.Conditions == r.Conditions }); at >= 0 {
-			return problem.Invalid("rule %d has these conditions already, and would catch every such crash first", rules[at].ID)
-		}
-		if len(rules) >= maxRules {
-			return problem.Invalid("a project can have at most %d rules", maxRules)
-		}
-		if r.ClusterID != 0 {
-			c, err := otherCluster(ctx, tx, &triage.Cluster{ProjectID: projectID}, r.ClusterID)
-			if err != nil {
+		r.ClusterID = c.ID
+		if r.Action == rule.Ignore {
+			if err := editing(triage.Edit{Actor: r.Actor, Status: new(triage.StatusIgnored)})(ctx, tx, c); err != nil {
 				return err
 			}
-			if r.ClusterID = c.ID; r.Action == rule.Ignore {
-				if err := editing(triage.Edit{Actor: r.Actor, Status: new(triage.StatusIgnored)})(ctx, tx, c); err != nil {
-					return err
-				}
-			}
 		}
-		return tx.AddRule(ctx, r)
-	})
+	}
+	return tx.AddRule(ctx, r)
 }
 
 // DeleteRule ends a rule. What it has caught stays where it is.

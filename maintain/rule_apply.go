@@ -1,11 +1,13 @@
 package maintain
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
+	"math"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -13,100 +15,112 @@ import (
 	"github.com/dejapanic/dejapanic/store"
 )
 
-// ApplyRule lets a stored rule catch what is stored, and returns how many crashes it did.
-// A cluster that it catches whole is merged into the rule's, which can be undone like any merge.
-func (s *Service) ApplyRule(ctx context.Context, p *store.Project, r *rule.Rule) (caught int64, err error) {
-	ctx = context.WithoutCancel(ctx)
-	catches, _, err := s.PreviewRule(ctx, p, r, 0)
-	if err != nil {
-		return 0, err
-	}
-	if r.Action == rule.Drop {
-		caught, err = s.dropCaught(ctx, p.ID, catches)
-	} else {
-		var stages []stage
-		slices.SortFunc(catches, func(a, b Catch) int { return cmp.Compare(a.Cluster.ID, b.Cluster.ID) })
-		for _, catch := range catches {
-			caught += catch.Count
-			stages = append(stages, gather(r, catch)...)
+// carryOut does what a stored rule's plan says.
+func (s *Service) carryOut(ctx context.Context, projectID int64, r *rule.Rule, plan *Plan) error {
+	var stages []stage
+	var reports []string
+	for _, catch := range plan.Catches {
+		if r.Action != rule.Drop {
+			stages = append(stages, moveCatch(r, catch)...)
+			continue
 		}
-		err = s.change(ctx, p.ID, stages...)
+		stages = append(stages, dropCounted(catch)...)
+		for _, id := range catch.crashes {
+			reports = append(reports, id.Report)
+		}
 	}
-	if err != nil {
-		return 0, err
+	if err := s.change(ctx, projectID, stages...); err != nil {
+		return err
 	}
-	return caught, s.db.Update(ctx, p.ID, func(tx *store.Tx) error { return tx.CountCaught(ctx, map[int64]int64{r.ID: caught}) })
+	slices.Sort(reports)
+	if err := s.DeleteReports(ctx, projectID, slices.Compact(reports)); err != nil {
+		return err
+	}
+	return s.db.Update(ctx, projectID, func(tx *store.Tx) error { return tx.CountCaught(ctx, map[int64]int64{r.ID: plan.Count()}) })
 }
 
-// dropCaught leaves a report that also holds a crash which is not caught.
-func (s *Service) dropCaught(ctx context.Context, projectID int64, catches []Catch) (dropped int64, err error) {
-	perReport := map[string]int{}
-	for _, catch := range catches {
-		if err := s.change(ctx, projectID, dropUnkept(catch)...); err != nil {
-			return 0, err
-		}
-		dropped += catch.Count - int64(len(catch.Crashes))
-		for _, id := range catch.Crashes {
-			perReport[id.Report]++
-		}
-	}
-	var whole []string
-	for ids := range slices.Chunk(slices.Sorted(maps.Keys(perReport)), 100) {
-		reports, err := s.db.ReportsByID(ctx, projectID, ids)
-		if err != nil {
-			return 0, err
-		}
-		for _, r := range reports {
-			if len(r.Crashes) == perReport[r.ID] {
-				whole, dropped = append(whole, r.ID), dropped+int64(len(r.Crashes))
+// countedSteps yields the caught counts of each signature, as many at a time as make a short step.
+func (c Catch) countedSteps(yield func(signature string, ids []int64) bool) {
+	for _, signature := range slices.Sorted(maps.Keys(c.counted)) {
+		for ids := range slices.Chunk(c.counted[signature], crashesPerStep) {
+			if !yield(signature, ids) {
+				return
 			}
 		}
 	}
-	return dropped, s.DeleteReports(ctx, projectID, whole)
 }
 
-// gather returns the stages that take a cluster's caught crashes to the rule's cluster.
-func gather(r *rule.Rule, catch Catch) (stages []stage) {
-	between := func(do func(ctx context.Context, tx *store.Tx, from, to *triage.Cluster) error) stage {
-		return unlessGone(onCluster(catch.Cluster.ID, func(ctx context.Context, tx *store.Tx, from *triage.Cluster) error {
+// moveCatch returns the stages that take a cluster's caught crashes to the rule's cluster. A cluster that is caught whole
+// is merged, which can be undone. Unless the rule holds for all with their signatures, the crashes first
+// get signatures of the rule's own, so that later ones that it does not catch do not follow them.
+func moveCatch(r *rule.Rule, catch Catch) (stages []stage) {
+	add := func(do func(ctx context.Context, tx *store.Tx, from, to *triage.Cluster) error) {
+		stages = append(stages, unlessGone(onCluster(catch.Cluster.ID, func(ctx context.Context, tx *store.Tx, from *triage.Cluster) error {
 			to, err := ingest.RuleCluster(ctx, tx, r.ID, &triage.Cluster{Title: from.Title, Kind: from.Kind, Message: from.Message, Site: from.Site})
 			if err != nil || to.ID == from.ID {
 				return err
 			}
 			return do(ctx, tx, from, to)
-		}))
+		})))
 	}
-	if catch.Whole {
-		return []stage{between(func(ctx context.Context, tx *store.Tx, from, to *triage.Cluster) error {
+	if catch.whole() && catch.bySignature {
+		add(func(ctx context.Context, tx *store.Tx, from, to *triage.Cluster) error {
 			return mergeAndPin(ctx, tx, from, to, nil, r.Name())
-		})}
+		})
+		return stages
 	}
-	for _, id := range catch.Crashes {
-		stages = append(stages, between(func(ctx context.Context, tx *store.Tx, _, to *triage.Cluster) error {
-			return moveByRule(ctx, tx, r, id, to)
-		}))
+	for _, id := range catch.crashes {
+		add(func(ctx context.Context, tx *store.Tx, from, _ *triage.Cluster) error {
+			return signByRule(ctx, tx, r, id, from)
+		})
 	}
-	for signature, ids := range catch.unkeptSteps {
-		stages = append(stages, between(func(ctx context.Context, tx *store.Tx, _, to *triage.Cluster) error {
-			return moveUnkeptByRule(ctx, tx, r, signature, ids, to)
-		}))
+	for signature, ids := range catch.countedSteps {
+		add(func(ctx context.Context, tx *store.Tx, from, _ *triage.Cluster) error {
+			return signCountedByRule(ctx, tx, r, signature, ids, from)
+		})
 	}
-	return append(stages, between(func(ctx context.Context, tx *store.Tx, from, to *triage.Cluster) error {
-		return errors.Join(refresh(ctx, tx, from), refresh(ctx, tx, to), recordSplit(ctx, tx, from, to, r.Name()))
-	}))
+	add(func(ctx context.Context, tx *store.Tx, from, to *triage.Cluster) error {
+		return moveSigned(ctx, tx, r, from, to)
+	})
+	add(func(ctx context.Context, tx *store.Tx, from, to *triage.Cluster) error {
+		return errors.Join(refresh(ctx, tx, from), refresh(ctx, tx, to), withdrawFlagFor(ctx, tx, from, to))
+	})
+	return stages
 }
 
-// moveByRule gives a crash the signature that it would have had, had the rule been there when it came.
-func moveByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, id triage.CrashID, to *triage.Cluster) error {
-	crash, err := tx.Crash(ctx, to.ProjectID, id)
+// moveSigned moves the crashes that have a rule's signatures: by a merge, if their cluster has no others.
+func moveSigned(ctx context.Context, tx *store.Tx, r *rule.Rule, from, to *triage.Cluster) error {
+	heads, err := tx.SignatureHeads(ctx, from.ID, math.MaxInt32)
 	if err != nil {
 		return err
 	}
-	old, err := tx.Signature(ctx, to.ProjectID, crash.Signature)
+	var signed store.Selection
+	for _, g := range heads {
+		if strings.HasSuffix(g.Value, r.Sign("")) {
+			signed.Signatures = append(signed.Signatures, g.Value)
+		}
+	}
+	leaving, err := tx.CountSelected(ctx, from.ID, signed)
+	switch {
+	case err != nil:
+		return err
+	case leaving == from.Count:
+		return mergeAndPin(ctx, tx, from, to, nil, r.Name())
+	}
+	return splitUnpinned(ctx, tx, from, to, signed.Signatures, r.Name())
+}
+
+// signByRule gives a crash the signature that it would have had, had the rule been there when it came.
+func signByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, id triage.CrashID, home *triage.Cluster) error {
+	crash, err := tx.Crash(ctx, home.ProjectID, id)
 	if err != nil {
 		return err
 	}
-	g, isNew, err := signedBy(ctx, tx, r, old, to)
+	old, err := tx.Signature(ctx, home.ProjectID, crash.Signature)
+	if err != nil {
+		return err
+	}
+	g, isNew, err := signedBy(ctx, tx, r, old, home)
 	if err != nil {
 		return err
 	}
@@ -127,29 +141,29 @@ func moveByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, id triage.Crash
 }
 
 // signedBy returns the signature of the crashes that a rule takes from another, and adds it if it is new.
-func signedBy(ctx context.Context, tx *store.Tx, r *rule.Rule, old *store.Signature, to *triage.Cluster) (g *store.Signature, isNew bool, err error) {
-	if g, err = tx.Signature(ctx, to.ProjectID, r.Sign(old.Value)); !errors.Is(err, store.ErrNotFound) {
+func signedBy(ctx context.Context, tx *store.Tx, r *rule.Rule, old *store.Signature, home *triage.Cluster) (g *store.Signature, isNew bool, err error) {
+	if g, err = tx.Signature(ctx, home.ProjectID, r.Sign(old.Value)); !errors.Is(err, store.ErrNotFound) {
 		return g, false, err
 	}
-	g = &store.Signature{Value: r.Sign(old.Value), ClusterID: to.ID, Pinned: true, Reason: r.Reason(), Fingerprint: new(*old.Fingerprint), Frames: old.Frames}
+	g = &store.Signature{Value: r.Sign(old.Value), ClusterID: home.ID, Pinned: true, Reason: r.Reason(), Fingerprint: new(*old.Fingerprint), Frames: old.Frames}
 	return g, true, tx.AddSignature(ctx, g)
 }
 
-// moveUnkeptByRule is moveByRule for crashes that were only counted.
-func moveUnkeptByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, signature string, ids []int64, to *triage.Cluster) error {
-	old, err := tx.Signature(ctx, to.ProjectID, signature)
+// signCountedByRule is signByRule for crashes that were only counted.
+func signCountedByRule(ctx context.Context, tx *store.Tx, r *rule.Rule, signature string, ids []int64, home *triage.Cluster) error {
+	old, err := tx.Signature(ctx, home.ProjectID, signature)
 	if err != nil {
 		return err
 	}
-	g, _, err := signedBy(ctx, tx, r, old, to)
+	g, _, err := signedBy(ctx, tx, r, old, home)
 	if err != nil {
 		return err
 	}
-	return replaceUnkept(ctx, tx, ids, old, g)
+	return replaceCounted(ctx, tx, ids, old, g)
 }
 
-// replaceUnkept also deletes their old signature, if they were all that was left of it.
-func replaceUnkept(ctx context.Context, tx *store.Tx, ids []int64, old, fresh *store.Signature) error {
+// replaceCounted also deletes their old signature, if they were all that was left of it.
+func replaceCounted(ctx context.Context, tx *store.Tx, ids []int64, old, fresh *store.Signature) error {
 	if err := tx.ReplaceUnkept(ctx, ids, fresh); err != nil {
 		return err
 	}
@@ -159,22 +173,29 @@ func replaceUnkept(ctx context.Context, tx *store.Tx, ids []int64, old, fresh *s
 	return tx.DeleteSignature(ctx, old)
 }
 
-// dropUnkept returns the stages that delete the caught crashes which were only counted, and a cluster that has no others.
-func dropUnkept(catch Catch) (stages []stage) {
-	for signature, ids := range catch.unkeptSteps {
+// dropCounted returns the stages that delete the caught crashes which were only counted, and a cluster that has no others.
+func dropCounted(catch Catch) (stages []stage) {
+	for signature, ids := range catch.countedSteps {
 		stages = append(stages, unlessGone(func(ctx context.Context, tx *store.Tx) error {
 			old, err := tx.Signature(ctx, tx.Project.ID, signature)
 			if err != nil {
 				return err
 			}
-			if err := replaceUnkept(ctx, tx, ids, old, nil); err != nil {
+			gone, err := tx.LatestCrashes(ctx, old.ClusterID, time.Time{})
+			if err != nil {
+				return err
+			}
+			if err := replaceCounted(ctx, tx, ids, old, nil); err != nil {
 				return err
 			}
 			c, err := tx.Cluster(ctx, old.ClusterID)
-			if err != nil || c.Count > 0 {
+			switch {
+			case err != nil:
 				return err
+			case c.Count == 0:
+				return tx.DeleteCluster(ctx, c)
 			}
-			return tx.DeleteCluster(ctx, c)
+			return errors.Join(withdrawFlag(ctx, tx, c, gone), refresh(ctx, tx, c), tx.ForgetGoneBuilds(ctx, c.ID, nil))
 		}))
 	}
 	return stages

@@ -28,7 +28,8 @@ func resample(ctx context.Context, tx *store.Tx, g *store.Signature) error {
 	}
 	// The old sample's message may be why it was deleted, and titles are made from this one.
 	g.Sample, g.SampleRank = crash.ID, rank
-	g.Fingerprint.Message = cluster.NewFingerprint(&parse.Crash{Kind: crash.Kind, Message: crash.Message}).Message
+	g.Fingerprint.Message = messageOf(crash)
+	g.Fingerprint.Version, g.Fingerprint.Commit = crash.Version, crash.Commit
 	if rank > store.SampleWithoutText {
 		if err := takeStack(ctx, tx, g); err != nil {
 			return err
@@ -37,7 +38,7 @@ func resample(ctx context.Context, tx *store.Tx, g *store.Signature) error {
 	return tx.SaveSignature(ctx, g)
 }
 
-// takeStack gives a signature its new sample's paths, lines and build.
+// takeStack gives a signature its new sample's paths and lines.
 func takeStack(ctx context.Context, tx *store.Tx, g *store.Signature) error {
 	report, err := tx.Report(ctx, g.Sample.Report)
 	if err != nil {
@@ -52,6 +53,10 @@ func takeStack(ctx context.Context, tx *store.Tx, g *store.Signature) error {
 		return err
 	}
 	g.Frames, g.Fingerprint.Stacks = c.Frames, cluster.NewFingerprint(c).Stacks
-	g.Fingerprint.Version, g.Fingerprint.Commit = report.Crashes[g.Sample.Index].Version, report.Commit
 	return nil
+}
+
+// messageOf returns as much of a crash's message as a fingerprint keeps.
+func messageOf(c *store.Crash) string {
+	return cluster.NewFingerprint(&parse.Crash{Kind: c.Kind, Message: c.Message}).Message
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/problem"
@@ -33,7 +34,7 @@ func (s *Service) Split(ctx context.Context, id int64, part store.Selection, act
 			return err
 		}
 		return recordSplit(ctx, tx, from, fresh, actor)
-	})
+	}, func(ctx context.Context, tx *store.Tx) error { return followFlags(ctx, tx, id, fresh.ID, time.Time{}) })
 	if err != nil {
 		return nil, err
 	}
@@ -51,6 +52,10 @@ func splitUnpinned(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, 
 
 // move returns the names in part that the first cluster does not hold, and whether any crash goes and any stays.
 func move(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, part store.Selection) (missing []string, bothSides bool, err error) {
+	leaving, err := tx.CountSelected(ctx, from.ID, part)
+	if err != nil {
+		return nil, false, err
+	}
 	var crashes []*store.Crash
 	seen := map[triage.CrashID]bool{}
 	for _, id := range part.Crashes {
@@ -76,13 +81,11 @@ func move(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, part stor
 			missing = append(missing, value)
 		}
 	}
-	strays, err := tx.CountStrays(ctx, from.ID)
-	if err != nil {
-		return nil, false, err
-	}
-	leaving := strays + int64(len(crashes))
-	return missing, leaving > 0 && leaving < from.Count, refresh(ctx, tx, to)
+	return missing, leavesBoth(from, leaving), refresh(ctx, tx, to)
 }
+
+// leavesBoth reports whether some crashes go and some stay.
+func leavesBoth(from *triage.Cluster, leaving int64) bool { return leaving > 0 && leaving < from.Count }
 
 // recordSplit says in the history of both clusters that crashes have moved.
 func recordSplit(ctx context.Context, tx *store.Tx, from, to *triage.Cluster, actor string) error {
@@ -139,6 +142,9 @@ func (s *Service) PinCrash(ctx context.Context, id triage.CrashID, clusterID int
 		if _, _, err := move(ctx, tx, from, into, store.Selection{Crashes: []triage.CrashID{id}}); err != nil {
 			return err
 		}
-		return recordSplit(ctx, tx, from, into, actor)
+		if err := recordSplit(ctx, tx, from, into, actor); err != nil {
+			return err
+		}
+		return followFlags(ctx, tx, from.ID, into.ID, crash.CreatedAt)
 	})
 }

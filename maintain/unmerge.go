@@ -17,11 +17,35 @@ func (s *Service) Unmerge(ctx context.Context, id int64, actor string) (*triage.
 	err := s.changeCluster(ctx, id, func(ctx context.Context, tx *store.Tx, holder *triage.Cluster) (err error) {
 		undone, err = unmerge(ctx, tx, id, holder, actor)
 		return err
-	}, func(ctx context.Context, tx *store.Tx) error { return restoreStanding(ctx, tx, undone) })
+	}, func(ctx context.Context, tx *store.Tx) error {
+		if err := restoreStanding(ctx, tx, undone); err != nil {
+			return err
+		}
+		return followFlags(ctx, tx, undone.ClusterID, id, undone.CreatedAt.Add(time.Millisecond))
+	})
 	if err != nil {
 		return nil, err
 	}
 	return s.db.Cluster(ctx, id)
+}
+
+// Merges lists the merges into a cluster that can be taken back, oldest first. One cannot be if either side's crashes have all left.
+func (s *Service) Merges(ctx context.Context, c *triage.Cluster) (undoable []*triage.Event, err error) {
+	merges, err := s.db.Merges(ctx, c.ID)
+	for _, e := range merges {
+		leaving, err := s.db.CountSelected(ctx, c.ID, broughtBy(e))
+		if err != nil {
+			return nil, err
+		}
+		if leavesBoth(c, leaving) {
+			undoable = append(undoable, e)
+		}
+	}
+	return undoable, err
+}
+
+func broughtBy(merge *triage.Event) store.Selection {
+	return store.Selection{Signatures: merge.Undo.Signatures, Crashes: merge.Undo.Crashes}
 }
 
 // MergeThatBrought returns the cluster whose merge brought a signature into another, or 0.
@@ -57,7 +81,7 @@ func unmerge(ctx context.Context, tx *store.Tx, id int64, holder *triage.Cluster
 	if err := tx.SaveCluster(ctx, revived); err != nil {
 		return nil, err
 	}
-	_, bothSides, err := move(ctx, tx, holder, revived, store.Selection{Signatures: undone.Undo.Signatures, Crashes: undone.Undo.Crashes})
+	_, bothSides, err := move(ctx, tx, holder, revived, broughtBy(undone))
 	if err != nil {
 		return nil, err
 	}

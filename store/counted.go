@@ -124,31 +124,38 @@ func (s *Queries) CountUnkept(ctx context.Context, clusterID int64) (Unkept, err
 		FROM (SELECT count FROM dropped_crashes WHERE cluster_id = $1 LIMIT $2) AS counted`, clusterID, maxUnkeptRows)
 }
 
-// EachUnkept visits a cluster's crashes that have no report, some alike at a time, and reports whether
-// that was all. With a limit, it makes no more visits than that.
-func (s *Queries) EachUnkept(ctx context.Context, clusterID int64, limit int, visit func(id int64, signature, test string, labels label.Set, count int64) error) (all bool, err error) {
-	step := 1000
-	if limit > 0 {
-		step = limit
-	}
-	for after := int64(0); ; {
-		counts, err := queryAll(ctx, s, scanDropped, selectDropped+` WHERE cluster_id = $1 AND id > $2 ORDER BY id LIMIT $3`, clusterID, after, step)
-		if err != nil {
-			return false, err
-		}
-		for _, d := range counts {
-			after = d.id
-			if err := visit(d.id, d.signature, d.test, d.tallied, d.count); err != nil {
-				return false, err
-			}
-		}
-		if len(counts) < step || limit > 0 {
-			return len(counts) < step, nil
-		}
-	}
+// Counted is some crashes alike that have no report.
+type Counted struct {
+	ID              int64
+	Signature, Test string
+	// Labels are as the cluster counts them.
+	Labels label.Set
+	Count  int64
 }
 
-// ReplaceUnkept gives some of what EachUnkept visited another signature and cluster, or with a nil one deletes it.
+// CountedAfter lists a cluster's crashes that have no report, in the order of their ids.
+func (s *Queries) CountedAfter(ctx context.Context, clusterID, afterID int64, limit int) ([]Counted, error) {
+	return queryAll(ctx, s, func(rows *sql.Rows) (Counted, error) {
+		d, err := scanDropped(rows)
+		return Counted{ID: d.id, Signature: d.signature, Test: d.test, Labels: d.tallied, Count: d.count}, err
+	}, selectDropped+` WHERE cluster_id = $1 AND id > $2 ORDER BY id LIMIT $3`, clusterID, afterID, limit)
+}
+
+// Latest names the last report and the last [Counted] that had been stored at some moment.
+type Latest struct {
+	Report  string
+	Counted int64
+}
+
+// Latest returns that for now.
+func (s *Queries) Latest(ctx context.Context, projectID int64) (Latest, error) {
+	return queryOne(ctx, s, func(rows *sql.Rows) (l Latest, err error) {
+		err = rows.Scan(&l.Report, &l.Counted)
+		return l, err
+	}, `SELECT (SELECT COALESCE(max(id), '') FROM reports WHERE project_id = $1), (SELECT COALESCE(max(id), 0) FROM dropped_crashes)`, projectID)
+}
+
+// ReplaceUnkept gives some of what CountedAfter listed another signature and cluster, or with a nil one deletes it.
 func (tx *Tx) ReplaceUnkept(ctx context.Context, ids []int64, g *Signature) error {
 	counts, err := queryIn(ctx, tx.Queries, scanDropped, selectDropped+` WHERE id IN (...)`, ids)
 	if err != nil {

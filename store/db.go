@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"net/url"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -40,8 +41,10 @@ type connection struct {
 	// SQLite has one writer at a time, so its writes queue for one connection.
 	// On PostgreSQL both are the same pool.
 	readers, writers *sql.DB
-	postgres         bool
-	clock            clock.Clock
+	// file is empty on PostgreSQL.
+	file     string
+	postgres bool
+	clock    clock.Clock
 
 	projects sharedLookups[Project]
 	tokens   sharedLookups[Token]
@@ -94,7 +97,7 @@ func connect(source string) (*DB, error) {
 	}
 	readers.SetMaxOpenConns(sqliteReaders)
 	readers.SetMaxIdleConns(sqliteReaders)
-	s.readers, s.writers = readers, writers
+	s.readers, s.writers, s.file = readers, writers, path
 	return s, nil
 }
 
@@ -117,3 +120,21 @@ func (s *Queries) Now() time.Time { return s.clock.Now().UTC().Truncate(time.Mil
 
 // SetClock replaces the clock, for a test. Call it before any other use.
 func (s *DB) SetClock(c clock.Clock) { s.clock = c }
+
+// keepFilePrivate creates a SQLite file that only its owner can read, or closes one that everyone can.
+// SQLite gives its other files the same mode. A file that is shared with a group alone was meant to be.
+func (s *DB) keepFilePrivate() error {
+	if s.postgres {
+		return nil
+	}
+	// Only a new file is opened: closing one that is in use would drop this process's locks on it.
+	if file, err := os.OpenFile(s.file, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		return file.Close()
+	}
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		if info, err := os.Stat(s.file + suffix); err == nil && info.Mode().Perm()&0o004 != 0 {
+			_ = os.Chmod(s.file+suffix, 0o600) // only its owner may, and SQLite says what else is wrong
+		}
+	}
+	return nil
+}

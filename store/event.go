@@ -82,3 +82,10 @@ func (tx *Tx) SaveChange(ctx context.Context, c *triage.Cluster, events []triage
 	}
 	return tx.AddEvents(ctx, c.ID, events...)
 }
+
+// ReattributeFlag makes the line that raised a cluster's flag name another crash's build.
+func (tx *Tx) ReattributeFlag(ctx context.Context, clusterID int64, by triage.Crash) error {
+	return tx.exec(ctx, `
+		UPDATE events SET detail = $2, commit_id = $3, component = $4
+		WHERE id = (SELECT max(id) FROM events WHERE cluster_id = $1 AND action IN ('regressed', 'flagged'))`, clusterID, by.Version, by.Commit, by.Component)
+}

@@ -33,6 +33,9 @@ func (s *DB) JobDriver() riverdriver.Driver[*sql.Tx] {
 // migrate lets several processes start on one database at the same moment.
 func (s *DB) migrate(ctx context.Context) (err error) {
 	if !s.postgres {
+		if err := s.keepFilePrivate(); err != nil {
+			return err
+		}
 		// SQLite has no lock that spans transactions. Each migration is one, so the loser of a race tries again.
 		for range 20 {
 			if err = s.upgrade(ctx); err == nil || errors.Is(err, errNewer) {

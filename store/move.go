@@ -68,12 +68,38 @@ func (tx *Tx) saveStrayCursor(ctx context.Context, clusterID int64, cursor stray
 		ON CONFLICT (cluster_id) DO UPDATE SET reached = excluded.reached`, clusterID, tx.Project.ID, asJSON{cursor})
 }
 
-// CountStrays counts the crashes of a cluster that are yet to follow their signatures out of it.
-func (tx *Tx) CountStrays(ctx context.Context, clusterID int64) (int64, error) {
-	const elsewhere = `(SELECT g.cluster_id FROM signatures g WHERE g.project_id = $2 AND g.signature = x.signature) <> $1`
-	return queryOne(ctx, tx.Queries, scanValue[int64], `
-		SELECT CAST((SELECT COALESCE(sum(count), 0) FROM cluster_tallies x WHERE cluster_id = $1 AND `+elsewhere+`) AS BIGINT)
-			- (SELECT count(*) FROM crashes x WHERE pinned AND cluster_id = $1 AND `+elsewhere+`)`, clusterID, tx.Project.ID)
+// CountSelected counts the crashes of a cluster that would move with a selection.
+func (s *Queries) CountSelected(ctx context.Context, clusterID int64, part Selection) (n int64, err error) {
+	signatures := make([]string, len(part.Signatures))
+	for i, value := range part.Signatures {
+		signatures[i] = clip(value, maxName)
+	}
+	signatures = distinct(signatures)
+	counts, err := queryIn(ctx, s, scanValue[int64], `SELECT count FROM cluster_tallies WHERE cluster_id = $1 AND signature IN (...)`, signatures, clusterID)
+	if err != nil {
+		return 0, err
+	}
+	for _, count := range counts {
+		n += count
+	}
+	// A pinned crash does not go with its signature.
+	pinned, err := queryIn(ctx, s, scanValue[int64], `SELECT position FROM crashes WHERE pinned AND cluster_id = $1 AND signature IN (...)`, signatures, clusterID)
+	if err != nil {
+		return 0, err
+	}
+	n -= int64(len(pinned))
+	seen := map[triage.CrashID]bool{}
+	for _, id := range part.Crashes {
+		found, err := queryAll(ctx, s, scanCrash, selectCrash+` WHERE report_id = $1 AND position = $2 AND cluster_id = $3`, clip(id.Report, maxName), id.Index, clusterID)
+		if err != nil {
+			return 0, err
+		}
+		if len(found) > 0 && !seen[id] && (found[0].Pinned || !slices.Contains(signatures, found[0].Signature)) {
+			seen[id] = true
+			n++
+		}
+	}
+	return n, nil
 }
 
 // ProjectsWithStrays lists those in which a move is under way, or was cut short.

@@ -27,6 +27,9 @@ func Restore(ctx context.Context, source string, export io.Reader) error {
 		return err
 	}
 	defer s.Close()
+	if err := s.keepFilePrivate(); err != nil {
+		return err
+	}
 	schema, err := s.schema()
 	if err != nil {
 		return err

@@ -202,6 +202,9 @@ func (tx *Tx) Reindex(ctx context.Context, c *triage.Cluster) error {
 		return err
 	}
 	facts := clusterFacts(c)
+	for _, g := range pinnedHere {
+		g.Fingerprint.Message = "" // its sample is another cluster's
+	}
 	for _, g := range append(signatures, pinnedHere...) {
 		facts = append(facts, g.facts()...)
 	}

@@ -274,7 +274,8 @@ func TestPerhapsFixedIsOnlySuggested(t *testing.T) {
 	// With only a commit to go by, and GitHub down, the mirror tells which builds have it.
 	s.change("PATCH", 1, "", fmt.Sprintf(`{"status":"resolved","fix_commit":%q}`, fix))
 	s.equal("before the fix", s.till("no-buyer", "v1.1.0").Verdict, "fixed")
-	s.equal("after it", s.Post(sourcetest.Crash(t, "no-buyer", "v1.1.0"), "commit="+fix).Verdict, "regression")
+	contradicted := s.Post(sourcetest.Crash(t, "no-buyer", "v1.1.0"), "commit="+fix)
+	s.equal("old lines that state the fix's commit", fmt.Sprint(contradicted.Verdict, strings.Contains(contradicted.Reason, "do not match")), "recurredtrue")
 }
 
 // The first release gave api/v2 and api/v3 one signature, which is neither's today.

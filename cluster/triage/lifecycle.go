@@ -49,14 +49,21 @@ func OnClose(c *Cluster, x Close, reopenedSince bool, later []Crash, actor strin
 	if events == nil {
 		return nil
 	}
-	var last []Event
-	for _, crash := range later {
+	return append(events, JudgeAgain(c, later)...)
+}
+
+// JudgeAgain takes stored crashes as if they came now, and returns the last change that they made. It is no news.
+func JudgeAgain(c *Cluster, crashes []Crash) (last []Event) {
+	for _, crash := range crashes {
 		crash.Quiet = true
+		if c.Status != StatusResolved {
+			break
+		}
 		if flagged := OnCrash(c, crash, Judge(c, crash)); flagged != nil {
 			last = flagged
 		}
 	}
-	return append(events, last...)
+	return last
 }
 
 func closing(c *Cluster, x Close) situation {
@@ -80,36 +87,37 @@ func OnReopen(c *Cluster, x Close, actor string, now time.Time) []Event {
 // OnMerge takes another cluster, with its crashes, into c. It must not hide a live bug.
 func OnMerge(c, other *Cluster, crashes []Crash, now time.Time) []Event {
 	s := situation{cause: merged, cluster: c, other: other}
-	var version string
+	var by Crash
 	if c.Status == StatusResolved {
-		s.flag, version = wouldFlag(c, crashes)
+		s.flag, by = wouldFlag(c, crashes)
 	}
 	events := history(c, apply(s), "", now)
 	if events != nil && c.Flag != "" {
-		events[0].Detail = version
+		events[0].Detail, events[0].Commit, events[0].Component = by.Version, by.Commit, by.Component
 	}
 	return events
 }
 
-// OnDelete takes the deletion of some of a cluster's crashes, which leaves others.
-func OnDelete(c *Cluster, gone, left []Crash, now time.Time) []Event {
+// OnDelete takes the loss of some of a cluster's crashes, which leaves others. If the flag stays,
+// raisedBy is the crash that raises it now.
+func OnDelete(c *Cluster, gone, left []Crash, now time.Time) (events []Event, raisedBy Crash) {
 	if raised, _ := wouldFlag(c, gone); c.Flag == "" || gravity(raised) < gravity(c.Flag) {
-		return nil
+		return nil, Crash{}
 	}
-	flag, _ := wouldFlag(c, left)
-	return history(c, apply(situation{cause: crashesDeleted, cluster: c, flag: flag}), "", now)
+	flag, raisedBy := wouldFlag(c, left)
+	return history(c, apply(situation{cause: crashesDeleted, cluster: c, flag: flag}), "", now), raisedBy
 }
 
-// wouldFlag returns the flag that some crashes would raise against a cluster's fix, and the version that does it.
-func wouldFlag(c *Cluster, crashes []Crash) (flag Flag, version string) {
+// wouldFlag returns the flag that some crashes would raise against a cluster's fix, and the crash that does it.
+func wouldFlag(c *Cluster, crashes []Crash) (flag Flag, by Crash) {
 	trial := *c
 	trial.Status, trial.Flag, trial.Count = StatusResolved, "", 1
 	for _, s := range crashes {
 		if OnCrash(&trial, s, Judge(&trial, s)) != nil {
-			version = s.Version
+			by = s
 		}
 	}
-	return trial.Flag, version
+	return trial.Flag, by
 }
 
 func history(c *Cluster, t *transition, actor string, at time.Time) []Event {

@@ -48,8 +48,8 @@ func TestWhatChangesNothing(t *testing.T) {
 		"an ignored cluster's crashes": {fixedIn("v2.0.0"), func(c *Cluster) []Event {
 			return OnMerge(c, &Cluster{Status: StatusIgnored}, withFix, after)
 		}},
-		"one of two regressions going": {regressedFrom("v2.0.0"), func(c *Cluster) []Event { return OnDelete(c, withFix, withFix, after) }},
-		"an innocent crash going":      {regressedFrom("v2.0.0"), func(c *Cluster) []Event { return OnDelete(c, []Crash{{Version: "v1.0.0"}}, nil, after) }},
+		"one of two regressions going": {regressedFrom("v2.0.0"), func(c *Cluster) []Event { return eventsOf(OnDelete(c, withFix, withFix, after)) }},
+		"an innocent crash going":      {regressedFrom("v2.0.0"), func(c *Cluster) []Event { return eventsOf(OnDelete(c, []Crash{{Version: "v1.0.0"}}, nil, after)) }},
 	} {
 		was := test.cluster.Standing()
 		if events := test.do(test.cluster); events != nil || !was.Equal(test.cluster.Standing()) {
@@ -83,3 +83,5 @@ func TestEachEchoTakesItsExample(t *testing.T) {
 		}
 	}
 }
+
+func eventsOf(events []Event, _ Crash) []Event { return events }

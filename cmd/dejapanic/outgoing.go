@@ -23,6 +23,8 @@ type outgoing struct {
 	key    string
 	// fits lists the releases that its lines fit, by a repository on this machine.
 	fits []string
+	// inferred says that only git's remotes name its project.
+	inferred bool
 	// builtHere says that it came from the code in the working directory.
 	builtHere bool
 }
@@ -35,7 +37,10 @@ func (f *reportFlags) addJob(o *outgoing) {
 	labels.AddSet(o.labels)
 	o.labels = labels.Set()
 	given := ci.Job{Project: f.Project, Version: f.Version, Commit: f.Commit, Branch: f.Branch, URL: f.URL}
-	if o.job, o.key = given.Or(o.job), cmp.Or(o.key, rand.Text()); o.saved {
+	o.job, o.key = given.Or(o.job), cmp.Or(o.key, rand.Text())
+	if o.saved {
+		o.inferred = o.job.Project == ""
+		o.job.Project = cmp.Or(o.job.Project, gitJob().Project)
 		return
 	}
 	job, git := ci.FromEnvironment(), gitJob()
@@ -50,6 +55,7 @@ func (f *reportFlags) addJob(o *outgoing) {
 	if ci.AnswersIssue() && !o.builtHere { // the log is somebody's paste
 		job.Commit, job.Branch, git = "", "", ci.Job{Project: git.Project}
 	}
+	o.inferred = o.job.Or(job).Project == ""
 	o.job = o.job.Or(job).Or(git)
 	redact.Strings(&o.job.Version, &o.job.Commit, &o.job.Branch, &o.job.URL)
 }

@@ -87,6 +87,9 @@ func (f *reportFlags) post(path string, o outgoing, answer *wire.Report) error {
 		return err
 	}
 	query := url.Values{"version": {o.job.Version}, "commit": {o.job.Commit}, "branch": {o.job.Branch}, "url": {o.job.URL}, "label": o.labels.Pairs(), "fits": o.fits}
+	if o.inferred {
+		query.Set("inferred", "true")
+	}
 	if o.job.DefaultBranch != "" {
 		query.Set("default_branch", o.job.DefaultBranch)
 	}
@@ -96,6 +99,9 @@ func (f *reportFlags) post(path string, o outgoing, answer *wire.Report) error {
 
 // saveReport adds to an error where its report now is.
 func saveReport(o outgoing, cause error) error {
+	if o.inferred { // a guess must not come back as a name
+		o.job.Project = ""
+	}
 	path, err := ci.Save(".", o.job, o.labels.Pairs(), o.key, o.reading.Text())
 	if err != nil {
 		path, err = ci.Save(os.TempDir(), o.job, o.labels.Pairs(), o.key, o.reading.Text())

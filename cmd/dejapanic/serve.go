@@ -35,6 +35,7 @@ type serveCommand struct {
 	ReportRetentionDays uint16     `env:"DEJAPANIC_REPORT_RETENTION_DAYS" placeholder:"DAYS" help:"Delete older reports altogether, but for samples and those of issues. Counts stay."`
 	StrangerBudget      uint16     `env:"DEJAPANIC_STRANGER_BUDGET" default:"64" placeholder:"MIB" help:"MiB a day that reports without a token may store in one project."`
 	SourceDir           string     `env:"DEJAPANIC_SOURCE_DIR" placeholder:"DIR" help:"Where to mirror projects' repositories. By default beside a SQLite file, or in your cache directory."`
+	SourceByDefault     bool       `env:"DEJAPANIC_SOURCE_BY_DEFAULT" default:"true" negatable:"" help:"Read each project's repository on GitHub, where the server can, until a maintainer chooses."`
 	SourceCache         uint32     `env:"DEJAPANIC_SOURCE_CACHE" default:"2048" placeholder:"MIB" help:"MiB that those mirrors may take together."`
 	MetricsAddr         string     `env:"DEJAPANIC_METRICS_ADDR" placeholder:"ADDR" help:"Also serve Prometheus metrics here, without a token."`
 	LogLevel            slog.Level `env:"DEJAPANIC_LOG_LEVEL" default:"info" help:"debug (every request), info, warn or error."`
@@ -126,14 +127,14 @@ func (c *serveCommand) config() (config web.Config, err error) {
 		Database: c.DB, BaseURL: strings.TrimRight(c.BaseURL, "/"), AdminToken: strings.TrimSpace(c.AdminToken),
 		PasteRate: int(c.RateLimit), Retention: time.Duration(c.RetentionDays) * 24 * time.Hour, Version: buildVersion(), Demo: c.Demo,
 		ReportRetention: time.Duration(c.ReportRetentionDays) * 24 * time.Hour, StrangerBudget: int64(c.StrangerBudget) << 20,
-		Source: mirror.Config{Dir: c.SourceDir, Limit: int64(c.SourceCache) << 20},
+		Source: mirror.Config{Dir: c.SourceDir, Limit: int64(c.SourceCache) << 20, OnlyChosen: !c.SourceByDefault || c.Demo},
 		SignIn: auth.GitHubConfig{ClientID: c.GitHubClientID, ClientSecret: c.GitHubClientSecret, Scopes: c.GitHubScopes},
 	}
 	if u, err := url.Parse(config.BaseURL); c.BaseURL != "" && (err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.Path != "") {
 		return config, fmt.Errorf("--base-url %q must be a scheme and a host with no path, like https://crashes.example.com", c.BaseURL)
 	}
 	if c.SourceCache == 0 {
-		return config, errors.New("--source-cache must be at least 1: to mirror nothing, leave each project's source off")
+		return config, errors.New("--source-cache must be at least 1: to mirror nothing, use --no-source-by-default")
 	}
 	if c.StrangerBudget == 0 {
 		return config, errors.New("--stranger-budget must be at least 1: to take nothing from strangers, make the project private")

@@ -75,6 +75,9 @@ func printVerdicts(out io.Writer, report wire.Report) {
 			field("similar", c.Similar[0].Cluster.URL+" "+c.Similar[0].Cluster.Title)
 		}
 	}
+	if report.URL != "" {
+		field("project", report.Project+map[bool]string{true: " (public)", false: " (private)"}[report.Public])
+	}
 	field("report", string(report.URL))
 	for _, warning := range report.Warnings {
 		field("warning", warning)

@@ -26,3 +26,6 @@ var NotFound = New(http.StatusNotFound, "there is no such thing here, or it is p
 
 // Invalid refuses a request for what it says.
 func Invalid(format string, args ...any) error { return New(http.StatusBadRequest, format, args...) }
+
+// Conflict refuses a request that no longer fits how things stand.
+func Conflict(format string, args ...any) error { return New(http.StatusConflict, format, args...) }

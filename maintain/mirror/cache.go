@@ -34,7 +34,11 @@ func (s *Service) dirOf(projectID int64, remote source.Remote) string {
 }
 
 // fetchWithinLimit gives up, and drops the mirror, once the cache is over its limit.
-func (s *Service) fetchWithinLimit(ctx context.Context, remote source.Remote, dir string) error {
+func (s *Service) fetchWithinLimit(ctx context.Context, m *mirror, remote source.Remote) error {
+	dir, limit := m.dir, s.config.Limit
+	if !m.on() { // a new mirror that nobody asked for leaves room for the others
+		limit -= limit / 4
+	}
 	release, err := acquire(ctx, s.fetching)
 	if err != nil {
 		return err
@@ -46,7 +50,7 @@ func (s *Service) fetchWithinLimit(ctx context.Context, remote source.Remote, di
 	defer abort(nil)
 	before := sizeOf(dir)
 	// Only a mirror that grows is to blame.
-	overflows := func() bool { return sizeOf(s.config.Dir) > s.config.Limit && sizeOf(dir) > before }
+	overflows := func() bool { return sizeOf(s.config.Dir) > limit && sizeOf(dir) > before }
 	go func() {
 		for clock.Sleep(ctx, clock.System, measurePeriod) == nil {
 			if overflows() {

@@ -5,7 +5,6 @@ package mirror
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"runtime"
 	"sync"
@@ -29,6 +28,8 @@ type Config struct {
 	Limit int64
 	// Period is the time between fetches; 5 minutes if 0.
 	Period time.Duration
+	// OnlyChosen leaves a project's source off until a maintainer turns it on.
+	OnlyChosen bool
 }
 
 // GitHub says where projects' repositories are, unless the administrator does.
@@ -105,7 +106,10 @@ func (s *Service) sync(ctx context.Context) error {
 	}
 	wanted := map[int64]*mirror{}
 	for _, setting := range settings {
-		m := s.of(setting.ProjectID)
+		if s.config.OnlyChosen && !setting.Chosen {
+			continue
+		}
+		m := s.started(setting.ProjectID)
 		if m == nil || !m.follows(setting) {
 			s.retire(m)
 			m = s.startMirror(setting)
@@ -131,7 +135,15 @@ func (s *Service) retire(m *mirror) {
 	}
 }
 
+// of returns a project's mirror, or nil if its source is off. One that nobody chose is off until it has been fetched.
 func (s *Service) of(projectID int64) *mirror {
+	if m := s.started(projectID); m != nil && m.on() {
+		return m
+	}
+	return nil
+}
+
+func (s *Service) started(projectID int64) *mirror {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.mirrors[projectID]
@@ -161,7 +173,7 @@ func (s *Service) Set(ctx context.Context, projectID int64, change Change) error
 	if err := change.Check(); err != nil {
 		return err
 	}
-	setting, err := s.setting(ctx, projectID)
+	setting, err := s.db.Source(ctx, projectID)
 	if err != nil {
 		return err
 	}
@@ -171,7 +183,8 @@ func (s *Service) Set(ctx context.Context, projectID int64, change Change) error
 	if change.Public != nil {
 		setting.Public = *change.Public && setting.URL != ""
 	}
-	if setting.Enabled = change.Enabled; !setting.Enabled {
+	setting.Enabled, setting.Chosen = change.Enabled, true
+	if !setting.Enabled {
 		setting.SettledUntil = ""
 	}
 	if err := s.db.SaveSource(ctx, setting); err != nil {
@@ -181,61 +194,6 @@ func (s *Service) Set(ctx context.Context, projectID int64, change Change) error
 		m.retry()
 	}
 	return s.sync(ctx)
-}
-
-func (s *Service) setting(ctx context.Context, projectID int64) (*store.Source, error) {
-	setting, err := s.db.Source(ctx, projectID)
-	if errors.Is(err, store.ErrNotFound) {
-		return &store.Source{ProjectID: projectID}, nil
-	}
-	return setting, err
-}
-
-// State says how a mirror stands.
-type State string
-
-// The states.
-const (
-	Off      State = "off"
-	Fetching State = "fetching" // also while the stored crashes are first placed with it
-	Ready    State = "ready"
-	Failed   State = "failed" // an earlier copy, if there is one, is still used
-)
-
-// Status is a project's setting, and how its mirror stands on this replica.
-type Status struct {
-	Enabled bool
-	// URL is the address that the administrator set, without credentials.
-	URL    string
-	Public bool
-	State  State
-	// Detail says why it has failed.
-	Detail    string
-	FetchedAt time.Time
-}
-
-// Status describes a project's source.
-func (s *Service) Status(ctx context.Context, projectID int64) (Status, error) {
-	setting, err := s.setting(ctx, projectID)
-	if err != nil {
-		return Status{}, err
-	}
-	status := Status{Enabled: setting.Enabled, Public: setting.Public, State: Off}
-	if remote, err := source.ParseRemote(setting.URL); err == nil {
-		status.URL = remote.String()
-	}
-	if !setting.Enabled {
-		return status, nil
-	}
-	status.State = Fetching
-	if m := s.of(projectID); m != nil && m.follows(setting) {
-		now := m.current.Load()
-		status.State, status.Public, status.FetchedAt = now.state(), now.public, now.fetchedAt
-		if now.failure != nil {
-			status.Detail = now.failure.Error()
-		}
-	}
-	return status, nil
 }
 
 // On reports whether a project's source is turned on.

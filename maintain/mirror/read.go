@@ -60,6 +60,9 @@ func (s *Service) Read(ctx context.Context, projectID int64, do func(*source.Rep
 func (s *Service) Find(ctx context.Context, p *store.Project, c *parse.Crash, f *cluster.Fingerprint) (found *source.Finding, err error) {
 	m := s.of(p.ID)
 	if m == nil {
+		if first := s.started(p.ID); first != nil && first.current.Load().failure == nil {
+			first.wake() // its first fetch is under way, and may place the stored crashes before this one is among them
+		}
 		return nil, nil
 	}
 	opts := p.Grouping(c.Frames)

@@ -49,8 +49,10 @@ func (s *snapshot) state() State {
 }
 
 func (m *mirror) follows(setting *store.Source) bool {
-	return m.setting.Project == setting.Project && m.setting.URL == setting.URL && m.setting.Public == setting.Public
+	return m.setting.Project == setting.Project && m.setting.URL == setting.URL && m.setting.Public == setting.Public && m.setting.Chosen == setting.Chosen
 }
+
+func (m *mirror) on() bool { return m.setting.Chosen || m.current.Load().repo != nil }
 
 // wake asks for a fetch sooner than the next periodic one.
 func (m *mirror) wake() {
@@ -95,6 +97,8 @@ const (
 	remotePause = 10 * time.Second
 	// A full cache costs a whole download to find out again.
 	fullPause = time.Hour
+	// Many projects have no repository that the server can read.
+	unreadablePause = 6 * time.Hour
 )
 
 func (s *Service) keepFresh(ctx context.Context, m *mirror) {
@@ -120,12 +124,16 @@ func (s *Service) keepFresh(ctx context.Context, m *mirror) {
 		}
 		period := s.config.Period
 		if err != nil {
-			slog.Warn("could not refresh a project's source", "project", m.setting.Project, "error", err)
+			level := slog.LevelWarn
+			if !m.on() {
+				level, period = slog.LevelDebug, unreadablePause
+			}
+			slog.Log(ctx, level, "could not refresh a project's source", "project", m.setting.Project, "error", err)
 			failed := *m.current.Load()
 			failed.failure = err
 			m.current.Store(&failed)
 			if errors.Is(err, errFull) {
-				period = fullPause
+				period = max(period, fullPause)
 			}
 		}
 		if first {
@@ -176,7 +184,7 @@ func (s *Service) fetch(ctx context.Context, m *mirror) (public bool, err error)
 		_, err := os.Stat(m.dir)
 		return m.setting.Public, err
 	}
-	err = s.fetchWithinLimit(ctx, m.remote, m.dir)
+	err = s.fetchWithinLimit(ctx, m, m.remote)
 	if m.setting.URL != "" {
 		return m.setting.Public, err
 	}
@@ -191,5 +199,5 @@ func (s *Service) fetch(ctx context.Context, m *mirror) (public bool, err error)
 	if token == "" {
 		return false, errors.Join(err, tokenErr)
 	}
-	return false, s.fetchWithinLimit(ctx, m.remote.As("x-access-token", token), m.dir)
+	return false, s.fetchWithinLimit(ctx, m, m.remote.As("x-access-token", token))
 }

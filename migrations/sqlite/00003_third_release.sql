@@ -44,6 +44,11 @@ DROP TABLE crashed_builds;
 
 CREATE INDEX clusters_fixed ON clusters (project_id) WHERE status = 'resolved' AND fixed_in <> 'null';
 
+ALTER TABLE dropped_crashes ADD COLUMN masked BOOLEAN NOT NULL DEFAULT FALSE; -- retention has taken the values out of its labels
+
+-- A project with no row, or with one that nobody chose, reads its source if the server can.
+ALTER TABLE sources ADD COLUMN chosen BOOLEAN NOT NULL DEFAULT TRUE;
+
 -- Signatures have changed, and so has the order of versions.
 INSERT INTO conversions SELECT name FROM (SELECT 'index names' AS name UNION ALL SELECT 'sign again') AS asked
 WHERE EXISTS (SELECT 1 FROM projects) ON CONFLICT DO NOTHING;

@@ -72,6 +72,7 @@ paths:
       summary: Store the crashes in a log; the administrator's post creates a missing project, private
       parameters: &labels
         - {name: version, in: query, schema: {type: string}, description: "Overrides the one in the log. It may name a component, as in billing@0.9.3."}
+        - {name: inferred, in: query, schema: {type: boolean}, description: "The project is only a guess. If it is public and the sender can reach a private one, the report is refused with 409."}
         - {name: fits, in: query, explode: true, schema: {type: array, items: {type: string}}, description: "The releases that the lines fit, for a log that states no build."}
         - {name: commit, in: query, schema: {type: string}}
         - {name: branch, in: query, schema: {type: string}}
@@ -237,6 +238,7 @@ paths:
               type: object
               properties:
                 kind: {type: string}
+                plan: {type: string, description: "A preview's, to hold the rule to it."}
                 message: {type: string}
                 function: {type: string, description: Of any frame of the failing stack.}
                 file: {type: string, description: Likewise.}
@@ -478,6 +480,7 @@ components:
         id: &nullable {type: string, nullable: true}
         url: *nullable
         project: *string
+        public: {type: boolean, description: Anyone can read the project.}
         created_at: &time {type: string, format: date-time}
         version: *string
         commit: *string
@@ -602,6 +605,7 @@ components:
       required: [enabled, url, public, state, detail, fetched_at]
       properties:
         enabled: {type: boolean}
+        chosen: {type: boolean, description: "False until a maintainer turns it on or off. Till then it is on if the server can read the repository."}
         url: *nullable
         public: {type: boolean}
         state: {type: string, enum: ["off", fetching, ready, failed]}
@@ -670,6 +674,8 @@ components:
           type: array
           items: {type: object, required: [cluster, crashes], properties: {cluster: {$ref: "#/components/schemas/Cluster"}, crashes: *integer}}
         complete: {type: boolean, description: False if there are older crashes than it has looked at.}
+        notes: {type: array, items: {type: string}, description: What the rule would leave alone.}
+        plan: {type: string, description: "Send it back with the rule, which then does just this, or is refused with 409."}
 
     FlakyList:
       type: object

@@ -57,7 +57,7 @@ func list[T any](items []T) []T {
 
 func (p presenter) report(r *store.Report) wire.Report {
 	out := wire.Report{
-		Project: p.project.Name, CreatedAt: r.CreatedAt, Version: r.Version, Commit: r.Commit, Branch: r.Branch, SourceURL: r.URL,
+		Project: p.project.Name, Public: p.project.Public, CreatedAt: r.CreatedAt, Version: r.Version, Commit: r.Commit, Branch: r.Branch, SourceURL: r.URL,
 		Labels: p.labelsOf(r.Trusted, r.Labels()).Map(), Redacted: list(r.Redacted), Warnings: list(r.Warnings), Crashes: each(r.Crashes, p.crash),
 	}
 	if r.ID != "" {
@@ -131,10 +131,10 @@ func issue(i *triage.Issue) wire.Issue {
 	return out
 }
 
-func (p presenter) settings() wire.Project {
+func (p presenter) settings(modules []string) wire.Project {
 	return wire.Project{
 		Name: p.project.Name, URL: p.base + "/projects/" + p.project.Name, Public: p.project.Public,
-		Modules: list(p.project.OwnModules()), ModulesGuessed: len(p.project.Modules) == 0,
+		Modules: list(modules), ModulesGuessed: len(p.project.Modules) == 0,
 		Helpers: list(p.project.Helpers), DefaultBranch: wire.Nullable(p.project.DefaultBranch),
 	}
 }

@@ -18,7 +18,7 @@ func (a api) listProjects(_ http.ResponseWriter, r *http.Request) (int, any, err
 	if err != nil {
 		return 0, nil, err
 	}
-	return paged(r, each(scopes, func(s app.Scope) wire.Project { return a.present(r, s.Project).settings() }),
+	return paged(r, each(scopes, func(s app.Scope) wire.Project { return a.present(r, s.Project).settings(s.VisibleModules()) }),
 		func(p wire.Project) string { return strings.ToLower(p.Name) })
 }
 
@@ -42,7 +42,7 @@ func (a api) showProject(_ http.ResponseWriter, r *http.Request) (int, any, erro
 	if err != nil {
 		return 0, nil, err
 	}
-	return http.StatusOK, a.present(r, scope.Project).settings(), nil
+	return http.StatusOK, a.present(r, scope.Project).settings(scope.VisibleModules()), nil
 }
 
 // maintained finds the route's project for a maintainer. The administrator can set one up before its first crash, so
@@ -106,7 +106,7 @@ func (a api) editProject(w http.ResponseWriter, r *http.Request) (int, any, erro
 	if err != nil {
 		return 0, nil, err
 	}
-	return http.StatusOK, a.present(r, p).settings(), nil
+	return http.StatusOK, a.present(r, p).settings(p.OwnModules()), nil
 }
 
 func assign[T any](field, given *T) {

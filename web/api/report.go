@@ -29,6 +29,11 @@ func (a api) submitReport(w http.ResponseWriter, r *http.Request) (int, any, err
 	if err != nil && !create {
 		return 0, nil, err
 	}
+	if !create && r.URL.Query().Get("inferred") == "true" {
+		if err := a.CheckGuess(ctx, scope); err != nil {
+			return 0, nil, err
+		}
+	}
 	submission, body, err := a.readSubmission(w, r, create || scope.Access.Has(auth.Trust))
 	if err != nil {
 		return a.unread(r, submission, err)

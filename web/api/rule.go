@@ -44,6 +44,7 @@ func (a api) addRule(w http.ResponseWriter, r *http.Request) (int, any, error) {
 		Action  rule.Action `json:"action"`
 		Cluster int64       `json:"cluster"`
 		Apply   bool        `json:"apply"`
+		Plan    string      `json:"plan"`
 		Preview bool        `json:"preview"`
 	}
 	ctx := r.Context()
@@ -63,10 +64,14 @@ func (a api) addRule(w http.ResponseWriter, r *http.Request) (int, any, error) {
 		Conditions: rule.Conditions{Kind: parse.Kind(body.Kind), Message: body.Message, Function: body.Function, File: body.File, Test: body.Test, Labels: labels},
 	}
 	if body.Preview {
-		catches, complete, err := a.PreviewRule(ctx, scope.Project, asked)
-		return http.StatusOK, wire.Preview{Complete: complete, Clusters: each(catches, func(c maintain.Catch) wire.Catch {
+		plan, err := a.Maintain.PreviewRule(ctx, scope.Project, asked)
+		if err != nil {
+			return 0, nil, err
+		}
+		catches := each(plan.Catches, func(c maintain.Catch) wire.Catch {
 			return wire.Catch{Cluster: a.present(r, scope.Project).cluster(c.Cluster), Crashes: c.Count}
-		})}, err
+		})
+		return http.StatusOK, wire.Preview{Clusters: catches, Complete: plan.Complete, Notes: list(plan.Notes(asked)), Plan: plan.Token}, nil
 	}
 	if err := a.Maintain.CheckRule(ctx, scope.Project, asked); err != nil {
 		return 0, nil, err
@@ -75,7 +80,7 @@ func (a api) addRule(w http.ResponseWriter, r *http.Request) (int, any, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	added, err := a.AddRule(ctx, p, asked, body.Apply)
+	added, err := a.Maintain.AddRule(ctx, p, asked, maintain.Application{Apply: body.Apply, Plan: body.Plan})
 	if err != nil {
 		return 0, nil, err
 	}

@@ -22,7 +22,7 @@ func (a api) showSource(_ http.ResponseWriter, r *http.Request) (int, any, error
 	}
 	status = app.StatusFor(scope, status)
 	return http.StatusOK, wire.Source{
-		Enabled: status.Enabled, URL: wire.Nullable(status.URL), Public: status.Public,
+		Enabled: status.Enabled, Chosen: status.Chosen, URL: wire.Nullable(status.URL), Public: status.Public,
 		State: string(status.State), Detail: wire.Nullable(status.Detail), FetchedAt: orNull(status.FetchedAt),
 	}, nil
 }

@@ -46,6 +46,8 @@ func (s *Service) Access(ctx context.Context, p *store.Project) (Access, error) 
 		return a & Read, nil
 	case u.submitsTo == p.ID:
 		return a | Submit | Trust, nil
+	case u.submitsTo != 0: // it was meant for another project, whose crashes may be private
+		return a & Read, nil
 	case u.githubToken != "" && s.github != nil:
 		granted, err := s.github.access(ctx, u, p.Name)
 		return a | granted, err
@@ -68,6 +70,8 @@ func (s *Service) Require(ctx context.Context, p *store.Project, need Access) (A
 		return a, problem.New(http.StatusUnauthorized, "this needs a maintainer: sign in, or send a token")
 	case u.reads != 0:
 		return a, problem.New(http.StatusForbidden, "this token can only read")
+	case u.submitsTo != 0 && u.submitsTo != p.ID:
+		return a, s.wrongProject(ctx, u, p)
 	case u.submitsTo != 0:
 		return a, problem.New(http.StatusForbidden, "this token can only submit reports: use a maintainer's or the administrator's")
 	case need.Has(Administer):
@@ -87,4 +91,12 @@ func RequireAdmin(ctx context.Context) error {
 	default:
 		return problem.New(http.StatusUnauthorized, "only the administrator may do this: sign in, or send their token")
 	}
+}
+
+func (s *Service) wrongProject(ctx context.Context, u User, asked *store.Project) error {
+	own, err := s.store.ProjectByID(ctx, u.submitsTo)
+	if err != nil {
+		return err
+	}
+	return problem.New(http.StatusForbidden, "this token is for %s, and not for %s, which is public: name its project, as in --project %[1]s", own.Name, asked.Name)
 }

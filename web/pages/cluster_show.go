@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -60,9 +61,10 @@ func (p *Pages) renderCluster(w http.ResponseWriter, r *http.Request, scope app.
 		return err
 	}
 	view.moreEvents = older != ""
-	if view.merges, err = p.app.Store.Merges(ctx, c.ID); err != nil {
+	if view.merges, err = p.app.Maintain.Merges(ctx, c); err != nil {
 		return err
 	}
+	offersOnly(view.events, view.merges)
 	if err := p.addCharts(ctx, &view, r.URL.Query().Get("chart") == "hours"); err != nil {
 		return err
 	}
@@ -155,5 +157,19 @@ func (p *Pages) showHistory(w http.ResponseWriter, r *http.Request) error {
 	}
 	pg := p.page(r, "History of "+c.Title, scope)
 	pg.tab = "Clusters"
+	merges, err := p.app.Maintain.Merges(r.Context(), c)
+	if err != nil {
+		return err
+	}
+	offersOnly(events, merges)
 	return render(w, r, pg, historyPage(pg, c, events, next))
+}
+
+// offersOnly leaves a history's Undo buttons only on the merges that can be taken back.
+func offersOnly(events, undoable []*triage.Event) {
+	for _, e := range events {
+		if !slices.ContainsFunc(undoable, func(merge *triage.Event) bool { return merge.ID == e.ID }) {
+			e.Undo = nil
+		}
+	}
 }

@@ -147,7 +147,7 @@ const canUndo = "“Merged in” can undo that."
 // unmerge takes back the merge of the cluster in the address or, with "all", every merge into it.
 func (p *Pages) unmerge(r *http.Request, c *triage.Cluster, actor string) (outcome, error) {
 	if r.PostForm.Has("all") {
-		merges, err := p.app.Store.Merges(r.Context(), c.ID)
+		merges, err := p.app.Maintain.Merges(r.Context(), c)
 		for _, e := range slices.Backward(merges) {
 			if _, err := p.app.Maintain.Unmerge(r.Context(), e.OtherID, actor); err != nil {
 				return outcome{}, err

@@ -30,6 +30,9 @@ type side struct {
 	evidence        *evidence // nil once the text has been dropped
 }
 
+// clusterID is 0 for a crash that is in none.
+func (s side) clusterID() int64 { return cmp.Or(s.cluster, &triage.Cluster{}).ID }
+
 func (p *Pages) findSide(ctx context.Context, id string, need auth.Access) (s side, err error) {
 	s.id = strings.TrimSpace(id)
 	var crashID triage.CrashID
@@ -160,6 +163,9 @@ func (p *Pages) showComparison(w http.ResponseWriter, r *http.Request) error {
 func (p *Pages) decideComparison(w http.ResponseWriter, r *http.Request) error {
 	a, b, err := p.findSides(r, auth.Maintain)
 	if err != nil {
+		return err
+	}
+	if err := unchanged(r, a.clusterID(), b.clusterID()); err != nil {
 		return err
 	}
 	if b.cluster == nil || a.whole && !b.whole && together(a, b) {

@@ -68,21 +68,33 @@ func (p *Pages) answerPaste(w http.ResponseWriter, r *http.Request, body *upload
 	if err := s.Validate(); err != nil {
 		return err
 	}
-	guess := guessProject(reading, form.projects)
+	guess, learnt := guessProject(reading, form.projects)
 	if form.project == form.mistyped { // the field was left as it was, so the button decides
 		form.project = cmp.Or(form.use, form.project)
 	}
-	form.project = cmp.Or(form.project, guess)
-	scope, err := p.app.Project(ctx, form.project, auth.Submit|auth.Read)
+	// The guess stays out of the form, whose next paste may be another project's.
+	form.guessed = guess
+	name := cmp.Or(form.project, guess)
+	scope, err := p.app.Project(ctx, name, auth.Submit|auth.Read)
 	if errors.Is(err, store.ErrNotFound) || errors.Is(err, problem.NotFound) {
-		form.askProject = form.project == ""
+		form.askProject = name == ""
 		if form.onlyCheck || !auth.UserOf(ctx).Admin || form.askProject && allIncomplete(reading) {
 			return p.showReading(w, r, s, *form)
 		}
-		scope, err = p.createPastesProject(r, form, guess)
+		scope, err = p.createPastesProject(r, form, name, guess)
 	}
 	if err != nil {
 		return err
+	}
+	if form.project == "" && !form.onlyCheck && scope.Public {
+		err := p.app.CheckGuess(ctx, scope)
+		if learnt { // one crash that went to the wrong project must not draw others after it
+			err = app.PublicGuess(scope.Name)
+		}
+		if err != nil {
+			form.likelyProject = scope
+			return err
+		}
 	}
 	s.Trusted = scope.Access.Has(auth.Trust)
 	return p.storePaste(w, r, scope, s, *form)
@@ -93,18 +105,18 @@ func allIncomplete(reading *ingest.Reading) bool {
 }
 
 // createPastesProject creates the project that the administrator's paste names, unless that looks like a mistake.
-func (p *Pages) createPastesProject(r *http.Request, form *pasteForm, guess string) (app.Scope, error) {
+func (p *Pages) createPastesProject(r *http.Request, form *pasteForm, name, guess string) (app.Scope, error) {
 	if form.askProject {
 		return app.Scope{}, problem.New(http.StatusBadRequest, "which project is this from? The crash does not say: name it as owner/repo")
 	}
-	if likely := likelyProject(form.project, guess, form.projects); likely != "" && form.create != form.project {
+	if likely := likelyProject(name, guess, form.projects); likely.Project != nil && form.create != name {
 		form.likelyProject = likely
-		return app.Scope{}, problem.New(http.StatusConflict, "there is no project %.200s yet. Did you mean %s? Nothing was stored", form.project, likely)
+		return app.Scope{}, problem.Conflict("there is no project %.200s yet. Did you mean %s? Nothing was stored", name, withVisibility(likely.Project))
 	}
-	if _, err := p.app.Store.EnsureProject(r.Context(), form.project); err != nil {
+	if _, err := p.app.Store.EnsureProject(r.Context(), name); err != nil {
 		return app.Scope{}, err
 	}
-	return p.app.Project(r.Context(), form.project, auth.Submit)
+	return p.app.Project(r.Context(), name, auth.Submit)
 }
 
 // storePaste stores a paste, unless it is only to be checked, or its version would change the answer and is not given.

@@ -25,6 +25,9 @@ type pasteForm struct {
 	// key is the same for both posts of a double click, so that they store one report.
 	key string
 
+	// guessed is the project that the crash seems to be from, if none was typed.
+	guessed string
+
 	// These say which button was pressed.
 	onlyCheck, withoutVersion bool
 	use, create               string // a project's name
@@ -35,7 +38,8 @@ type pasteForm struct {
 	projects []app.Scope
 	// These say what the page asks for.
 	askProject, askVersion bool
-	likelyProject          string // the one that project may be a typo of
+	// likelyProject is offered on a button: the one that project may be a typo of, or a public one that was guessed.
+	likelyProject app.Scope
 	// fillsPage says that no answer stands above the form, which the focus would scroll away from.
 	fillsPage     bool
 	otherLanguage bool

@@ -3,11 +3,13 @@ package pages
 import (
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 )
 
@@ -23,7 +25,8 @@ func projectName(field string) string {
 
 // guessProject names the project whose modules match the program's own, or
 // else the repository that those name. A dependency's frames never decide it.
-func guessProject(reading *ingest.Reading, projects []app.Scope) string {
+// learnt says that only earlier crashes tie the project to those modules.
+func guessProject(reading *ingest.Reading, projects []app.Scope) (name string, learnt bool) {
 	var own []string
 	for _, c := range reading.Crashes() {
 		modules := c.Modules()
@@ -33,41 +36,67 @@ func guessProject(reading *ingest.Reading, projects []app.Scope) string {
 		}
 	}
 	for _, module := range own {
-		best, longest := "", 0
-		for _, p := range projects {
-			for _, prefix := range append([]string{"github.com/" + p.Name}, p.OwnModules()...) {
+		longest := 0
+		for _, p := range privateFirst(projects) {
+			for i, prefix := range append([]string{"github.com/" + p.Name}, p.OwnModules()...) {
 				if len(prefix) > longest && (under(module, prefix) || under(prefix, module)) {
-					best, longest = p.Name, len(prefix)
+					name, longest = p.Name, len(prefix)
+					learnt = i > 0 && len(p.Modules) == 0 && !under(module, "github.com/"+p.Name)
 				}
 			}
 		}
-		if best != "" {
-			return best
+		if name != "" {
+			return name, learnt
 		}
 	}
 	for _, module := range own {
 		if strings.HasPrefix(module, "github.com/") && strings.Count(module, "/") >= 2 {
-			return projectName(module)
+			return projectName(module), false
 		}
 	}
-	return ""
+	return "", false
+}
+
+// privateFirst orders projects so that a tie never goes to a public one.
+func privateFirst(projects []app.Scope) []app.Scope {
+	isPublic := func(p app.Scope) bool { return p.Public }
+	isPrivate := func(p app.Scope) bool { return !p.Public }
+	return append(slices.DeleteFunc(slices.Clone(projects), isPublic), slices.DeleteFunc(slices.Clone(projects), isPrivate)...)
 }
 
 func under(module, prefix string) bool {
 	return strings.HasPrefix(strings.ToLower(module)+"/", strings.ToLower(strings.TrimSuffix(prefix, "/"))+"/")
 }
 
-// likelyProject returns what the name of a project that does not exist may have been meant to be, or "".
-func likelyProject(name, guess string, projects []app.Scope) string {
+// likelyProject returns the project that a name which does not exist may have been meant for, if any.
+func likelyProject(name, guess string, projects []app.Scope) (likely app.Scope) {
 	const maxSlips = 2
 	if strings.EqualFold(name, guess) {
-		return ""
+		return likely
 	}
-	for _, p := range projects {
-		sameRepo := strings.EqualFold(path.Base(p.Name), path.Base(name))
-		if sameRepo || levenshtein.ComputeDistance(strings.ToLower(p.Name), strings.ToLower(shorten(name, 200))) <= maxSlips {
-			return p.Name
+	fewest := maxSlips + 1
+	for _, p := range privateFirst(projects) {
+		slips := levenshtein.ComputeDistance(strings.ToLower(p.Name), strings.ToLower(shorten(name, 200)))
+		if strings.EqualFold(path.Base(p.Name), path.Base(name)) {
+			slips = min(slips, maxSlips)
+		}
+		if slips < fewest && (likely.Project == nil || likely.Public == p.Public) {
+			likely, fewest = p, slips
 		}
 	}
-	return guess
+	if likely.Project != nil || guess == "" {
+		return likely
+	}
+	if at := slices.IndexFunc(projects, func(p app.Scope) bool { return p.Name == guess }); at >= 0 {
+		return projects[at]
+	}
+	return app.Scope{Project: &store.Project{Name: guess}}
+}
+
+// withVisibility names a project, and says so if it is public.
+func withVisibility(p *store.Project) string {
+	if p.Public {
+		return p.Name + " (public)"
+	}
+	return p.Name
 }

@@ -28,5 +28,8 @@ func (p *Pages) createProject(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return p.renderProjects(w, r, err)
 	}
+	if project.Public {
+		return done(w, r, projectPath(project)+"/settings", "%s was here already, and is public.", project.Name)
+	}
 	return done(w, r, projectPath(project)+"/settings", "%s is here, and private until you say otherwise.", project.Name)
 }

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -19,10 +20,9 @@ import (
 
 type rulesView struct {
 	rules []*rule.Rule
-	// draft is the rule in the form, and previewed says that catches is what it would catch.
-	draft               rule.Rule
-	previewed, complete bool
-	catches             []maintain.Catch
+	// draft is the rule in the form, and plan what it would do, once that has been asked.
+	draft rule.Rule
+	plan  *maintain.Plan
 }
 
 // ruleOf reads the form's rule, which an address can hold too.
@@ -38,6 +38,14 @@ func ruleOf(form url.Values) (r rule.Rule, err error) {
 	}
 	r.Labels, err = labelsIn(form.Get("labels"))
 	return r, err
+}
+
+// ruleQuery is what ruleOf reads.
+func ruleQuery(r rule.Rule) url.Values {
+	return url.Values{
+		"kind": {string(r.Kind)}, "message": {r.Message}, "function": {r.Function}, "file": {r.File}, "test": {r.Test},
+		"labels": {string(r.Labels)}, "action": {string(r.Action)}, "cluster": {numberOrEmpty(r.ClusterID)},
+	}
 }
 
 // rulePath is the address of a new rule that starts from a cluster.
@@ -61,9 +69,9 @@ func (p *Pages) showRules(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var view rulesView
-	if view.draft, err = ruleOf(r.URL.Query()); err == nil && len(r.URL.Query()) > 0 && scope.Access.Has(auth.Maintain) {
-		view.catches, view.complete, err = p.app.PreviewRule(r.Context(), scope.Project, &view.draft)
-		view.previewed = err == nil
+	view.draft, err = ruleOf(r.URL.Query())
+	if err == nil && len(r.URL.Query()) > 0 && scope.Access.Has(auth.Maintain) {
+		view.plan, err = p.app.Maintain.PreviewRule(r.Context(), scope.Project, &view.draft)
 	}
 	return p.renderRules(w, r, scope, view, err)
 }
@@ -86,10 +94,19 @@ func (p *Pages) addRule(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return p.renderRules(w, r, scope, rulesView{draft: draft}, err)
 	}
+	if r.PostForm.Has("preview") {
+		return redirect(w, r, projectPath(scope.Project)+"/rules?"+ruleQuery(draft).Encode()+"#preview")
+	}
+	view := rulesView{draft: draft}
 	draft.Actor = auth.UserOf(r.Context()).Name
-	added, err := p.app.AddRule(r.Context(), scope.Project, &draft, r.PostForm.Has("apply"))
+	added, err := p.app.Maintain.AddRule(r.Context(), scope.Project, &draft, maintain.Application{Apply: r.PostForm.Has("apply"), Plan: r.PostFormValue("plan")})
+	if errors.Is(err, maintain.ErrPlanChanged) {
+		var failure error
+		view.plan, failure = p.app.Maintain.PreviewRule(r.Context(), scope.Project, &view.draft)
+		err = cmp.Or(failure, err)
+	}
 	if err != nil {
-		return p.renderRules(w, r, scope, rulesView{draft: draft}, err)
+		return p.renderRules(w, r, scope, view, err)
 	}
 	return done(w, r, projectPath(scope.Project)+"/rules", "Rule %d is added, and has caught %s so far.", added.ID, phrase.Count(added.Caught, "crash"))
 }

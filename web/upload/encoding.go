@@ -43,17 +43,23 @@ func (u *Upload) decoded() (io.ReadCloser, error) {
 	if err != nil {
 		return nil, damaged(encoding, err)
 	}
-	return decoder{body, encoding}, nil
+	return &decoder{ReadCloser: body, encoding: encoding, upload: u}, nil
 }
 
-// A decoder words the errors of a body that is being decoded.
+// A decoder holds a decoded body to the upload's limit, and words its errors.
 type decoder struct {
 	io.ReadCloser
 	encoding string
+	upload *Upload
+	size int64
 }
 
-func (d decoder) Read(p []byte) (int, error) {
+func (d *decoder) Read(p []byte) (int, error) {
 	n, err := d.ReadCloser.Read(p)
+	d.size += int64(n)
+	if tooMuch := d.upload.grow(d.size); tooMuch != nil {
+		return 0, tooMuch
+	}
 	if err != nil && err != io.EOF {
 		err = damaged(d.encoding, err)
 	}

@@ -39,18 +39,8 @@ func (u *Upload) readWhole() ([]byte, error) {
 	}
 	defer body.Close()
 	// A stated length is believed only as far as the gate would let the body go unasked.
-	const step = 64 << 10
-	whole := bytes.NewBuffer(make([]byte, 0, min(max(u.request.ContentLength, 0), 4*step)+bytes.MinRead))
-	for {
-		n, err := whole.ReadFrom(io.LimitReader(body, step))
-		if err == nil {
-			err = u.grow(int64(whole.Len()))
-		}
-		if err != nil {
-			return nil, err
-		}
-		if n < step {
-			return whole.Bytes(), nil
-		}
-	}
+	const believed = 256 << 10
+	whole := bytes.NewBuffer(make([]byte, 0, min(max(u.request.ContentLength, 0), believed)+bytes.MinRead))
+	_, err = whole.ReadFrom(body)
+	return whole.Bytes(), err
 }

@@ -47,6 +47,10 @@ type Preview struct {
 	Clusters []Catch `json:"clusters"`
 	// Complete is false if there are older crashes than it has looked at.
 	Complete bool `json:"complete"`
+	// Notes says what the rule would leave alone.
+	Notes []string `json:"notes"`
+	// Plan, sent back with the rule, holds it to this preview.
+	Plan string `json:"plan"`
 }
 
 // Catch is how many of a cluster's crashes a rule would catch.

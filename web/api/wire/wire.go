@@ -36,9 +36,11 @@ type List[T any] struct {
 
 // Report is a submission and the answer to it. One that was only matched or counted has no id or url.
 type Report struct {
-	ID        Nullable  `json:"id"`
-	URL       Nullable  `json:"url"`
-	Project   string    `json:"project"`
+	ID      Nullable `json:"id"`
+	URL     Nullable `json:"url"`
+	Project string   `json:"project"`
+	// Public says that anyone can read the project.
+	Public    bool      `json:"public"`
 	CreatedAt time.Time `json:"created_at"`
 	Version   string    `json:"version"`
 	Commit    string    `json:"commit"`
@@ -174,8 +176,10 @@ type Commit struct {
 
 // Source is a project's repository, and how its mirror stands: off, fetching, ready or failed.
 type Source struct {
-	Enabled bool     `json:"enabled"`
-	URL     Nullable `json:"url"`
+	Enabled bool `json:"enabled"`
+	// Chosen says that a maintainer has turned it on or off.
+	Chosen bool     `json:"chosen"`
+	URL    Nullable `json:"url"`
 	// Public says that anyone who can read the project may see the code.
 	Public    bool       `json:"public"`
 	State     string     `json:"state"`
