@@ -213,3 +213,19 @@ func TestRegroupingSavesATestsPackage(t *testing.T) {
 		s.equal("its package", must(s.db.Report(t.Context(), r.ID)).Crashes[0].TestPackage, cmp.Or(want, "some package"))
 	})
 }
+
+func TestASecretAtALimitIsNowhere(t *testing.T) {
+	const secret, dsn = "swordfish", " postgres://app:swordfish-and-more@db/shop"
+	for name, log := range map[string]string{
+		"across the message's end":   dump(strings.Repeat("a", 8<<10-len(" postgres://app:swordfish"))+dsn, "pay"),
+		"across a line's end":        strings.Repeat("a", 300-len(" postgres://app:swordfish")) + dsn + "\n" + dump("no", "pay"),
+		"named above the kept lines": "- name: DB_PASSWORD\n  value: " + secret + "\nloading\nloaded\n" + dump("no", "pay"),
+		"named above the message":    "- name: DB_PASSWORD\n" + dump("bad value: "+secret, "pay"),
+	} {
+		reading := read(log)
+		again := read(reading.Text()).Crashes()[0]
+		if strings.Contains(reading.Text(), secret) || reading.Crashes()[0].Message != again.Message {
+			t.Errorf("%s: the message is %.80q, and the text %.400q", name, reading.Crashes()[0].Message, reading.Text())
+		}
+	}
+}

@@ -23,9 +23,16 @@ func redactLog(report parse.Report, size int64) (*Reading, error) {
 		return nil, &NoCrashError{Language: report.Language, Warnings: strings.Join(r.warnings, " ")}
 	}
 	for i, part := range report.Parts {
-		clean := redact.Text(part)
+		var above []string
+		if i < len(report.Above) {
+			above = report.Above[i]
+		}
+		clean := redact.Below(above, part)
 		if clean.String() != part {
-			redactCrash(&r.crashes[i])
+			redactFrames(&r.crashes[i])
+			if head := headOf(clean.String()); head != headOf(part) {
+				takeWords(&r.crashes[i], head)
+			}
 		}
 		r.parts = append(r.parts, clean)
 		r.NoteRedacted(clean.Kinds())
@@ -33,9 +40,31 @@ func redactLog(report parse.Report, size int64) (*Reading, error) {
 	return r, nil
 }
 
-// redactCrash takes out of a crash what was taken out of its text, which spares reading that again.
+// headOf returns a crash's text down to its first stack.
+func headOf(part string) string {
+	head, _, _ := strings.Cut(part, "\n\n")
+	return head
+}
+
+// takeWords gives a crash the message and facts of its redacted text, so that answers, pages and exports agree.
+func takeWords(c *parse.Crash, head string) {
+	again, err := parse.Read(strings.NewReader(head + "\n\n"))
+	if err != nil || len(again.Crashes) == 0 {
+		redactCrash(c)
+		return
+	}
+	clean := &again.Crashes[0]
+	c.Message, c.Test, c.Version, c.FuzzInput = clean.Message, clean.Test, clean.Version, clean.FuzzInput
+}
+
+// redactCrash is for a crash that has no text.
 func redactCrash(c *parse.Crash) {
 	redact.Strings(&c.Message, &c.Test, &c.Version, &c.FuzzInput)
+	redactFrames(c)
+}
+
+// redactFrames takes out of a crash's paths what was taken out of its text, which spares reading that again.
+func redactFrames(c *parse.Crash) {
 	clean := map[string]string{}
 	redactFrame := func(f *parse.Frame) {
 		if f == nil {

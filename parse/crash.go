@@ -29,6 +29,8 @@ type Report struct {
 	Text string
 	// Parts is Text cut into one piece for each crash. Reading a piece gives its crash alone.
 	Parts []string
+	// Above holds, for each part, a few lines of the log above those that it keeps. They may name a secret that it holds.
+	Above [][]string `json:"-"`
 	// Language names another language whose trace the input holds, such as
 	// "Java". It is set only when there are no crashes.
 	Language string

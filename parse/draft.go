@@ -32,8 +32,10 @@ type draft struct {
 
 	stacks               []string // the repaired text of each stack
 	before, notes, after []string // the log around it, and the runtime's other lines
-	versionLine          string
-	origin               origin
+	// further is the lines above before, which are not kept.
+	further     []string
+	versionLine string
+	origin      origin
 
 	// These tell a new occurrence from a second printing.
 	failureAt int           // the first of Frames below the panic machinery

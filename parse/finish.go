@@ -95,7 +95,7 @@ func (d *draft) describe() {
 	if d.accesses > 0 {
 		d.Kind, d.Message = KindRace, raceMessage
 	}
-	d.Message = strings.Clone(strings.TrimSpace(clip(d.Message, maxMessage)))
+	d.Message = strings.Clone(strings.TrimSpace(clipText(d.Message, maxMessage)))
 	d.Test = failedTest(d.above, d.head.at, d.prefix)
 }
 
@@ -145,7 +145,9 @@ func (d *draft) readSurroundings(below []string) {
 	d.Version, d.versionLine = d.versions.of(&d.Crash)
 	d.nameTest()
 	d.before = contextLines(d.above[max(0, start-6):start], d.prefix)
-	d.before = d.before[max(0, len(d.before)-3):]
+	left := max(0, len(d.before)-3)
+	d.further = append(contextLines(d.above[max(0, start-12):max(0, start-6)], d.prefix), d.before[:left]...)
+	d.before = d.before[left:]
 	d.after = contextLines(below[:min(4, len(below))], d.prefix)
 	if h := findHeadline(below, d.prefix); h.at >= 0 || slices.ContainsFunc(d.after, mentionsPanic) {
 		d.after = nil // those lines belong to the next crash
@@ -161,7 +163,7 @@ func (d *draft) readSurroundings(below []string) {
 func contextLines(lines []string, prefix string) []string {
 	lines = textLines(lines, prefix)
 	for i, s := range lines {
-		lines[i] = strings.Clone(clip(s, maxContext))
+		lines[i] = strings.Clone(clipText(s, maxContext))
 	}
 	return lines
 }

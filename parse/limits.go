@@ -96,3 +96,16 @@ func clip(s string, n int) string {
 	}
 	return strings.Clone(s[:n])
 }
+
+// clipText is clip for a log's own words. It leaves out a word that the limit would part, since half a secret no longer looks like one.
+func clipText(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	const longestWord = 250
+	kept := clip(s, n)
+	if end := strings.LastIndexAny(s[:len(kept)+1], " \t\n\","); end > 0 && len(kept)-end < longestWord {
+		return kept[:end]
+	}
+	return kept
+}

@@ -46,7 +46,7 @@ func (l *Logs) Report() *Report {
 	}
 	report.Crashes = make([]Crash, len(r.finished))
 	for i, d := range r.finished {
-		report.Crashes[i] = d.Crash
+		report.Crashes[i], report.Above = d.Crash, append(report.Above, d.further)
 	}
 	report.Text, report.Parts = keptText(r.finished, r.cuts)
 	return report

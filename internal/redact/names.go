@@ -36,7 +36,7 @@ var secretWords = []struct {
 }{
 	{"password", password, true}, {"passwords", password, true}, {"passwd", password, true}, {"passphrase", password, true}, {"passcode", password, false},
 	{"pass", secret, false}, {"pwd", secret, false}, {"pw", secret, false},
-	{"secret", secret, true}, {"secrets", secret, false}, {"token", secret, true}, {"credential", secret, true}, {"credentials", secret, true}, {"creds", secret, false},
+	{"secret", secret, true}, {"secrets", secret, false}, {"token", secret, true}, {"tokens", secret, false}, {"otp", secret, false}, {"psk", secret, false}, {"mnemonic", password, false}, {"credential", secret, true}, {"credentials", secret, true}, {"creds", secret, false},
 	{"apikey", secret, true}, {"accesskey", secret, true}, {"secretkey", secret, true}, {"privatekey", secret, true}, {"accountkey", secret, true},
 	{"sig", secret, false}, {"signature", secret, false},
 	{"authorization", authorization, false}, {"cookie", cookie, false},
@@ -49,6 +49,8 @@ var (
 		client app application auth hmac aes jwt deploy service subscription shared tls gpg pgp webhook admin root storage`)
 	// plainKeys are those that do not, even in a variable's name.
 	plainKeys = setOf(`primary foreign cache public pub sort partition range hash map object routing lock unique idempotency`)
+	// countWords say that a name is of a number, as max_tokens is.
+	countWords = setOf(`max min num total input output prompt completion`)
 	// aboutWords say that a name is about a secret, as PASSWORD_FILE is.
 	aboutWords = setOf(`file files path dir name names namespace id ids url uri endpoint type kind length len count size ttl expiry expires expiration
 		timeout ref header field policy mode enabled required index pos position offset limit prefix version env source error err at time
@@ -75,7 +77,7 @@ func secrecyOf(name string) (kind secrecy, words int) {
 			return notSecret, 0
 		case kind != notSecret:
 			isAbout := slices.ContainsFunc(all[i+1:], func(word string) bool { return aboutWords[strings.ToLower(word)] })
-			if isAbout || kind == maybeKey && len(all) > 1 || all[0] == "Test" {
+			if isAbout || i > 0 && countWords[strings.ToLower(all[i-1])] || kind == maybeKey && len(all) > 1 || all[0] == "Test" {
 				return notSecret, 0
 			}
 			return kind, len(all)

@@ -30,9 +30,8 @@ func Strings(fields ...*string) {
 
 // Value returns a named value without its secrets. It takes the name too, since a password is known only by that.
 func Value(name, value string) string {
-	value = String(value)
-	quoted := name + `="` + strings.ReplaceAll(value, `"`, "'") + `"`
-	if clean := String(quoted); clean != quoted {
+	field := name + `="` + strings.ReplaceAll(value, `"`, "'") + `"`
+	if clean := String(field); clean != field {
 		return strings.Trim(strings.TrimPrefix(clean, name+"="), `"`)
 	}
 	return value
@@ -58,7 +57,10 @@ func Path(file string) string {
 }
 
 // Text takes the secrets out of a log.
-func Text(s string) Clean {
+func Text(s string) Clean { return Below(nil, s) }
+
+// Below is [Text] for a piece of a log, given the lines above it, which may name a secret that stands in the piece.
+func Below(above []string, s string) Clean {
 	var found []string
 	if strings.Contains(s, "PRIVATE KEY") {
 		if without := privateKey.ReplaceAllLiteralString(s, Mark); without != s {
@@ -68,7 +70,11 @@ func Text(s string) Clean {
 	var out strings.Builder
 	out.Grow(len(s))
 	folders := map[string]string{} // a dump names the same few again and again
-	lines := scanner{found: &found}
+	lines := scanner{found: new([]string)}
+	for _, line := range above {
+		lines.clean(line, "")
+	}
+	lines.found = &found
 	for s != "" {
 		line := firstLine(s)
 		s = s[len(line):]
@@ -80,6 +86,9 @@ func Text(s string) Clean {
 			out.WriteString(rest)
 		} else if isCall(line) {
 			out.WriteString(line)
+		} else if strings.HasPrefix(line, "⋮⋮") { // a kept text's own line stands between two of the log's
+			own := scanner{found: &found}
+			out.WriteString(own.clean(apply(addressRules, line, &found), ""))
 		} else {
 			out.WriteString(lines.clean(apply(addressRules, line, &found), firstLine(s)))
 		}
@@ -123,7 +132,11 @@ func apply(rules []rule, text string, found *[]string) string {
 			continue
 		}
 		for _, pattern := range r.patterns {
-			if matches := pattern.FindAllStringSubmatchIndex(text, -1); matches != nil {
+			matches := slices.DeleteFunc(pattern.FindAllStringSubmatchIndex(text, -1), func(match []int) bool {
+				const lookBehind = 20
+				return r.except != nil && r.except.MatchString(text[max(0, match[0]-lookBehind):match[3]])
+			})
+			if len(matches) > 0 {
 				text = r.replace(text, matches)
 				note(found, r.what)
 			}

@@ -82,6 +82,20 @@ func TestSecretsGo(t *testing.T) {
 		"⋮ " + keyLine + "\n⋮ Zm9v==\n⋮ -----END RSA PRIVATE KEY-----":       "⋮ REDACTED\n⋮ REDACTED\n⋮ -----END RSA PRIVATE KEY-----",
 		`12:00 /` + keyLine + `\nZm9v\n-----END PRIVATE KEY-----`:            `12:00 REDACTED\nREDACTED\n-----END PRIVATE KEY-----`,
 
+		"{Password:{String:swordfish Valid:true}}":       "{Password:{String:REDACTED Valid:true}}",
+		"{Tokens:map[ci:swordfish]}":                     "{Tokens:map[ci:REDACTED]}",
+		"{Password:*swordfish}":                          "{Password:REDACTED}",
+		"curl -u admin:swordfish https://example.com":    "curl -u admin:REDACTED https://example.com",
+		`invalid value "swordfish" for flag -password`:   `invalid value "REDACTED" for flag -password`,
+		"address app:swordfish@db:5432: too many colons": "address app:REDACTED@db:5432: too many colons",
+		"Key (api_key)=(swordfish) already exists":       "Key (api_key)=(REDACTED) already exists",
+		"upstream said no to x7Kq2LmZ9vRt4WbN3c today":   "upstream said no to REDACTED today",
+		"hunter2 is not the password":                    "REDACTED is not the password",
+		"token 9f8e7d6c5b4a39281706f5e4 has expired":     "token REDACTED has expired",
+		"CREATE USER app IDENTIFIED BY 'sword fish'":     "CREATE USER app IDENTIFIED BY 'REDACTED'",
+		"mysql -uroot -pswordfish shop":                  "mysql -uroot -pREDACTED shop",
+		"⋮ " + keyLine + "\n⋮ q8Zr+K/wTq8Z\npanic: no":   "⋮ REDACTED\n⋮ REDACTED\npanic: no",
+
 		"-----BEGIN PRIVATE KEY-----\n" + long + "\nnext":                                      "REDACTED\nnext",
 		"a -----BEGIN EC PRIVATE KEY-----\n" + long + "\nab==\n-----END EC PRIVATE KEY----- b": "a REDACTED b",
 	} {
@@ -109,6 +123,17 @@ func TestCrashesStay(t *testing.T) {
 		"GET http://proxy:8080/github.com/a/b/@latest",
 		"clone ssh://git@example.com/a/b",
 		"PWD=/src/shelf",
+		"reset password: EOF",
+		`unexpected token: "}"`,
+		"got sig=SIGSEGV",
+		"GET /Users/42",
+		"cipher chacha20-poly1305@openssh.com",
+		`password authentication failed for user "app2prod"`,
+		"pod web-7d9c6b8f5d-x2k4q of job 550e8400-e29b-41d4-a716-446655440000",
+		"request_id=x7Kq2LmZ9vRt4WbN3c failed",
+		"token signed with HS256, want RS256",
+		"checksum mismatch: h1:x7Kq2LmZ9vRt4WbN3cx7Kq2LmZ9vRt4WbN3c8dE=",
+		"no method GetAPIV2UserByID on *v1alpha1.HTTPRouteTLSConfig",
 		"authorization: permission denied for this user",
 		"Authorization: Invalid token provided",
 		"authorization failed: token is expired",
@@ -166,4 +191,14 @@ func FuzzText(f *testing.F) {
 			t.Errorf("%q lost a line: %q", text, clean)
 		}
 	})
+}
+
+func TestEachLookTakesItsExample(t *testing.T) {
+	for i, kind := range looks {
+		for j, earlier := range looks[:i+1] {
+			if earlier.is(kind.example) != (i == j) {
+				t.Errorf("%q, the example of look %d: look %d says %t", kind.example, i, j, i != j)
+			}
+		}
+	}
 }

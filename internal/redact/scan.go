@@ -22,6 +22,13 @@ type scanner struct {
 	// base64End is the end of the last run of base64's letters that was looked at.
 	base64End int
 
+	// named says that the line has a word that may name a secret.
+	named bool
+	// inKey says that the line before was part of a private key.
+	inKey bool
+	// randomEnd is the end of the last run that was tried for a random word.
+	randomEnd int
+
 	// block is set under a YAML name whose value is on the lines below.
 	block *yamlBlock
 	// valueIsSecret counts down the lines in which a field called "value" belongs to a secret's name.
@@ -37,20 +44,54 @@ type yamlBlock struct {
 
 // clean returns a line without its secrets. next is the line after it.
 func (s *scanner) clean(line, next string) string {
-	s.line, s.out, s.done, s.base64End = line, s.out[:0], 0, 0
+	s.line, s.out, s.done, s.base64End, s.randomEnd, s.named = line, s.out[:0], 0, 0, 0, false
 	s.valueIsSecret = max(s.valueIsSecret-1, 0)
+	wasInKey := s.inKey
+	s.inKey = strings.Contains(line, "-----BEGIN") && strings.Contains(line, "PRIVATE KEY")
 	if !s.hideBlockLine() {
 		for at := 0; at < len(line); {
 			at = s.step(at)
 		}
-		if strings.Contains(next, "-----END") && strings.Contains(next, "PRIVATE KEY") {
+		if wasInKey && endsLikeKey(line) || strings.Contains(next, "-----END") && strings.Contains(next, "PRIVATE KEY") {
 			s.hideKeyEnd(len(line))
 		}
 	}
-	if s.done == 0 {
-		return line
+	if s.done > 0 {
+		line = string(s.out) + line[s.done:]
 	}
-	return string(s.out) + line[s.done:]
+	if s.named {
+		return hideNear(line, s.found)
+	}
+	return line
+}
+
+// endsLikeKey reports whether a line ends in a whole piece of base64 that is no plain word.
+func endsLikeKey(line string) bool {
+	text := strings.TrimRight(line, " \r\n")
+	piece := text[len(text)-countBefore(text, isBase64):]
+	return len(piece)%4 == 0 && (strings.HasSuffix(piece, "=") || piece != "" && wordShare(piece) < maxWordShare && count(piece, isDigit) < len(piece))
+}
+
+// hideRandom hides a random-looking word that starts at a place, and returns its end, or 0.
+func (s *scanner) hideRandom(at int) int {
+	if at < s.randomEnd {
+		return 0
+	}
+	rest := s.line[at:]
+	n := count(rest, isRandomByte)
+	// A slash may be base64's, but not in a run that goes on from a path.
+	if at > 0 && s.line[at-1] == '/' || !isRandom(rest[:min(n, maxLookahead)]) {
+		n = count(rest, func(c byte) bool { return c != '/' && isRandomByte(c) })
+	}
+	s.randomEnd = at + n
+	if !isRandom(rest[:min(n, maxLookahead)]) || strings.HasPrefix(rest[n:], "/") || strings.HasPrefix(rest[n:], "(") {
+		return 0
+	}
+	before := strings.TrimRight(s.line[max(0, at-maxLookahead):at], " \"'\\:=[")
+	if isOtherName(before[len(before)-countBefore(before, isWordByte):]) || strings.HasPrefix(rest, "sha") {
+		return 0
+	}
+	return s.hide(at, at+n+count(rest[n:], func(c byte) bool { return c == '=' }), whatToken)
 }
 
 // hide replaces part of the line, and returns its end.
@@ -72,6 +113,7 @@ func (s *scanner) step(at int) int {
 	if at >= s.base64End {
 		start := at - countBefore(s.line[s.done:at], isBase64Sign)
 		if s.base64End = at + count(rest, isBase64Body); looksLikeKeyLine(s.line[start:s.base64End]) {
+			s.inKey = true
 			return s.hide(start, at+count(rest, isBase64), whatPrivateKey)
 		}
 	}
@@ -80,6 +122,12 @@ func (s *scanner) step(at int) int {
 	if start, length, what := findToken(word, at > 0 && s.line[at-1] == '/'); length > 0 {
 		return s.hide(at+start, at+start+length, what)
 	}
+	if len(rest) >= minRandom && (end-at >= minRandom || end < len(s.line) && isBase64Sign(s.line[end])) {
+		if randomEnd := s.hideRandom(at); randomEnd > 0 {
+			return randomEnd
+		}
+	}
+	s.named = s.named || word == "AUTH" || strings.EqualFold(word, "identified")
 	switch {
 	case word == "-----END" && strings.Contains(rest[:min(len(rest), 40)], "PRIVATE KEY"):
 		s.hideKeyEnd(at)

@@ -48,6 +48,9 @@ func (s *scanner) bind(start, end int) (b binding, ok bool) {
 	if skip(len(prefixOf(s.line[at:], quotes))) {
 		skip(len(prefixOf(s.line[at:], []string{"]"})))
 	}
+	if strings.HasPrefix(s.line[at:], ")=(") { // PostgreSQL's "Key (name)=(value)"
+		return binding{start: at + len(")=("), sign: '=', wrapper: "("}, true
+	}
 	gap := count(s.line[at:], isSpace)
 	switch skip(gap); {
 	case strings.HasPrefix(s.line[at:], "=="):
@@ -79,6 +82,7 @@ func (s *scanner) hideValueOf(start, end int) int {
 	if kind == notSecret {
 		return end
 	}
+	s.named = true
 	b, bound := s.bind(start, end)
 	if kind > maybeKey && (!bound || b.sign == ' ') && s.isValueOfName(start) { // as in {"name":"DB_PASSWORD","value":"…"}
 		s.valueIsSecret = 2
@@ -90,8 +94,11 @@ func (s *scanner) hideValueOf(start, end int) int {
 	if s.opensBlock(field) {
 		return len(s.line)
 	}
+	if prefixOf(s.line[b.start:], openers) != "" && b.quote == "" && b.wrapper == "" && b.sign != ' ' && kind != maybeKey {
+		return max(end, s.hideStructure(b.start))
+	}
 	from, to := s.secretOf(field)
-	if to <= from || nothing[s.line[from:to]] {
+	if to <= from || nothing[s.line[from:to]] || s.isProse(field, s.line[from:to]) {
 		return end
 	}
 	if kind == authorization || kind == cookie {
@@ -195,7 +202,8 @@ func enclosed(b binding, rest string) string {
 
 // bareValue returns a value that nothing encloses.
 func (s *scanner) bareValue(f field, rest string) string {
-	isStructure := rest == "" || strings.IndexByte("{(<&*:", rest[0]) >= 0 && f.sign == ':' || strings.HasPrefix(rest, "map[") || strings.HasPrefix(rest, "0xc0")
+	isPointer := len(rest) > 1 && rest[0] == '*' && isAlphanumeric(rest[1]) && !f.spaced
+	isStructure := rest == "" || !isPointer && strings.IndexByte("{(<&*:", rest[0]) >= 0 && f.sign == ':' || strings.HasPrefix(rest, "map[") || strings.HasPrefix(rest, "0xc0")
 	if isStructure {
 		return ""
 	}
@@ -316,4 +324,27 @@ func credentials(f field, rest, value string) (start, end int) {
 		return 0, 0
 	}
 	return start, start + len(word)
+}
+
+// outcomes are what an error says after a secret's name and a colon: "reset password: EOF".
+var outcomes = setOf(`eof expired invalid required missing empty mismatch incorrect wrong unauthorized unauthenticated forbidden denied rejected revoked refused
+	timeout canceled cancelled failed error unknown unsupported unimplemented unavailable interrupted killed malformed unset ok disabled enabled`)
+
+// isProse reports whether a field is part of a sentence, or has a value that no secret of its name has.
+func (s *scanner) isProse(f field, value string) bool {
+	_, first := s.startsLine(f)
+	isBareWord := f.secrecy == secret && !f.compound
+	switch lower := strings.ToLower(f.name); {
+	case strings.Contains(value, Mark):
+		return false
+	case f.spaced && outcomes[strings.ToLower(value)], f.quote != "" && len(value) <= 2:
+		return true
+	case lower == "tokens" && count(value, isDigit) == len(value):
+		return true
+	case lower == "sig" || lower == "signature": // also a signal's, and a function's
+		return len(value) < 8 || strings.HasPrefix(value, "SIG") || strings.HasPrefix(value, "func(")
+	case isBareWord && f.sign == ':' && f.spaced && f.quote != "" && !first && s.line[f.start-1] == ' ': // `unexpected token: "if"`
+		return len(value) < 16 && lookOf(value, true) < odd
+	}
+	return false
 }

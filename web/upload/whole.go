@@ -2,7 +2,6 @@ package upload
 
 import (
 	"bytes"
-	"io"
 	"net/http"
 
 	"github.com/dejapanic/dejapanic/internal/problem"
