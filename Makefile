@@ -45,14 +45,14 @@ $(AXE): e2e/browser/package.json
 		echo "npm did not install axe-core: skipping the accessibility test."
 
 lint:
-	@$(MAKE) -s each-module DO='go vet -tags faults,slow ./... && golangci-lint run --build-tags faults,slow'
+	@$(MAKE) -s each-module TEST_MODULES='$(TEST_MODULES) e2e/collector/otelcol' DO='go vet -tags faults,slow ./... && golangci-lint run --build-tags faults,slow'
 
 generate:
 	go generate ./web/pages
 
 # One package at a time, so that no benchmark shares the processors.
 bench:
-	go test -p 1 -timeout 2h -run '^$$' -bench . ./...
+	go test -tags faults -p 1 -timeout 2h -run '^$$' -bench . ./...
 
 # Kills, full disks and floods, against the built binary.
 faults:

@@ -73,7 +73,7 @@ func BenchmarkQuietOTLP(b *testing.B) {
 			times := medians(11, timed(decode), timed(func(body []byte) {
 				logs, err := otlp.DecodeLogs(body, batch.encoding)
 				check(b, err)
-				otlp.ReadLogs(logs)
+				new(otlp.LogReader).Read(logs)
 			}))
 
 			source := storetest.New(b, "sqlite")

@@ -9,26 +9,25 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/dejapanic/dejapanic/e2e/binary"
 	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
 // A process is the built binary, serving on loopback. It keeps its address across restarts.
 type process struct {
-	t                      *testing.T
+	t                      testing.TB
 	binary, addr, database string
 	cmd                    *exec.Cmd
 }
 
-func newProcess(t *testing.T, database string) *process {
-	p := &process{t: t, binary: filepath.Join(t.TempDir(), "dejapanic"), database: database}
-	if out, err := exec.Command("go", "build", "-o", p.binary, "../../cmd/dejapanic").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+func newProcess(t testing.TB, database string) *process {
+	program, err := binary.Install(t.TempDir())
+	check(t, err)
+	p := &process{t: t, binary: program, database: database}
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	p.addr = free.Addr().String()

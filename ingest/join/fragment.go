@@ -1,7 +1,10 @@
 package join
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/segmentio/encoding/json"
@@ -16,7 +19,34 @@ type Fragment struct {
 	// the same lines sent again. Position orders a source's fragments.
 	Source, Digest string
 	Position       int64
-	Entries        []Entry
+
+	entries []Entry
+	// last builds the text of the last entry, while more may be folded into it.
+	last *strings.Builder
+	// given is the latest origin as it came, and origin the same without its secrets.
+	given, origin *Origin
+}
+
+// Add adds an entry, without its secrets. If it has no ID, the fragment's digest gives it one.
+func (f *Fragment) Add(e Entry) {
+	clean := redact.Text(e.Text)
+	e.Text, e.Redacted = clean.String(), clean.Kinds()
+	if f.given == nil || *f.given != *e.Origin {
+		o := *e.Origin
+		redact.Strings(&o.Component, &o.Version, &o.Commit)
+		f.given, f.origin = e.Origin, &o
+	}
+	e.Origin = f.origin
+	if !f.fold(e) {
+		f.entries, f.last = append(f.entries, e), nil
+	}
+}
+
+func (f *Fragment) encode() ([]byte, error) {
+	for i := range f.entries {
+		f.entries[i].ID = cmp.Or(f.entries[i].ID, f.Digest+"."+strconv.Itoa(i+1))
+	}
+	return lines{Entries: f.entries}.encode()
 }
 
 // Entry is a line that may be part of a crash, and the ordinary lines below it.
@@ -33,6 +63,8 @@ type Entry struct {
 	Origin *Origin `json:"origin,omitempty"`
 	// Redacted names the kinds of secret that were taken out.
 	Redacted []string `json:"redacted,omitempty"`
+	// Folded has the size and the ID's hash of each later entry whose text is at the end of this one's.
+	Folded []byte `json:"folded,omitempty"`
 }
 
 // Origin is what a shipper says of where a line came from.
@@ -50,23 +82,6 @@ type lines struct {
 	Sent bool `json:"sent,omitempty"`
 }
 
-func withoutSecrets(entries []Entry) []Entry {
-	entries = slices.Clone(entries)
-	origins := map[*Origin]*Origin{} // most entries share theirs
-	for i := range entries {
-		e := &entries[i]
-		clean := redact.Text(e.Text)
-		e.Text, e.Redacted = clean.String(), clean.Kinds()
-		if origins[e.Origin] == nil {
-			o := *e.Origin
-			redact.Strings(&o.Component, &o.Version, &o.Commit)
-			origins[e.Origin] = &o
-		}
-		e.Origin = origins[e.Origin]
-	}
-	return entries
-}
-
 func (l lines) encode() ([]byte, error) {
 	l.Entries = slices.Clone(l.Entries)
 	for i := len(l.Entries) - 1; i > 0; i-- {
@@ -74,7 +89,11 @@ func (l lines) encode() ([]byte, error) {
 			l.Entries[i].Origin = nil
 		}
 	}
-	return json.Append(nil, l, 0)
+	size := 0
+	for _, e := range l.Entries {
+		size += len(e.Text)*9/8 + len(e.Folded)*4/3 + 200
+	}
+	return json.Append(make([]byte, 0, size), l, 0)
 }
 
 func decode(text []byte) (l lines, err error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/clock"
+	"github.com/dejapanic/dejapanic/parse/cut"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -34,8 +35,8 @@ const (
 	MaxWaitingBytes = 32 << 20
 	// remembered is how long a batch that is sent again is known. Shippers give up after minutes.
 	remembered = time.Hour
-	// roundBytes keeps one source's storm from holding up the others.
-	roundBytes = 1 << 20
+	// roundBytes keeps one source's storm from holding up the others. The longest crash fits in it, so that each round gets on.
+	roundBytes = 2 * cut.MaxText
 	// crashesPerCommit keeps the project's lock short.
 	crashesPerCommit = 100
 )
@@ -57,8 +58,8 @@ func New(db *store.DB, in *ingest.Ingester, waits Waits) *Joiner {
 	return &Joiner{db: db, ingest: in, clock: db.Clock(), waits: cmp.Or(waits, DefaultWaits), started: db.Clock().Now()}
 }
 
-// Add returns once the fragments are on disk, without their secrets.
-func (j *Joiner) Add(ctx context.Context, projectID int64, fragments []Fragment) error {
+// Add returns once the fragments are on disk.
+func (j *Joiner) Add(ctx context.Context, projectID int64, fragments []*Fragment) error {
 	if len(fragments) == 0 {
 		return nil
 	}
@@ -67,7 +68,7 @@ func (j *Joiner) Add(ctx context.Context, projectID int64, fragments []Fragment)
 	}
 	now, rows := j.clock.Now(), make([]store.Fragment, len(fragments))
 	for i, f := range fragments {
-		text, err := lines{Entries: withoutSecrets(f.Entries)}.encode()
+		text, err := f.encode()
 		if err != nil {
 			return err
 		}

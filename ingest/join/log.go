@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/parse/cut"
@@ -15,13 +16,13 @@ type log struct {
 	// entries has all that were written, and ends where each ends.
 	entries []Entry
 	ends    []int64
-	written map[string]bool
+	written map[uint64]bool
 	// pieces holds those that the cutter has ended, and that are yet to be submitted.
 	pieces []cut.Piece
 }
 
 func newLog() *log {
-	l := &log{written: map[string]bool{}}
+	l := &log{written: map[uint64]bool{}}
 	l.cutter = cut.New(func(p cut.Piece) { l.pieces = append(l.pieces, p) })
 	return l
 }
@@ -33,8 +34,7 @@ func (l *log) add(fragment lines) {
 	unsent := len(l.pieces)
 	for _, e := range fragment.Entries {
 		// A shipper that starts again may send the same lines in other batches.
-		if !l.written[e.ID] {
-			l.written[e.ID] = true
+		if e = e.trimmed(l.unwritten); e.Text != "" {
 			_, _ = l.cutter.Write([]byte(e.Text)) // it never fails
 			l.entries, l.ends = append(l.entries, e), append(l.ends, l.cutter.Offset())
 		}
@@ -43,6 +43,33 @@ func (l *log) add(fragment lines) {
 		l.cutter.Flush()
 		l.pieces = l.pieces[:unsent]
 	}
+}
+
+// unwritten returns a part's text the first time that it comes.
+func (l *log) unwritten(p part) string {
+	if p.id != noID && l.written[p.id] {
+		return ""
+	}
+	l.written[p.id] = true
+	return p.text
+}
+
+// isRest reports whether a piece is only more of a dump whose start is not in this log.
+// The runtime, whose frames have offsets, never prints them without a header above.
+func isRest(piece cut.Piece) bool {
+	piece.Start = 0 // it may follow a crash that has been sent
+	return piece.BeginsInside() && strings.Contains(piece.Text, " +0x")
+}
+
+// head returns the first of some entries, which are enough to know the rest of their dump by.
+func head(entries []Entry) []Entry {
+	size := 0
+	for i, e := range entries {
+		if size += len(e.Text); size > 64<<10 {
+			return entries[:i+1]
+		}
+	}
+	return entries
 }
 
 // entryAt returns the index of the entry that holds an offset.
@@ -54,7 +81,12 @@ func (l *log) entryAt(offset int64) int {
 func (l *log) from(offset int64) []Entry {
 	first := l.entryAt(offset)
 	entries, used := slices.Clone(l.entries[first:]), offset-l.startOf(first)
-	entries[0].Text, entries[0].Used = entries[0].Text[used:], entries[0].Used+used
+	entries[0].Used += used
+	entries[0] = entries[0].trimmed(func(p part) string {
+		gone := min(used, int64(len(p.text)))
+		used -= gone
+		return p.text[gone:]
+	})
 	return entries
 }
 
@@ -64,7 +96,7 @@ func (l *log) startOf(entry int) int64 { return l.ends[entry] - int64(len(l.entr
 // line, so that reading it again, here or on another replica, counts nothing twice.
 func (l *log) submissions(piece cut.Piece) (all []ingest.Submission) {
 	reading, err := ingest.Parsed(piece.Report)
-	if err != nil {
+	if err != nil || isRest(piece) {
 		return nil // it holds no crash
 	}
 	first := l.entryAt(piece.Sign)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/dejapanic/dejapanic/ingest"
@@ -33,19 +32,19 @@ func (j *Joiner) round(ctx context.Context, projectID int64, source string) erro
 	return j.db.ReplaceFragments(ctx, fragments, left, j.clock.Now().Add(remembered))
 }
 
-// dueFragments returns a source's fragments up to the last that is due, and whether more follow.
+// dueFragments returns a source's fragments but for those at the end that have just come, and whether more follow.
 func (j *Joiner) dueFragments(ctx context.Context, projectID int64, source string) (fragments []store.Fragment, more bool, err error) {
 	fragments, more, err = j.db.Fragments(ctx, projectID, source, roundBytes)
 	due := len(fragments)
-	for !more && due > 0 && fragments[due-1].DueAt.After(j.clock.Now()) {
+	for !more && due > 0 && j.isSettling(fragments[due-1]) {
 		due--
 	}
-	return fragments[:due], more || slices.ContainsFunc(fragments[due:], j.isFresh), err
+	return fragments[:due], more || due < len(fragments), err
 }
 
-// isFresh tells a fragment that is not due since it has just come from what an earlier round has left.
-func (j *Joiner) isFresh(f store.Fragment) bool {
-	return f.DueAt.Sub(f.ArrivedAt) <= j.waits.Settle
+// isSettling reports whether a fragment has just come. What an earlier round has left is due later than that.
+func (j *Joiner) isSettling(f store.Fragment) bool {
+	return f.DueAt.After(j.clock.Now()) && f.DueAt.Sub(f.ArrivedAt) <= j.waits.Settle
 }
 
 // read returns the crashes that are over, and what is to be left of the fragments.
@@ -87,13 +86,19 @@ func (j *Joiner) whatWaits(l *log, sent *lines, arrived time.Time, more bool) (*
 	}
 	forget := later(arrived, j.started).Add(j.waits.Retry)
 	switch open, gathering := l.cutter.Open(); {
+	case gathering && isRest(open) && sent != nil:
+		return sent, later(forget, now.Add(j.waits.Settle))
+	case gathering && isRest(open) && !more && now.Before(forget): // its start may have been overtaken
+		return &lines{Entries: l.from(open.Start)}, forget
 	case gathering && more:
 		return &lines{Entries: l.from(open.Start)}, now.Add(j.waits.Settle)
 	case gathering && open.Unfinished && now.Before(giveUp):
 		return &lines{Entries: l.from(open.Start)}, giveUp
 	case gathering:
 		l.cutter.Flush()
-		return &lines{Entries: l.from(open.Start), Sent: true}, now.Add(j.waits.Retry)
+		return &lines{Entries: head(l.from(open.Start)), Sent: true}, now.Add(j.waits.Retry)
+	case len(l.pieces) > 0 && l.pieces[len(l.pieces)-1].Clipped: // more of it is on its way
+		return &lines{Entries: head(l.from(l.pieces[len(l.pieces)-1].Start)), Sent: true}, now.Add(j.waits.Retry)
 	case len(l.pieces) == 0 && (more || now.Before(forget)):
 		return sent, later(forget, now.Add(j.waits.Settle))
 	}

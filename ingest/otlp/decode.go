@@ -33,6 +33,9 @@ const (
 // ErrTooManyParts refuses a request that would take too much memory to decode.
 var ErrTooManyParts = errors.New("the request has more than a million records, attributes and values: send smaller batches")
 
+// ErrMalformed refuses a body that cannot be decoded.
+var ErrMalformed = errors.New("the body is not an OTLP request in the encoding that Content-Type names")
+
 // DecodeLogs decodes an ExportLogsServiceRequest.
 func DecodeLogs(body []byte, encoding Encoding) (plog.Logs, error) {
 	if encoding == JSON {
@@ -56,7 +59,7 @@ func decode[T any](body []byte, check func([]byte) error, unmarshal func([]byte)
 		}
 	}
 	if decoded, err = unmarshal(body); err != nil {
-		err = fmt.Errorf("the body is not an OTLP request in the encoding that Content-Type names: %.200w", err)
+		err = fmt.Errorf("%w: %.200w", ErrMalformed, err)
 	}
 	return decoded, err
 }
@@ -66,7 +69,7 @@ func checkJSON(body []byte) error {
 		return ErrTooManyParts
 	}
 	if !json.Valid(body) {
-		return errors.New("the body is not valid JSON, or is nested too deeply")
+		return fmt.Errorf("%w: it is not valid JSON, or is nested too deeply", ErrMalformed)
 	}
 	return nil
 }

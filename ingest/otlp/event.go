@@ -21,7 +21,7 @@ type Batch struct {
 	// Crashes came whole, each in the attributes of one record or span.
 	Crashes []ingest.Submission
 	// Fragments is lines that may be parts of crashes.
-	Fragments []join.Fragment
+	Fragments []*join.Fragment
 	// Stackless counts the exceptions that had no Go stack.
 	Stackless int
 

@@ -2,9 +2,6 @@ package otlp
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"iter"
 	"slices"
 	"strings"
@@ -104,12 +101,6 @@ func imageVersion(tags pcommon.Value) (best string) {
 	return best
 }
 
-// streamKeys are the fields that tell apart the logs under one resource, as the Collector, Fluent Bit, Vector and Alloy name them.
-var streamKeys = strings.Fields(`log.file.path log.file.name log.iostream stream file filename filepath tag
-	container.id container_id container_name kubernetes.docker_id kubernetes.container_id kubernetes.container_name
-	k8s.container.name k8s.pod.uid k8s.pod.name kubernetes.pod_id kubernetes.pod_uid kubernetes.pod_name
-	k8s.namespace.name kubernetes.namespace_name kubernetes.pod_namespace host.name hostname _HOSTNAME _SYSTEMD_UNIT _PID`)
-
 // A resource is a service or a container. Most have no crash, so nothing is read of it until it is asked for.
 type resource struct {
 	attributes pcommon.Map
@@ -135,25 +126,4 @@ func (r *resource) origin() *join.Origin {
 		r.read = originOf(&join.Origin{}, pcommon.TraceID{}, r.attributes)
 	}
 	return r.read
-}
-
-// streamName tells a record's log from the others of its resource.
-func streamName(maps ...pcommon.Map) string {
-	var pairs []string
-	for key, value := range fields(maps...) {
-		if slices.Contains(streamKeys, key) {
-			pairs = append(pairs, key+"="+scalar(value))
-		}
-	}
-	slices.Sort(pairs)
-	return strings.Join(pairs, "\n")
-}
-
-func digest(parts ...string) string {
-	hash := sha256.New()
-	for _, part := range parts {
-		hash.Write(binary.AppendUvarint(nil, uint64(len(part))))
-		hash.Write([]byte(part))
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:12])
 }

@@ -8,6 +8,7 @@ package cut
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/parse/internal/logline"
@@ -86,6 +87,22 @@ func (c *Cutter) versionsNow() *parse.Lines {
 // MayBelong reports whether a line on its own may be part of a crash. It is quick, and nearly all other lines fail it.
 // So do a crash's blank lines, and the words that a logger puts above a stack.
 func MayBelong(line string) bool { return parse.Lines{}.MayBelong(line) }
+
+// ContinuesDump reports whether a line is a call, a location or a waiting goroutine's header, none of which starts a crash.
+func ContinuesDump(line string) bool {
+	kind := parse.Lines{}.ReadLine(line).Kind
+	return kind == logline.Call || kind == logline.Frame || kind == logline.Waiting
+}
+
+// BeginsInside reports whether a piece is the rest of a crash from before the log's start.
+func (p Piece) BeginsInside() bool {
+	for line := range strings.Lines(p.Above) {
+		if strings.TrimSpace(line) != "" && !MayBelong(line) {
+			return false
+		}
+	}
+	return p.Headless && p.Start == 0
+}
 
 // Write takes more of the log. It never fails.
 func (c *Cutter) Write(p []byte) (int, error) {

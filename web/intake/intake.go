@@ -55,8 +55,11 @@ func (s *Service) Routes(r chi.Router) {
 	r.Post("/api/{project:[0-9]+}/envelope/", s.serveEnvelope)
 	r.Post("/api/{project:[0-9]+}/envelope", s.serveEnvelope)
 	r.Post("/api/{project:[0-9]+}"+storePath, s.serveEnvelope)
-	r.Post(OTLPPath+"/v1/logs", s.serveOTLP(readLogs))
-	r.Post(OTLPPath+"/v1/traces", s.serveOTLP(readTraces))
+	for signal, read := range map[string]batchReader{"/v1/logs": s.readLogs, "/v1/traces": s.readTraces} {
+		for _, path := range []string{OTLPPath + signal, sentryOTLPPath + signal, sentryOTLPPath + signal + "/"} {
+			r.Post(path, s.serveOTLP(read))
+		}
+	}
 }
 
 // Run joins the lines that shippers have sent, until ctx ends.

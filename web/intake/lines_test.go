@@ -14,6 +14,7 @@ import (
 	"github.com/dejapanic/dejapanic/ingest/join"
 	"github.com/dejapanic/dejapanic/ingest/otlp/otlptest"
 	"github.com/dejapanic/dejapanic/internal/sample"
+	"github.com/dejapanic/dejapanic/parse/cut"
 	"github.com/dejapanic/dejapanic/store/storetest"
 	"github.com/dejapanic/dejapanic/web"
 	"github.com/dejapanic/dejapanic/web/webtest"
@@ -201,4 +202,67 @@ func TestACrashWhoseRestNeverComesIsStillCounted(t *testing.T) {
 	s.ship(otlptest.Lines("web-1", anHourAgo, nilAuthor)[:9]...)
 	s.settle()
 	s.equal("message", s.reports()[0].Crashes[0].Message, nilError)
+}
+
+// A dump may be longer than a request, than a round, and than what is kept of it.
+func TestALargeDumpIsOneCrash(t *testing.T) {
+	for name, c := range map[string]struct {
+		size, batch, pods int
+		slow              bool
+	}{
+		"in one request":      {size: 600 << 10, batch: 1 << 20, pods: 1},
+		"from four pods":      {size: 200 << 10, batch: 1001, pods: 4},
+		"from a slow shipper": {size: 200 << 10, batch: 601, pods: 1, slow: true},
+		"longer than is kept": {size: cut.MaxText + 300<<10, batch: 22_001, pods: 1, slow: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := onSQLite(t)
+			dump := otlptest.Grown(nilAuthor, c.size)
+			want := map[string]int{s.Post(nilAuthor, "").Signature: 1 + c.pods}
+			logs := make([][]otlptest.Record, c.pods)
+			for pod := range logs {
+				logs[pod] = otlptest.Lines(fmt.Sprint("pod-", pod), anHourAgo, dump)
+			}
+			for at := 0; at < len(logs[0]); at += c.batch {
+				for _, log := range logs {
+					s.ship(log[at:min(at+c.batch, len(log))]...)
+				}
+				if c.slow {
+					s.settle()
+				}
+			}
+			s.settle()
+			s.equal("crashes", s.bySignature(), want)
+		})
+	}
+}
+
+func TestTheRestOfADumpWaitsForItsStart(t *testing.T) {
+	s := onSQLite(t)
+	records := otlptest.Lines("web-1", anHourAgo, nilAuthor)
+	s.ship(records[10:]...)
+	s.settle()
+	s.equal("crashes without the start", s.bySignature(), map[string]int{})
+	s.ship(records[:10]...)
+	s.settle()
+	got := s.bySignature()
+	s.equal("crashes", got, map[string]int{s.Post(nilAuthor, "").Signature: 1})
+}
+
+func TestSourcesUnderOneResourceStayApart(t *testing.T) {
+	s := onSQLite(t)
+	keys := strings.Fields("service.instance.id process.pid pod instance containerId source aws.log.stream.name nomad.alloc.id SYSLOG_IDENTIFIER")
+	want := map[string]int{s.Post(nilAuthor, "").Signature: 1 + 2*len(keys)}
+	for _, key := range keys {
+		var records []otlptest.Record
+		for n, line := range strings.Split(nilAuthor, "\n") {
+			for _, name := range []string{"a", "b"} {
+				attributes := fields{key: name, "log.file.record_number": n, "log.offset": n, "_SOURCE_REALTIME_TIMESTAMP": n}
+				records = append(records, otlptest.Record{Body: line, Attributes: attributes})
+			}
+		}
+		s.ship(records...)
+	}
+	s.settle()
+	s.equal("crashes", s.bySignature(), want)
 }

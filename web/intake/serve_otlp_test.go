@@ -128,3 +128,16 @@ func TestOTLPRefusesWithAStatus(t *testing.T) {
 	s.export("{", "Content-Type", "application/json").Want(400, `"message":`)
 	s.export(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"body":`+strings.Repeat(`{"arrayValue":{"values":[`, 50_000), "Content-Type", "application/json").Want(400, "nested too deeply")
 }
+
+func TestSentrysExporterHasItsOwnRoute(t *testing.T) {
+	s := onSQLite(t)
+	body := otlptest.Protobuf(otlptest.Record{Attributes: fields{"exception.stacktrace": nilAuthor}})
+	post := func(path, key string) webtest.Response {
+		return s.Do("", "POST", path, body, "Content-Type", protobuf, "X-Sentry-Auth", "Sentry sentry_version=7, sentry_key="+key)
+	}
+	post("/api/1/integration/otlp/v1/logs/", s.token.Token).Want(200)
+	s.equal("crashes", s.count(), 1)
+	body = ""
+	post("/api/1/integration/otlp/v1/traces/", s.token.Token).Want(200)
+	post("/api/2/integration/otlp/v1/traces/", s.token.Token).Want(403, "another project")
+}

@@ -61,7 +61,7 @@ func refuseEnvelope(w http.ResponseWriter, r *http.Request, err error) string {
 }
 
 func (s *Service) takeEnvelope(w http.ResponseWriter, r *http.Request) (eventID string, err error) {
-	key, err := oneKey(headerKey(r.Header.Get("X-Sentry-Auth")), headerKey(r.Header.Get("Authorization")), r.URL.Query().Get("sentry_key"))
+	key, err := requestKey(r)
 	if err != nil {
 		return "", err
 	}
@@ -146,6 +146,10 @@ func (s *Service) authoriseKey(w http.ResponseWriter, r *http.Request, key strin
 		return 0, problem.New(http.StatusForbidden, "the key is another project's: its DSN ends in /%d", projectID)
 	}
 	return projectID, err
+}
+
+func requestKey(r *http.Request) (string, error) {
+	return oneKey(headerKey(r.Header.Get("X-Sentry-Auth")), headerKey(r.Header.Get("Authorization")), r.URL.Query().Get("sentry_key"))
 }
 
 // oneKey returns the key that all the places agree on, as the protocol requires.

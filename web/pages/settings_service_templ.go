@@ -131,10 +131,11 @@ func (v settingsView) dsn(projectID int64) string {
 	return intake.DSN(v.serverURL, v.submitToken(), projectID)
 }
 
+// otlpSnippet sets only the logs' variables, so that traces and metrics still go where they did.
 func (v settingsView) otlpSnippet() string {
-	return fmt.Sprintf(`OTEL_EXPORTER_OTLP_ENDPOINT=%s%s
-OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf
-OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%%20%s`, v.serverURL, intake.OTLPPath, v.submitToken())
+	return fmt.Sprintf(`OTEL_EXPORTER_OTLP_LOGS_ENDPOINT=%s%s/v1/logs
+OTEL_EXPORTER_OTLP_LOGS_PROTOCOL=http/protobuf
+OTEL_EXPORTER_OTLP_LOGS_HEADERS=Authorization=Bearer%%20%s`, v.serverURL, intake.OTLPPath, v.submitToken())
 }
 
 func (v settingsView) followSnippet(project string) string {

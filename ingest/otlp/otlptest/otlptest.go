@@ -61,6 +61,21 @@ func Lines(pod string, at time.Time, log string) (records []Record) {
 	return records
 }
 
+// Grown adds waiting goroutines to a dump until it has a size.
+func Grown(dump string, size int) string {
+	var text strings.Builder
+	text.WriteString(dump)
+	for n := 100; text.Len() < size; n++ {
+		fmt.Fprintf(&text, "\ngoroutine %d [select]:\n", n)
+		for depth := range 2 + n%5 {
+			fmt.Fprintf(&text, "github.com/acme/shelf/queue.(*Worker).step%d(0xc000%06x, {0x9a2f40, 0xc0001b2000})\n", depth, n*64)
+			fmt.Fprintf(&text, "\t/src/shelf/queue/worker.go:%d +0x%x\n", 40+depth*17, 29+depth)
+		}
+		text.WriteString("created by github.com/acme/shelf/queue.Start in goroutine 1\n\t/src/shelf/queue/start.go:21 +0x6b\n")
+	}
+	return text.String()
+}
+
 // Logs puts records in a batch. Neighbours with equal resources share one.
 func Logs(records []Record) plog.Logs {
 	logs := plog.NewLogs()

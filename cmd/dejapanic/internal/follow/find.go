@@ -86,7 +86,7 @@ func (f *finder) add(s *stream, p cut.Piece) {
 	if p.Sign < s.damaged {
 		return
 	}
-	if s.kind != outputSource && beginsInside(p) {
+	if s.kind != outputSource && p.BeginsInside() {
 		f.notices.add(beganInside, 1, nil)
 		return
 	}

@@ -3,7 +3,6 @@ package follow
 import (
 	"bytes"
 	"io"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -111,11 +110,4 @@ func (s *stream) tick(hasBacklog bool) {
 	} else if s.quiet >= unfinishedTicks {
 		s.cutter.Flush()
 	}
-}
-
-// beginsInside reports whether a piece is the rest of a crash from before the log's start, as after a rotation or with --tail.
-func beginsInside(p cut.Piece) bool {
-	above := strings.TrimSpace(p.Above)
-	isCall := !strings.Contains(above, "\n") && cut.MayBelong(above)
-	return p.Headless && p.Start == 0 && (above == "" || isCall)
 }

@@ -1,0 +1,2 @@
+// Package collector runs the manual's recipe in the real OpenTelemetry Collector.
+package collector
