@@ -4,29 +4,24 @@ import (
 	"context"
 	"slices"
 	"strings"
-
-	"github.com/dejapanic/dejapanic/internal/version"
 )
 
-// HasFix reports whether a build, named by its commit or version, contains a fix
-// or a cherry-pick of it. Known is false if the repository lacks either.
+// HasFix reports whether a build contains a fix or a cherry-pick of it. Each is
+// named by its commit or its version. Known is false if the repository lacks either.
 func (r *Repo) HasFix(ctx context.Context, build, fix string) (has, known bool, err error) {
 	question := [2]string{build, fix}
 	if has, ok := r.fixes.Get(question); ok {
 		return has, true, nil
 	}
-	fixed, found, err := r.resolve(ctx, fix)
+	fixed, found, err := r.named(ctx, fix)
 	if err != nil || !found {
 		return false, false, err
 	}
-	b, found := r.release(build)
-	if !found {
-		b, found, err = r.resolve(ctx, build)
-		if err != nil || !found {
-			return false, false, err
-		}
+	b, found, err := r.named(ctx, build)
+	if err != nil || !found {
+		return false, false, err
 	}
-	has, err = r.contains(ctx, b.Commit, fixed.Commit)
+	has, err = r.contains(ctx, b.Commit, fixed)
 	if err != nil {
 		return false, false, err
 	}
@@ -34,9 +29,13 @@ func (r *Repo) HasFix(ctx context.Context, build, fix string) (has, known bool, 
 	return has, true, nil
 }
 
-func (r *Repo) contains(ctx context.Context, commit, fix string) (bool, error) {
+func (r *Repo) contains(ctx context.Context, commit string, fixed Build) (bool, error) {
+	fix := fixed.Commit
 	if _, err := r.git(ctx, "merge-base", "--is-ancestor", fix, commit); !answeredNo(err) {
 		return err == nil, err
+	}
+	if fixed.Tag != "" { // to have picked a release's last commit is not to have the release
+		return false, nil
 	}
 	// A cherry-pick that needed changes is known by the line that "cherry-pick -x" adds.
 	picks, err := r.log(ctx, "--max-count=1", "--fixed-strings", "--grep=cherry picked from commit "+fix, commit, "^"+fix)
@@ -62,23 +61,23 @@ func (r *Repo) FirstRelease(ctx context.Context, fix string) (string, error) {
 	if len(commits) == 0 {
 		return "", err
 	}
+	changed, err := r.git(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--diff-merges=first-parent", fixed.Commit)
+	if err != nil {
+		return "", err
+	}
 	// Looking for a cherry-pick is slow, and one comes soon after its fix.
 	tries := 12
-	for _, b := range r.releases {
-		switch {
-		case !version.IsRelease(b.Tag):
-		case slices.Contains(descendants, b):
-			return b.Tag, nil
-		case !b.date.Before(commits[0].Date) && tries > 0:
-			tries--
-			if has, err := r.contains(ctx, b.Commit, fixed.Commit); err != nil {
-				return "", err
-			} else if has {
-				return b.Tag, nil
-			}
+	first := firstRelease(r.releasesFor("", strings.Split(changed, "\x00")), func(b Build) (has bool) {
+		if slices.Contains(descendants, b) {
+			return true
 		}
-	}
-	return "", nil
+		if err == nil && !b.date.Before(commits[0].Date) && tries > 0 {
+			tries--
+			has, err = r.contains(ctx, b.Commit, fixed)
+		}
+		return has
+	})
+	return first, err
 }
 
 func (r *Repo) releasesContaining(ctx context.Context, commit string) ([]Build, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/symbol"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
@@ -26,6 +27,9 @@ type Code struct {
 
 // Code returns a frame's source. It is nil unless the builds that fit agree on the frame's line.
 func (r *Repo) Code(ctx context.Context, found *Finding, frame parse.Frame) (*Code, error) {
+	if slices.ContainsFunc(found.misfits, samePlace(frame)) {
+		return nil, nil
+	}
 	spots, err := r.spots(ctx, found.Builds, frame)
 	if err != nil || len(spots) == 0 {
 		return nil, err
@@ -38,6 +42,12 @@ func (r *Repo) Code(ctx context.Context, found *Finding, frame parse.Frame) (*Co
 		Build: s.build, Path: s.path, Line: s.line, Text: s.text(), Func: s.funcOf(frame), Nil: nilParams(s.outline.paramsAt(frame), frame),
 		spot: s,
 	}, nil
+}
+
+func samePlace(frame parse.Frame) func(parse.Frame) bool {
+	return func(other parse.Frame) bool {
+		return other.Line == frame.Line && symbol.File(other) == symbol.File(frame)
+	}
 }
 
 // Function returns the text of the function that holds the frame's line.

@@ -180,6 +180,8 @@ type fit struct {
 	Build
 	// sum adds up the grades, and worst is the lowest of them.
 	sum, worst grade
+	// graded counts the clues that had a file to go by.
+	graded int
 	// unread says that some of its files are missing, so it may or may not fit.
 	unread bool
 }
@@ -207,6 +209,7 @@ func (r *Repo) fitting(ctx context.Context, builds []Build, clues []clue) (fits 
 				fits[i].unread = true
 				continue
 			}
+			fits[i].graded++
 			fits[i].sum += grades[i]
 			fits[i].worst = min(fits[i].worst, grades[i])
 		}

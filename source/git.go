@@ -9,9 +9,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dejapanic/dejapanic/internal/version"
 )
 
 // gitCommand prepares git to run with no settings of the user's or the system's.
@@ -44,6 +47,36 @@ func inherited(names ...string) (env []string) {
 func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
 	out, err := gitCommand(ctx, r.gitDir, args...).Output()
 	return string(out), gitError(ctx, args[0], err)
+}
+
+// stream runs a command whose records end in NUL, and visits each as it comes.
+func (r *Repo) stream(ctx context.Context, input io.Reader, visit func(record string), args ...string) error {
+	return r.streamUntil(ctx, 0, input, visit, args...)
+}
+
+func (r *Repo) streamUntil(ctx context.Context, end byte, input io.Reader, visit func(record string), args ...string) error {
+	var complaint bytes.Buffer
+	cmd := gitCommand(ctx, r.gitDir, args...)
+	cmd.Stdin, cmd.Stderr, cmd.Env = input, &complaint, append(cmd.Env, "GIT_FLUSH=0")
+	pipe, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return gitError(ctx, args[0], err)
+	}
+	for in := bufio.NewReaderSize(pipe, 64<<10); ; {
+		record, err := in.ReadString(end)
+		if err != nil { // how git exits tells what went wrong
+			break
+		}
+		visit(record[:len(record)-1])
+	}
+	err = cmd.Wait()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		exit.Stderr = complaint.Bytes()
+	}
+	return gitError(ctx, args[0], err)
 }
 
 // gitError puts git's own words in place of its exit status.
@@ -82,7 +115,15 @@ type object struct {
 
 // readObjects visits those of the named objects that exist. No name may hold a line break.
 func (r *Repo) readObjects(ctx context.Context, names []string, visit func(i int, o object)) error {
-	for start := 0; start < len(names); {
+	const manyRestarts = 16
+	for start, restarts := 0, 0; start < len(names); restarts++ {
+		if restarts == manyRestarts {
+			var err error
+			names, err = r.withoutMissing(ctx, names)
+			if err != nil {
+				return err
+			}
+		}
 		answered, err := r.catFile(ctx, names[start:], func(i int, o object) { visit(start+i, o) })
 		if !errors.Is(err, errNotFetched) {
 			return err
@@ -90,6 +131,22 @@ func (r *Repo) readObjects(ctx context.Context, names []string, visit func(i int
 		start += answered + 1
 	}
 	return nil
+}
+
+// withoutMissing replaces the hashes that a partial clone lacks by a name at which git does not stop.
+func (r *Repo) withoutMissing(ctx context.Context, names []string) ([]string, error) {
+	missing := map[string]bool{}
+	for _, name := range names {
+		missing[name] = version.IsCommit(name)
+	}
+	err := r.streamUntil(ctx, '\n', nil, func(id string) { delete(missing, id) }, "cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
+	names = slices.Clone(names)
+	for i, name := range names {
+		if missing[name] {
+			names[i] = "refs/missing"
+		}
+	}
+	return names, err
 }
 
 // errNotFetched says that git has stopped at an object which a partial clone lacks. Newer releases call it missing, and go on.

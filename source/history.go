@@ -1,38 +1,66 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster"
-	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
 // Commit is a change in a repository's history.
 type Commit struct {
-	Hash, Author, Subject string
-	Date                  time.Time
+	Hash    string    `json:"hash"`
+	Author  string    `json:"author"`
+	Subject string    `json:"subject"`
+	Date    time.Time `json:"date"`
 }
 
 // Short returns the start of the commit's hash.
 func (c Commit) Short() string { return short(c.Hash) }
 
-// History is what a repository's past says about a bug.
+// Fix is a commit that may have fixed a bug.
+type Fix struct {
+	Commit
+	// Release is the first that has it or a cherry-pick of it, or empty if there is none yet.
+	Release string `json:"release,omitempty"`
+	// Reason is a sentence. It may quote code.
+	Reason string `json:"reason"`
+}
+
+// History is what a repository's past says about a bug. Its JSON encoding is a stored format.
 type History struct {
 	// LastChange is the commit that wrote the failing line as it was in the newest crash.
-	LastChange *Commit
+	LastChange *Commit `json:"last_change,omitempty"`
 	// Suspects touched the stack's functions just before the first crash's build, the newest first.
-	Suspects []Commit
-	// Fix changed or removed the statement after the newest crash's build.
-	Fix *Commit
-	// FixedIn is the first release with Fix, or empty if there is none yet.
-	FixedIn string
-	Owners  []string
+	Suspects []Commit `json:"suspects,omitempty"`
+	// Fix is set only when the evidence is strong. Candidates holds other commits worth a look, the best first.
+	Fix        *Fix  `json:"fix,omitempty"`
+	Candidates []Fix `json:"candidates,omitempty"`
+	// Dependency is set for a crash inside one.
+	Dependency *Dependency `json:"dependency,omitempty"`
+	Owners     []string    `json:"owners,omitempty"`
+	// Note says what could not be looked at.
+	Note string `json:"note,omitempty"`
+
+	// unfixed holds the last build before Fix that the lines fit, if any.
+	unfixed []Build
+}
+
+// Narrow returns a finding with only the last of its builds that lacks the fix. Builds on
+// both sides of a fix may fit, and disagree on the code.
+func (h History) Narrow(found *Finding) *Finding {
+	narrowed := *found
+	if h.unfixed != nil {
+		narrowed.Builds = h.unfixed
+	}
+	return &narrowed
 }
 
 // Located is a crash with what the repository says about it.
@@ -40,6 +68,13 @@ type Located struct {
 	Found *Finding
 	// Frames holds its own frames, the one at fault first.
 	Frames []parse.Frame
+
+	crash *parse.Crash
+	clues []clue
+	// failing holds the failing goroutine's frames past the panic's own, whoever's they are.
+	failing []parse.Frame
+	// stacks holds Frames, and then the own frames of a race's other access or a hang's other waits.
+	stacks [][]parse.Frame
 }
 
 // Locate finds a crash, and lists its own frames from the one at fault outwards.
@@ -48,47 +83,81 @@ func (r *Repo) Locate(ctx context.Context, c *parse.Crash, f *cluster.Fingerprin
 	if err != nil {
 		return Located{}, err
 	}
-	seen, opts := Located{Found: found}, r.Options(opts, f)
-	fault := faultOf(f, opts)
-	if fault == nil {
-		return seen, nil
+	opts.Modules = found.Modules
+	seen := Located{Found: found, crash: c, clues: allClues(c, f, opts.Modules), failing: f.Stacks[0].Frames[f.Stacks[0].Machinery:]}
+	own := func(frames []parse.Frame) []parse.Frame {
+		return slices.DeleteFunc(slices.Clone(frames), func(frame parse.Frame) bool { return !frame.Own(opts.Modules) })
 	}
-	frames := f.Stacks[0].Frames
-	start := slices.IndexFunc(frames, func(frame parse.Frame) bool { return frame.File == fault.File && frame.Line == fault.Line })
-	seen.Frames = slices.DeleteFunc(slices.Clone(frames[start:]), func(frame parse.Frame) bool { return !frame.Own(opts.Modules) })
+	if fault := faultOf(f, opts); fault != nil {
+		frames := f.Stacks[0].Frames
+		seen.Frames = own(frames[max(slices.IndexFunc(frames, samePlace(*fault)), 0):])
+	}
+	seen.stacks = [][]parse.Frame{seen.Frames}
+	for _, s := range f.Stacks[1:] {
+		seen.stacks = append(seen.stacks, own(s.Frames[s.Machinery:]))
+	}
+	if c.CreatedBy != nil && len(seen.Frames) > 0 {
+		seen.stacks[0] = append(slices.Clip(seen.Frames), own([]parse.Frame{*c.CreatedBy})...)
+	}
 	return seen, nil
 }
 
-// History looks into a bug's past, given its first and its newest crash.
-func (r *Repo) History(ctx context.Context, first, newest Located) (History, error) {
-	key := fmt.Sprint(first.key(), newest.key())
-	if h, ok := r.history.Get(key); ok {
-		return h, nil
-	}
+// Bug is what is known of one bug, to look into its past.
+type Bug struct {
+	// First and Newest are its crashes from the lowest and the highest build. They may be the same.
+	First, Newest Located
+	// Issues holds the numbers of the issues that report it.
+	Issues []int
+	// Outlived, if set, reports whether a build that has a commit has crashed all the same.
+	Outlived func(Fix) bool
+	// Dependencies, if set, has the code of other modules. Without it, only vendor/ is read.
+	Dependencies Dependencies
+}
+
+// History looks into a bug's past. After an error, it still returns what could be read, with a note.
+func (r *Repo) History(ctx context.Context, bug Bug) (History, error) {
 	var h History
-	var err error
-	h.Suspects, err = r.suspects(ctx, first)
-	if err != nil {
-		return History{}, err
+	var ofLine, ofCommits error
+	var blaming sync.WaitGroup
+	blaming.Go(func() { ofLine = r.addLineHistory(ctx, &h, bug.Newest) })
+	ofCommits = r.addCommits(ctx, &h, bug)
+	blaming.Wait()
+	if ctx.Err() != nil {
+		return History{}, context.Cause(ctx)
 	}
-	if len(newest.Frames) > 0 {
-		if err := r.addLineHistory(ctx, &h, newest); err != nil {
-			return History{}, err
-		}
+	if err := cmp.Or(ofCommits, ofLine); err != nil && h.Note == "" {
+		h.Note = "Part of the history could not be read."
+		return h, err
 	}
-	r.history.Add(key, h)
 	return h, nil
 }
 
-func (s Located) key() string {
-	key := fmt.Sprint(s.Found.Builds)
-	for _, f := range s.Frames {
-		key += fmt.Sprint(f.File, f.Line)
+func (r *Repo) addCommits(ctx context.Context, h *History, bug Bug) error {
+	g, err := r.graph(ctx)
+	if err != nil {
+		return err
 	}
-	return key
+	if g.shallow {
+		h.Note = "This clone is shallow, so older commits were not searched: git fetch --unshallow --tags brings them."
+	}
+	q, err := r.newInquiry(ctx, g, bug)
+	if err != nil {
+		return err
+	}
+	if err := r.addFixes(ctx, q, h); err != nil {
+		return err
+	}
+	if err := r.addDependency(ctx, q, h); err != nil {
+		return err
+	}
+	h.Suspects, err = r.suspects(ctx, g, bug.First)
+	return err
 }
 
 func (r *Repo) addLineHistory(ctx context.Context, h *History, newest Located) error {
+	if len(newest.Frames) == 0 {
+		return nil
+	}
 	code, err := r.Code(ctx, newest.Found, newest.Frames[0])
 	if err != nil || code == nil {
 		return err
@@ -98,10 +167,6 @@ func (r *Repo) addLineHistory(ctx context.Context, h *History, newest Located) e
 		return err
 	}
 	h.LastChange, err = r.lastChange(ctx, code)
-	if err != nil {
-		return err
-	}
-	h.Fix, h.FixedIn, err = r.laterChange(ctx, code.Build, code.spot.describe())
 	return err
 }
 
@@ -132,135 +197,42 @@ func (r *Repo) lastChange(ctx context.Context, c *Code) (*Commit, error) {
 
 // suspects lists the commits that touched a stack's innermost functions between
 // its earliest build and the release before that.
-func (r *Repo) suspects(ctx context.Context, first Located) ([]Commit, error) {
-	const maxFunctions, most = 5, "--max-count=5"
-	if len(first.Found.Builds) == 0 {
+func (r *Repo) suspects(ctx context.Context, g *graph, first Located) (suspects []Commit, err error) {
+	const maxFunctions, most, maxRead = 5, 5, 100
+	builds := g.indexesOf(first.Found.Builds)
+	if len(builds) == 0 {
 		return nil, nil
 	}
-	build := first.Found.Builds[0]
-	var ranges []string
-	for _, frame := range first.Frames[:min(len(first.Frames), maxFunctions)] {
-		spots, err := r.spots(ctx, []Build{build}, frame)
-		if err != nil {
-			return nil, err
-		}
-		for _, s := range spots {
-			ranges = append(ranges, fmt.Sprintf("-L%d,%d:%s", s.function().first, s.function().last, s.path))
-		}
-	}
-	if len(ranges) == 0 {
-		return nil, nil
-	}
-	args := append(ranges, most, build.Commit)
-	if earlier, ok := r.releaseBefore(build); ok {
-		args = append(args, "^"+earlier.Commit)
-	} else if build.Tag != "" { // all history came before a first release
-		return nil, nil
-	}
-	return r.log(ctx, args...)
-}
-
-// releaseBefore returns the highest full release below a tagged build.
-func (r *Repo) releaseBefore(b Build) (Build, bool) {
-	for _, earlier := range slices.Backward(r.releases[:max(slices.Index(r.releases, b), 0)]) {
-		if releaseBeside(earlier.Tag, b) && earlier.Commit != b.Commit {
-			return earlier, true
-		}
-	}
-	return Build{}, false
-}
-
-// releaseBeside reports whether a tag is a full release in a build's series. A build with no version is in every series.
-func releaseBeside(tag string, b Build) bool {
-	return version.IsRelease(tag) && (!version.Ordered(b.Tag) || version.Comparable(tag, b.Tag))
-}
-
-// laterChange follows a statement through the releases after a build, and then to
-// the default branch. It returns the commit that changed or removed it, if one did.
-func (r *Repo) laterChange(ctx context.Context, from Build, s statement.Statement) (change *Commit, release string, err error) {
-	later, err := r.buildsAfter(ctx, from)
+	targets, err := r.targets(ctx, g, first.stacks, builds[:1])
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	start := from
-	for _, b := range later {
-		next, found, err := r.follow(ctx, s, b)
-		if err != nil {
-			return nil, "", err
-		}
-		if found {
-			from, s = b, next
-			continue
-		}
-		commits, err := r.log(ctx, "-G"+linePattern(s.Text), b.Commit, "^"+from.Commit, "--", ":(literal)"+s.Path)
-		if len(commits) == 0 {
-			return nil, "", err
-		}
-		release, err := r.firstWith(ctx, commits[0].Hash, start)
-		return &commits[0], release, err
+	targets = slices.DeleteFunc(targets, func(t *target) bool { return t.depth >= maxFunctions })
+	build, has := first.Found.Builds[0], g.ancestors(builds[0])
+	earlier := g.indexesOf(slices.DeleteFunc(slices.Clone(r.releases), func(b Build) bool {
+		i, known := g.index[b.Commit]
+		return !known || b.Commit == build.Commit || !version.IsRelease(b.Tag) || !has[i] && !version.Newer(build.Tag, b.Tag) ||
+			build.Tag != "" && !version.Comparable(b.Tag, build.Tag)
+	}))
+	if len(earlier) == 0 && build.Tag != "" { // all history came before a first release
+		return nil, nil
 	}
-	return nil, "", nil
+	released := g.ancestors(earlier...)
+	var commits []int
+	for commit := builds[0]; commit >= 0 && len(commits) < maxRead; commit-- {
+		if has[commit] && !released[commit] && changesAny(g, targets, commit) {
+			commits = append(commits, commit)
+		}
+	}
+	edits, err := r.edits(ctx, g, targets, commits)
+	for _, commit := range commits {
+		if len(suspects) < most && slices.ContainsFunc(edits, func(e edit) bool { return e.commit == commit }) {
+			suspects = append(suspects, g.nodes[commit].Commit)
+		}
+	}
+	return suspects, err
 }
 
-// firstWith returns the lowest full release above a build that has a commit, or "" if there is none.
-func (r *Repo) firstWith(ctx context.Context, commit string, above Build) (string, error) {
-	releases, err := r.releasesContaining(ctx, commit)
-	for _, b := range releases {
-		if releaseBeside(b.Tag, above) && version.Compare(b.Tag, above.Tag) > 0 {
-			return b.Tag, err
-		}
-	}
-	return "", err
-}
-
-// buildsAfter returns the full releases that are higher and newer than a build, and then the default branch.
-func (r *Repo) buildsAfter(ctx context.Context, from Build) ([]Build, error) {
-	var later []Build
-	if i := slices.Index(r.releases, from); i >= 0 {
-		later = slices.DeleteFunc(slices.Clone(r.releases[i+1:]), func(b Build) bool { return b.date.Before(from.date) })
-	} else {
-		var err error
-		later, err = r.releasesContaining(ctx, from.Commit)
-		if err != nil {
-			return nil, err
-		}
-	}
-	later = slices.DeleteFunc(later, func(b Build) bool { return !releaseBeside(b.Tag, from) })
-	if r.head.Commit == "" {
-		return later, nil
-	}
-	return append(later, r.head), nil
-}
-
-// follow finds a statement, unedited, in another build: in its old file, or else anywhere.
-func (r *Repo) follow(ctx context.Context, s statement.Statement, to Build) (next statement.Statement, found bool, err error) {
-	files, err := r.openFiles(ctx, to, []string{s.Path})
-	if err != nil {
-		return next, false, err
-	}
-	next, found = findIn(files, s)
-	if found {
-		return next, true, nil
-	}
-	files, all, err := r.filesWith(ctx, to, s.Path, s.Text)
-	next, found = findIn(files, s)
-	if !found && !all { // it may be in any of them
-		return s, true, err
-	}
-	return next, found, err
-}
-
-func findIn(files []spot, s statement.Statement) (statement.Statement, bool) {
-	for _, at := range files {
-		for line, hash := range at.listing.hashes {
-			if hash != s.Hash() {
-				continue
-			}
-			at.line = line
-			if next := at.describe(); statement.Relate(s, next).One() {
-				return next, true
-			}
-		}
-	}
-	return statement.Statement{}, false
+func changesAny(g *graph, targets []*target, commit int) bool {
+	return slices.ContainsFunc(targets, func(t *target) bool { return t.file.changedBy(g, commit) })
 }

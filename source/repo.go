@@ -9,7 +9,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -17,7 +16,6 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"golang.org/x/mod/modfile"
 
 	"github.com/dejapanic/dejapanic/internal/version"
 )
@@ -43,18 +41,22 @@ func short(commit string) string { return commit[:min(len(commit), 7)] }
 
 // Repo is a repository as it was when it was opened. It is safe for concurrent use.
 type Repo struct {
+	// Progress, if it is set before any use, is told when work begins that may take seconds.
+	Progress func(doing string)
+
 	gitDir string
 	// releases holds the tags, the lowest version first.
 	releases []Build
 	// head is the tip of the default branch. Its Commit is empty if there is none.
 	head    Build
 	modules []module
+	// formerModules holds the paths that the top module had in earlier releases.
+	formerModules []string
 	// branches lists where all branches point, only to tell whether any has moved.
 	branches string
 
 	*Cache
 	findings *lru.Cache[findingKey, *Finding]
-	history  *lru.Cache[string, History]
 	fixes    *lru.Cache[[2]string, bool]
 }
 
@@ -64,21 +66,16 @@ type Cache struct {
 	trees    *lru.Cache[string, tree]
 	outlines *lru.Cache[string, *outline]
 	listings *lru.Cache[string, *listing]
+	graphs   *lru.Cache[*Repo, *graph]
 }
 
 // NewCache returns an empty cache.
 func NewCache() *Cache {
-	return &Cache{newLRU[string, tree](4096), newLRU[string, *outline](512), newLRU[string, *listing](64)}
+	return &Cache{newLRU[string, tree](4096), newLRU[string, *outline](512), newLRU[string, *listing](64), newLRU[*Repo, *graph](4)}
 }
 
-// A module is a go.mod file on the default branch.
-type module struct{ dir, path string }
-
-const (
-	// maxReleases bounds a search. The lowest versions are left out first.
-	maxReleases = 2000
-	maxModules  = 32
-)
+// maxReleases bounds a search. The lowest versions are left out first.
+const maxReleases = 2000
 
 // Open reads the tags and the default branch of the repository in dir, bare or not.
 func Open(ctx context.Context, dir string) (*Repo, error) { return NewCache().Open(ctx, dir) }
@@ -95,7 +92,6 @@ func (c *Cache) Open(ctx context.Context, dir string) (*Repo, error) {
 		Cache:    c,
 		fixes:    newLRU[[2]string, bool](1024),
 		findings: newLRU[findingKey, *Finding](2048),
-		history:  newLRU[string, History](256),
 	}
 	if err := r.readReleases(ctx); err != nil {
 		return nil, fmt.Errorf("read the git repository %s: %w", dir, err)
@@ -156,56 +152,8 @@ func (r *Repo) resolve(ctx context.Context, name string) (b Build, found bool, e
 	return b, found, err
 }
 
-// release finds the tag of a version, however that is spelt: v1.2.0 for 1.2.0+build5, or billing/v0.9.3 for billing@0.9.3.
-func (r *Repo) release(name string) (Build, bool) {
-	plain, _, _ := strings.Cut(name, "+")
-	spellings := append(version.Spellings(plain), name)
-	i := slices.IndexFunc(r.releases, func(b Build) bool { return slices.Contains(spellings, b.Tag) })
-	if component, _ := version.Split(plain); i < 0 && component != "" { // a tag may have the component's whole folder
-		i = slices.IndexFunc(r.releases, func(b Build) bool { return version.Same(b.Tag, plain) })
+func (r *Repo) progress(doing string) {
+	if r.Progress != nil {
+		r.Progress(doing)
 	}
-	if i < 0 {
-		return Build{}, false
-	}
-	return r.releases[i], true
-}
-
-// readModules lists the default branch's modules, the shallowest first.
-func (r *Repo) readModules(ctx context.Context) error {
-	if r.head.Commit == "" {
-		return nil
-	}
-	out, err := r.git(ctx, "ls-tree", "-r", "-z", "--name-only", r.head.tree)
-	if err != nil {
-		return err
-	}
-	var files, names []string
-	for file := range strings.SplitSeq(out, "\x00") {
-		foreign := strings.Contains(file, "vendor/") || strings.Contains(file, "testdata/")
-		if path.Base(file) == "go.mod" && !foreign && !strings.Contains(file, "\n") {
-			files = append(files, file)
-		}
-	}
-	slices.SortStableFunc(files, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
-	for _, file := range files[:min(len(files), maxModules)] {
-		names = append(names, r.head.tree+":"+file)
-	}
-	return r.readObjects(ctx, names, func(i int, o object) {
-		r.modules = append(r.modules, module{dir: path.Dir(files[i]), path: modfile.ModulePath(o.data)})
-	})
-}
-
-// Modules returns the path of the default branch's module, without its major
-// version. If there is none at the top, it returns those of the modules below.
-func (r *Repo) Modules() []string {
-	var paths []string
-	for _, m := range r.modules {
-		if m.path != "" {
-			paths = append(paths, withoutMajor(m.path))
-		}
-		if m.dir == "." { // others are under it, or are copies of dependencies
-			break
-		}
-	}
-	return paths
 }

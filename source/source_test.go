@@ -124,11 +124,15 @@ func TestWhichBuild(t *testing.T) {
 		{"stated", releases, crash, "1.0.0", "v1.0.0", "", code},
 		{"not stated", releases, sourcetest.Crash(t, "get", "v1.1.0"), "", "v1.1.0 and v1.2.0", "", "name := o.Buyer.Name"},
 		{"stated wrongly", releases, crash, "v1.2.0", "v1.0.0", "do not match v1.2.0", code},
-		{"missing tag", releases, crash, "v7.0.0", "v1.0.0", "no tag or commit v7.0.0", code},
+		{"missing tag", releases, crash, "v1.0.7", "v1.0.0", "no tag or commit v1.0.7", code},
+		{"a tag yet to be fetched", releases, crash, "v7.0.0", "", "no tag or commit v7.0.0 yet", ""},
+		{"a commit yet to be fetched", releases, crash, "v1.2.1-0.20261201120000-0123456789ab", "", "yet", ""},
+		{"a build that will have no tag", releases, crash, "v7.0.0-dev", "", "no tag or commit v7.0.0-dev", ""},
 		{"an option for a version", releases, crash, "--output=x", "v1.0.0", "no tag or commit", code},
 		{"no tags", untagged, crash, "", "commit ", "", code},
-		{"none fits", releases[1:], crash, "", "", "No release or recent commit matches", ""},
-		{"empty repository", nil, crash, "", "", "No release or recent commit matches", ""},
+		{"only the callers fit", releases[1:], crash, "", "", "with 2 of 3", ""},
+		{"none fits", releases[1:], strings.Replace(crash, "main.go:21", "main.go:3", 1), "", "", "No release or commit matches", ""},
+		{"empty repository", nil, crash, "", "", "No release or commit matches", ""},
 		{"built on Windows", releases, strings.ReplaceAll(crash, "\tgithub.com/acme/shelf/", "\tC:/work/app/"), "", "v1.0.0", "", code},
 		{"used as a library", releases, strings.Replace(crash, "shelf/main.go:21", "other/main.go:3", 1), "", "v1.0.0", "", code},
 		{"unparsable file", withFile("package till\nfunc {"), crash, "", "v1.0.0", "till/till.go is not valid Go", ""},
@@ -177,7 +181,7 @@ func TestNothingFromARepositoryIsRun(t *testing.T) {
 	}
 	repo := must(source.Open(t.Context(), dir))
 	seen := locate(t, repo, sourcetest.Crash(t, "no-buyer", "v1.1.0"), "")
-	if h := must(repo.History(t.Context(), seen, seen)); h.Fix == nil || len(h.Suspects) == 0 {
+	if h := must(repo.History(t.Context(), source.Bug{First: seen, Newest: seen})); h.Fix == nil || len(h.Suspects) == 0 {
 		t.Errorf("got %+v", h)
 	}
 	if _, err := os.Stat(ran); err == nil {
@@ -198,18 +202,18 @@ func TestHistory(t *testing.T) {
 	for _, c := range []struct{ bug, version, want string }{
 		{"no-buyer", "v1.0.0", "changed by Release v1.0.0; suspects []; fixed by Release v1.2.0 in v1.2.0"},
 		{"no-seller", "v1.0.0", "changed by Release v1.0.0; suspects []"}, // it only moved
-		{"no-card", "v1.0.0", "changed by Release v1.0.0; suspects []; fixed by Release v1.1.0 in v1.1.0"},
+		{"no-card", "v1.0.0", "changed by Release v1.0.0; suspects []"},   // it was edited, and fails as before
 		{"no-card", "v1.1.0", "changed by Release v1.1.0; suspects [Release v1.1.0]"},
 	} {
 		seen := locate(t, repo, sourcetest.Crash(t, c.bug, c.version), c.version)
-		h := must(repo.History(t.Context(), seen, seen))
+		h := must(repo.History(t.Context(), source.Bug{First: seen, Newest: seen}))
 		var suspects []string
 		for _, commit := range h.Suspects {
 			suspects = append(suspects, commit.Subject)
 		}
 		got := fmt.Sprintf("changed by %s; suspects %v", h.LastChange.Subject, suspects)
 		if h.Fix != nil {
-			got += fmt.Sprintf("; fixed by %s in %s", h.Fix.Subject, h.FixedIn)
+			got += fmt.Sprintf("; fixed by %s in %s", h.Fix.Subject, h.Fix.Release)
 		}
 		if got != c.want || !slices.Equal(h.Owners, []string{"@acme/sales", "kim@example.com"}) {
 			t.Errorf("%s of %s: got %q, owned by %q", c.bug, c.version, got, h.Owners)

@@ -53,5 +53,6 @@ func (c *dupesCommand) Run() error {
 		return err
 	}
 	writeDupesSummary(os.Stderr, found)
+	c.suggestSource("groups by the statement at fault, and names the issues that are probably fixed")
 	return nil
 }

@@ -56,6 +56,7 @@ func (c *groupCommand) Run() error {
 	out := bufio.NewWriter(os.Stdout)
 	if !c.JSON {
 		writeClusters(out, crashes, c.options())
+		defer c.suggestSource("groups by the statement at fault, which is much more exact")
 	} else if err := writeGroupJSON(out, crashes); err != nil {
 		return err
 	}

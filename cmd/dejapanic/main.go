@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -14,9 +15,10 @@ import (
 
 // commands lists the subcommands. Each has a file of its own.
 type commands struct {
-	Parse parseCommand `cmd:"" group:"With no server" help:"Read the crashes in logs or pastes."`
-	Group groupCommand `cmd:"" group:"With no server" help:"Group the crashes in logs or pastes by bug."`
-	Dupes dupesCommand `cmd:"" group:"With no server" help:"Find the issues of a GitHub repository that are one crash."`
+	Inspect inspectCommand `cmd:"" group:"With no server" help:"Tell all about a crash: its code, its build and its fix. \"dejapanic FILE\" does the same."`
+	Parse   parseCommand   `cmd:"" group:"With no server" help:"Read the crashes in logs or pastes."`
+	Group   groupCommand   `cmd:"" group:"With no server" help:"Group the crashes in logs or pastes by bug."`
+	Dupes   dupesCommand   `cmd:"" group:"With no server" help:"Find the issues of a GitHub repository that are one crash."`
 
 	Run      runCommand      `cmd:"" group:"With a server" help:"Run a command, and submit its crashes if it fails."`
 	Submit   submitCommand   `cmd:"" group:"With a server" help:"Submit the crashes in logs."`
@@ -71,6 +73,19 @@ func parseArgs(parser *kong.Kong, args []string) (*kong.Context, error) {
 	return parser.Parse(args)
 }
 
+// meansInspect reports whether arguments that start with no command name a file. A mistyped command does not.
+func meansInspect(parser *kong.Kong, args []string) bool {
+	if slices.ContainsFunc(parser.Model.Children, func(command *kong.Node) bool { return command.Name == args[0] }) {
+		return false
+	}
+	file := args[0]
+	if strings.HasPrefix(file, "--") {
+		file = args[len(args)-1]
+	}
+	_, err := os.Stat(file)
+	return err == nil || file == stdinName || !strings.HasPrefix(file, "-") && strings.ContainsAny(file, `./\`)
+}
+
 func main() {
 	parser := newParser()
 	kongplete.Complete(parser)
@@ -80,6 +95,8 @@ func main() {
 		args = []string{"--help"}
 	case args[0] == "--version": // not a flag, since commands have their own --version
 		args = []string{"version"}
+	case meansInspect(parser, args):
+		args = append([]string{"inspect"}, args...)
 	}
 	command, err := parseArgs(parser, args)
 	if err == nil {

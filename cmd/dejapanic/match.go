@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
@@ -32,7 +34,7 @@ func (c *matchCommand) Run() error {
 		if c.GitHub != "" {
 			return c.matchIssues(&c.reportFlags, reports)
 		}
-		if c.repo == nil {
+		if !slices.ContainsFunc(reports, c.hasSource) {
 			return c.send("/match", reports, false)
 		}
 		for _, o := range reports {
@@ -41,6 +43,10 @@ func (c *matchCommand) Run() error {
 		}
 		return answers, failure
 	})
+}
+
+func (c *matchCommand) hasSource(o outgoing) bool {
+	return slices.ContainsFunc(o.reading.Crashes(), func(crash parse.Crash) bool { return c.repoFor(context.Background(), &crash) != nil })
 }
 
 // matchWithSource sends no code. If a log states no build, it tells

@@ -33,7 +33,6 @@ Examples:
     kubectl logs --previous api-0 | dejapanic parse --json`
 }
 
-// Run goes on past a file that cannot be read, as grep does.
 func (c *parseCommand) Run() error {
 	if err := c.openSource(context.Background()); err != nil {
 		return err
@@ -42,9 +41,23 @@ func (c *parseCommand) Run() error {
 	if c.JSON {
 		write = c.writeJSON
 	}
+	err := reportFiles(c.Files, c.read, write)
+	if !c.JSON {
+		c.suggestSource("shows the failing line and the releases that fit")
+	}
+	return err
+}
+
+type (
+	logReader    func(log io.Reader) (*parse.Report, error)
+	reportWriter func(w io.Writer, name string, report *parse.Report) error
+)
+
+// reportFiles goes on past a file that cannot be read, as grep does.
+func reportFiles(files []string, read logReader, write reportWriter) error {
 	found, failed := false, false
-	for _, name := range inputNames(c.Files) {
-		crashes, err := c.parseFile(name, write)
+	for _, name := range inputNames(files) {
+		crashes, err := reportFile(name, read, write)
 		if err != nil {
 			say("%v", err)
 		}
@@ -59,12 +72,12 @@ func (c *parseCommand) Run() error {
 	return nil
 }
 
-// parseFile writes what each log in a file holds, and returns the number of their crashes. Of an
+// reportFile writes what each log in a file holds, and returns the number of their crashes. Of an
 // archive it leaves out the logs that hold nothing, and writes what was skipped under its own name.
-func (c *parseCommand) parseFile(name string, write func(io.Writer, string, *parse.Report) error) (crashes int, err error) {
+func reportFile(name string, read logReader, write reportWriter) (crashes int, err error) {
 	written := false
 	skipped, err := eachLog(name, func(path string, log io.Reader) error {
-		report, err := c.read(log)
+		report, err := read(log)
 		if err != nil || path != name && len(report.Crashes) == 0 && report.Language == "" {
 			return err
 		}
@@ -97,11 +110,21 @@ func explain(w io.Writer, log io.Reader) (*parse.Report, error) {
 	})
 }
 
-type parsedFile struct {
-	File     string        `json:"file"`
-	Crashes  []parsedCrash `json:"crashes"`
-	Language string        `json:"language,omitempty"`
-	Warnings []string      `json:"warnings,omitempty"`
+type parsedFile[Crash any] struct {
+	File     string   `json:"file"`
+	Crashes  []Crash  `json:"crashes"`
+	Language string   `json:"language,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+func newParsedFile[Crash any](name string, report *parse.Report) parsedFile[Crash] {
+	return parsedFile[Crash]{File: name, Crashes: []Crash{}, Language: report.Language, Warnings: report.Warnings}
+}
+
+func (f parsedFile[Crash]) write(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(f)
 }
 
 type parsedCrash struct {
@@ -126,7 +149,7 @@ type parsedCrash struct {
 	Arch          string        `json:"arch,omitempty"`
 	// Dependencies maps the modules in the failing goroutine to their versions.
 	Dependencies map[string]string `json:"dependencies,omitempty"`
-	// Releases holds the tags that fit, and SourceNote says what did not. Both need --source.
+	// Releases holds the tags that fit, and SourceNote says what did not. Both need the source.
 	Releases   []string `json:"releases,omitzero"`
 	SourceNote string   `json:"source_note,omitempty"`
 }
@@ -139,37 +162,39 @@ type parsedSite struct {
 }
 
 func (c *parseCommand) writeJSON(w io.Writer, name string, report *parse.Report) error {
-	file := parsedFile{File: name, Crashes: []parsedCrash{}, Language: report.Language, Warnings: report.Warnings}
+	file := newParsedFile[parsedCrash](name, report)
 	for i := range report.Crashes {
 		crash := &report.Crashes[i]
-		signature := cluster.NewFingerprint(crash).Signature()
-		seen := c.sourceOf(name, crash) // it may name frames, which the signature must not depend on
-		parsed := parsedCrash{
-			Kind: crash.Kind, Message: crash.Message, Frames: append([]parse.Frame{}, crash.Frames...), Previous: crash.Previous,
-			Goroutines: crash.GoroutineCount(), Signature: signature, Version: crash.VersionOf(c.Modules),
-			Truncated: crash.Truncated, Incomplete: crash.Incomplete(), Test: crash.Test,
-			Package: crash.TestPackage(), FuzzInput: crash.FuzzInput, PassedOnRetry: crash.PassedOnRetry,
-			Signal: crash.Signal, FaultAddress: crash.FaultAddress, GoVersion: crash.GoVersion, OS: crash.OS, Arch: crash.Arch,
-			Dependencies: dependencyVersions(crash, c.modulesOf(crash)),
-		}
-		parsed.Releases, parsed.SourceNote = seen.releases, seen.note
-		if site := crash.Site(c.Modules); site >= 0 {
-			parsed.Site = &parsedSite{Frame: crash.Frames[site], Code: seen.code, Nil: seen.nils}
-		}
-		file.Crashes = append(file.Crashes, parsed)
+		fingerprint := cluster.NewFingerprint(crash) // before the source names any frames, which the signature must not depend on
+		file.Crashes = append(file.Crashes, newParsedCrash(crash, fingerprint, c.Modules, c.sourceOf(name, crash)))
 	}
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(file)
+	return file.write(w)
+}
+
+func newParsedCrash(crash *parse.Crash, f *cluster.Fingerprint, modules []string, seen sourceFacts) parsedCrash {
+	parsed := parsedCrash{
+		Kind: crash.Kind, Message: crash.Message, Frames: append([]parse.Frame{}, crash.Frames...), Previous: crash.Previous,
+		Goroutines: crash.GoroutineCount(), Signature: f.Signature(), Version: crash.VersionOf(modules),
+		Truncated: crash.Truncated, Incomplete: crash.Incomplete(), Test: crash.Test,
+		Package: crash.TestPackage(), FuzzInput: crash.FuzzInput, PassedOnRetry: crash.PassedOnRetry,
+		Signal: crash.Signal, FaultAddress: crash.FaultAddress, GoVersion: crash.GoVersion, OS: crash.OS, Arch: crash.Arch,
+		Dependencies: dependencyVersions(crash, modulesOf(crash, modules)),
+	}
+	parsed.Releases, parsed.SourceNote = seen.releases, seen.note
+	if site := crash.Site(modules); site >= 0 {
+		parsed.Site = &parsedSite{Frame: crash.Frames[site], Code: seen.code, Nil: seen.nils}
+	}
+	return parsed
 }
 
 func (c *parseCommand) sourceOf(name string, crash *parse.Crash) sourceFacts {
 	return c.lookUp(context.Background(), name, crash, cluster.NewFingerprint(crash), cluster.Options{Modules: c.Modules})
 }
 
-func (c *parseCommand) modulesOf(crash *parse.Crash) []string {
-	if len(c.Modules) > 0 {
-		return c.Modules
+// modulesOf returns the modules that were given, or else a guess.
+func modulesOf(crash *parse.Crash, given []string) []string {
+	if len(given) > 0 {
+		return given
 	}
 	return crash.Modules()
 }

@@ -34,26 +34,36 @@ var (
 // escape codes, since parse.Read drops them.
 func (c *parseCommand) writeSummary(w io.Writer, name string, report *parse.Report) error {
 	out := bufio.NewWriter(w)
-	if quoted := strconv.Quote(name); name == stdinName {
-		name = "standard input"
-	} else if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
-		name = quoted
-	}
-	switch {
-	case report.Language != "":
-		fmt.Fprintf(out, "%s: this is a %s trace, not a Go crash\n", name, report.Language)
-	case len(report.Crashes) == 0 && len(report.Warnings) == 0:
-		fmt.Fprintf(out, "%s: no Go crash found\n", name)
-	}
+	sayNoCrash(out, name, report)
+	name = displayName(name)
 	for _, alike := range copies.Count(report.Crashes, copyKey) {
 		crash := &alike.First
 		asideStyle.Fprintf(out, "%s: crash %d of %d%s\n", name, alike.Index+1, len(report.Crashes), andMoreLikeIt(alike.Count))
-		summariseCrash(out, crash, c.modulesOf(crash), c.sourceOf(name, crash))
+		summariseCrash(out, crash, modulesOf(crash, c.Modules), c.sourceOf(name, crash))
 	}
 	for _, warning := range report.Warnings {
 		fmt.Fprintf(out, "%s: warning: %s\n", name, warning)
 	}
 	return out.Flush()
+}
+
+func displayName(file string) string {
+	if file == stdinName {
+		return "standard input"
+	}
+	if strings.ContainsFunc(file, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(file)
+	}
+	return file
+}
+
+func sayNoCrash(w io.Writer, name string, report *parse.Report) {
+	switch {
+	case report.Language != "":
+		fmt.Fprintf(w, "%s: this is a %s trace, not a Go crash\n", displayName(name), report.Language)
+	case len(report.Crashes) == 0 && len(report.Warnings) == 0:
+		fmt.Fprintf(w, "%s: no Go crash found\n", displayName(name))
+	}
 }
 
 // copyKey is equal for crashes that a person need see only one of.

@@ -2,26 +2,116 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"os"
 	"strings"
+	"time"
+
+	"github.com/mattn/go-isatty"
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/statement"
+	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/source"
 )
 
 // sourceFlag is shared by the commands that can read a project's repository.
 type sourceFlag struct {
-	Source string `placeholder:"DIR" help:"The project's git repository, bare or not. It tells the releases that fit a crash, and the statement at fault."`
+	Source   string `xor:"source" placeholder:"DIR" help:"The project's git repository, bare or not. By default, the current one if it is the crash's own."`
+	NoSource bool   `xor:"source" help:"Read no repository."`
 
-	repo *source.Repo // nil without the flag
+	repo *source.Repo // the one that was named, if any
+	// checkout is the repository that the command runs in, once current has looked for it.
+	checkout    *source.Repo
+	checkoutErr error
+	looked      bool
+	// used and missed say that a crash had its source, and that one with a site had none.
+	used, missed bool
+	status       statusLine
 }
 
 func (f *sourceFlag) openSource(ctx context.Context) (err error) {
-	if f.Source != "" {
-		f.repo, err = source.Open(ctx, f.Source)
-	}
+	f.repo, err = f.open(ctx, f.Source)
 	return err
+}
+
+func (f *sourceFlag) open(ctx context.Context, dir string) (*source.Repo, error) {
+	if dir == "" || f.NoSource {
+		return nil, nil
+	}
+	repo, err := source.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	repo.Progress = f.status.show
+	return repo, nil
+}
+
+// current returns the checkout that the command runs in, or nil. Nobody asked for it, so an error only means that it is not used.
+func (f *sourceFlag) current(ctx context.Context) *source.Repo {
+	if !f.looked {
+		f.looked = true
+		f.checkout, f.checkoutErr = f.open(ctx, source.Checkout("."))
+	}
+	return f.checkout
+}
+
+// repoFor returns the repository that was named, or else the current one if a crash is its own, or else nil.
+func (f *sourceFlag) repoFor(ctx context.Context, c *parse.Crash) *source.Repo {
+	if f.repo != nil {
+		return f.repo
+	}
+	if repo := f.current(ctx); repo != nil {
+		if own, _ := repo.Owns(ctx, c); own {
+			f.used = true
+			return repo
+		}
+	}
+	f.missed = f.missed || c.Site(nil) >= 0
+	return nil
+}
+
+func (f *sourceFlag) whyOff() string {
+	switch {
+	case f.checkoutErr != nil:
+		return unreadable(f.checkoutErr)
+	case f.checkout == nil:
+		return "This folder is in no git repository."
+	}
+	return "The crash fits no commit of the repository that this folder is in."
+}
+
+// suggestSource says what the source would have added, if no crash had it.
+func (f *sourceFlag) suggestSource(gain string) {
+	if f.missed && !f.used && !f.NoSource {
+		say("in the project's checkout, or with --source DIR, this also %s", gain)
+	}
+}
+
+func unreadable(err error) string { return "The source could not be read: " + err.Error() + "." }
+
+// A statusLine tells a terminal what is being done. It keeps quiet about work that is soon over.
+type statusLine struct {
+	since time.Time
+	shown bool
+}
+
+func (s *statusLine) show(doing string) {
+	if s.since.IsZero() {
+		s.since = time.Now()
+	}
+	if time.Since(s.since) > 300*time.Millisecond && isatty.IsTerminal(os.Stderr.Fd()) {
+		fmt.Fprint(os.Stderr, "\r\x1b[K", ci.Line(doing), "…")
+		s.shown = true
+	}
+}
+
+func (s *statusLine) clear() {
+	if s.shown {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+	*s = statusLine{}
 }
 
 // sourceFacts is what the repository says about a crash. Without one it is empty.
@@ -36,12 +126,14 @@ type sourceFacts struct {
 
 // lookUp says on standard error what did not fit or went wrong. The command then goes on without source.
 func (f *sourceFlag) lookUp(ctx context.Context, file string, c *parse.Crash, fingerprint *cluster.Fingerprint, opts cluster.Options) sourceFacts {
-	if f.repo == nil {
-		return sourceFacts{}
+	var facts sourceFacts
+	var err error
+	if repo := f.repoFor(ctx, c); repo != nil {
+		facts, err = findFacts(ctx, repo, c, fingerprint, opts)
 	}
-	facts, err := findFacts(ctx, f.repo, c, fingerprint, opts)
+	f.status.clear()
 	if err != nil {
-		facts = sourceFacts{note: "The source could not be read: " + err.Error() + "."}
+		facts = sourceFacts{note: unreadable(err)}
 	}
 	if facts.note != "" {
 		say("%s: %s", file, facts.note)
@@ -54,11 +146,15 @@ func findFacts(ctx context.Context, repo *source.Repo, c *parse.Crash, f *cluste
 	if err != nil {
 		return sourceFacts{}, err
 	}
+	return factsOf(ctx, repo, found, c, opts.Modules)
+}
+
+func factsOf(ctx context.Context, repo *source.Repo, found *source.Finding, c *parse.Crash, modules []string) (sourceFacts, error) {
 	facts := sourceFacts{releases: append([]string{}, found.Releases()...), match: found.Match(), note: found.Note, statements: found.Statements}
 	if err := nameFrames(ctx, repo, found, c); err != nil {
 		return facts, err
 	}
-	site := c.Site(opts.Modules)
+	site := c.Site(modules)
 	if site < 0 {
 		return facts, nil
 	}

@@ -50,6 +50,12 @@ func (c *surveyFlags) survey(name string, use func(ctx context.Context, s *githu
 			return err
 		}
 	}
+	if c.repo == nil {
+		if current := c.current(ctx); current != nil && current.IsCloneOf(ctx, site.Web.Host, repo) {
+			c.repo = current
+		}
+	}
+	c.missed = c.repo == nil
 	file, discard, err := c.cacheFile(site, repo)
 	if err != nil {
 		return err
@@ -64,6 +70,7 @@ func (c *surveyFlags) survey(name string, use func(ctx context.Context, s *githu
 	survey := github.Survey{Config: github.Config{Site: site, Token: strings.TrimSpace(c.GitHubToken)}, Store: db, Source: c.repo, Progress: progress.show}
 	err = use(ctx, &survey, repo)
 	progress.clear()
+	c.status.clear()
 	if ctx.Err() != nil {
 		return errors.New("interrupted")
 	}
@@ -97,7 +104,7 @@ func (c *surveyFlags) cacheFile(site rest.Site, repo string) (file string, disca
 		return filepath.Join(dir, "dupes.db"), func() { os.RemoveAll(dir) }, err
 	}
 	file = filepath.Join(dir, strings.ReplaceAll(site.Web.Host, ":", "_"), fmt.Sprintf("%s.%d.db", strings.ToLower(repo), cluster.Scheme))
-	if c.Source != "" { // what the source decided must not show in a run without it
+	if c.repo != nil { // what the source decided must not show in a run without it
 		file += "-source"
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {

@@ -73,7 +73,7 @@ func (a api) fullCluster(r *http.Request, status int, scope app.Scope, c *triage
 	if err != nil {
 		return 0, nil, err
 	}
-	out.History = history(past)
+	out.History = History(past)
 	if len(detail.Signatures) > 0 {
 		out.Frames = list(detail.Signatures[0].Frames)
 	} else if len(detail.Tallies) > 0 { // it holds only pinned crashes, whose signatures belong elsewhere

@@ -586,12 +586,26 @@ components:
     History:
       type: object
       description: What the repository says, for those who may read it.
-      required: [last_change, suspects, perhaps_fixed_by, perhaps_fixed_in, owners, note]
+      required: [last_change, suspects, perhaps_fixed_by, perhaps_fixed_in, fix_reason, fix_candidates, dependency, owners, note]
       properties:
         last_change: &maybeCommit {nullable: true, allOf: [{$ref: "#/components/schemas/Commit"}]}
         suspects: {type: array, items: {$ref: "#/components/schemas/Commit"}}
         perhaps_fixed_by: *maybeCommit
         perhaps_fixed_in: *nullable
+        fix_reason: *nullable
+        fix_candidates:
+          type: array
+          description: Up to three other commits worth a look, the best first.
+          items:
+            type: object
+            required: [hash, author, subject, date, release, reason]
+            properties: {hash: *string, author: *string, subject: *string, date: {type: string, format: date-time}, release: *nullable, reason: *string}
+        dependency:
+          type: object
+          nullable: true
+          description: The module inside which it crashed.
+          required: [module, version, code, fixed_in, reason]
+          properties: {module: *string, version: *nullable, code: *nullable, fixed_in: *nullable, reason: *nullable}
         owners: *strings
         note: *nullable
 

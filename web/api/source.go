@@ -64,18 +64,28 @@ func (a api) setSource(w http.ResponseWriter, r *http.Request) (int, any, error)
 	return a.showSource(w, r)
 }
 
-func history(h *app.History) *wire.History {
+// History returns what a repository says about a bug as the API words it, or nil for nil.
+func History(h *source.History) *wire.History {
 	if h == nil {
 		return nil
 	}
-	out := &wire.History{Suspects: each(h.Suspects, commit), FixedIn: wire.Nullable(h.FixedIn), Owners: list(h.Owners), Note: wire.Nullable(h.Note)}
+	out := &wire.History{Suspects: each(h.Suspects, commit), FixCandidates: each(h.Candidates, candidate), Owners: list(h.Owners), Note: wire.Nullable(h.Note)}
 	if h.LastChange != nil {
 		out.LastChange = new(commit(*h.LastChange))
 	}
 	if h.Fix != nil {
-		out.PerhapsFixedBy = new(commit(*h.Fix))
+		out.PerhapsFixedBy, out.FixedIn, out.FixReason = new(commit(h.Fix.Commit)), wire.Nullable(h.Fix.Release), wire.Nullable(h.Fix.Reason)
+	}
+	if d := h.Dependency; d != nil {
+		out.Dependency = &wire.Dependency{
+			Module: d.Module, Version: wire.Nullable(d.Version), Code: wire.Nullable(d.Code), FixedIn: wire.Nullable(d.FixedIn), Reason: wire.Nullable(d.Reason),
+		}
 	}
 	return out
+}
+
+func candidate(f source.Fix) wire.Candidate {
+	return wire.Candidate{Commit: commit(f.Commit), Release: wire.Nullable(f.Release), Reason: f.Reason}
 }
 
 func commit(c source.Commit) wire.Commit {

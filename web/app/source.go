@@ -44,15 +44,8 @@ func SourceNote(err error) string {
 	return "Shown without the source: " + err.Error() + "."
 }
 
-// History is what a cluster's repository says about it.
-type History struct {
-	source.History
-	// Note says why there is nothing.
-	Note string
-}
-
 // History returns nil if the source is off, or the user may not see it.
-func (a *App) History(ctx context.Context, scope Scope, c *triage.Cluster, signatures []*store.Signature) (*History, error) {
+func (a *App) History(ctx context.Context, scope Scope, c *triage.Cluster, signatures []*store.Signature) (*source.History, error) {
 	if !a.Source.On(scope.ID) || !a.MayReadCode(scope) || len(signatures) == 0 {
 		return nil, nil
 	}
@@ -69,19 +62,14 @@ func (a *App) History(ctx context.Context, scope Scope, c *triage.Cluster, signa
 	})
 	select {
 	case <-waiting.Done():
-		return &History{Note: SourceNote(waiting.Err())}, nil
+		return &source.History{Note: SourceNote(waiting.Err())}, nil
 	case result := <-done:
 		if result.Err != nil {
-			return &History{Note: SourceNote(result.Err)}, nil
+			return &source.History{Note: SourceNote(result.Err)}, nil
 		}
-		h := &History{History: result.Val.(source.History)}
-		// A change that a crashing version already had fixed nothing.
-		outlived := slices.ContainsFunc(c.Versions, func(v string) bool {
-			has, _ := version.HasFix(v, []string{h.FixedIn})
-			return has
-		})
-		if outlived || c.Status == triage.StatusResolved {
-			h.Fix, h.FixedIn = nil, ""
+		h := new(result.Val.(source.History))
+		if c.Status == triage.StatusResolved {
+			h.Fix, h.Candidates = nil, nil
 		}
 		return h, nil
 	}
@@ -153,7 +141,7 @@ func (a *App) readHistory(ctx context.Context, p *store.Project, first, newest s
 				return err
 			}
 		}
-		h, err = repo.History(ctx, seen[0], seen[1])
+		h, err = repo.History(ctx, source.Bug{First: seen[0], Newest: seen[1]})
 		return err
 	})
 	return h, err

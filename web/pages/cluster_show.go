@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
@@ -32,7 +33,7 @@ type clusterView struct {
 	merges     []*triage.Event
 	timeline   timeline
 	versions   []versionBar
-	history    *app.History
+	history    *source.History
 	repoURL    string
 	filing     *filing
 }

@@ -61,7 +61,7 @@ func (p *Pages) addSource(ctx context.Context, scope app.Scope, e *evidence) {
 		if len(seen.Frames) > 0 {
 			e.source.fault = keyOf(seen.Frames[0])
 		}
-		for _, f := range e.framesWithCode(repo.Options(e.options, e.fingerprint).Modules) {
+		for _, f := range e.framesWithCode(seen.Found.Modules) {
 			if e.source.code[keyOf(f)], err = repo.Code(ctx, seen.Found, f); err != nil {
 				return err
 			}

@@ -162,8 +162,28 @@ type History struct {
 	Suspects       []Commit `json:"suspects"`
 	PerhapsFixedBy *Commit  `json:"perhaps_fixed_by"`
 	FixedIn        Nullable `json:"perhaps_fixed_in"`
-	Owners         []string `json:"owners"`
-	Note           Nullable `json:"note"`
+	FixReason      Nullable `json:"fix_reason"`
+	// FixCandidates holds other commits worth a look, the best first.
+	FixCandidates []Candidate `json:"fix_candidates"`
+	Dependency    *Dependency `json:"dependency"`
+	Owners        []string    `json:"owners"`
+	Note          Nullable    `json:"note"`
+}
+
+// Candidate is a commit that may be a fix, with the first release that has it.
+type Candidate struct {
+	Commit
+	Release Nullable `json:"release"`
+	Reason  string   `json:"reason"`
+}
+
+// Dependency is the module inside which a crash happened.
+type Dependency struct {
+	Module  string   `json:"module"`
+	Version Nullable `json:"version"`
+	Code    Nullable `json:"code"`
+	FixedIn Nullable `json:"fixed_in"`
+	Reason  Nullable `json:"reason"`
 }
 
 // Commit is a change in a repository.

@@ -1,0 +1,178 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
+	"github.com/dejapanic/dejapanic/internal/copies"
+	"github.com/dejapanic/dejapanic/internal/redact"
+	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/source"
+	"github.com/dejapanic/dejapanic/source/brief"
+	"github.com/dejapanic/dejapanic/source/modules"
+	"github.com/dejapanic/dejapanic/web/api"
+	"github.com/dejapanic/dejapanic/web/api/wire"
+)
+
+type inspectCommand struct {
+	JSON     bool     `xor:"format" help:"Print a line of JSON for each file."`
+	Markdown bool     `xor:"format" help:"Print a brief for an issue or a coding agent, with secrets taken out."`
+	Modules  []string `name:"module" placeholder:"PREFIX" help:"A prefix of the project's own import paths. By default the repository tells."`
+	GoProxy  string   `name:"goproxy" env:"DEJAPANIC_GOPROXY" placeholder:"URL" help:"A module proxy, https or file, for dependencies that are in neither vendor/ nor the module cache."`
+	sourceFlag
+	failuresFlag
+	Files []string `arg:"" optional:"" name:"file" help:"A log or paste, or a zip or tar of them, gzipped or not. With none, or with -, standard input is read."`
+
+	dependencies *modules.Reader
+}
+
+func (*inspectCommand) Help() string {
+	return `In the crash's own checkout it shows the code, the builds that fit, and the commit that probably fixed it.
+The word "inspect" may be left out. The status is 0 if a crash was found, 1 if none was, and 2 on an error.
+
+Examples:
+
+    dejapanic crash.txt
+    dejapanic inspect --source ~/src/shelf crash.txt
+    dejapanic inspect --markdown crash.txt
+    dejapanic inspect --goproxy https://proxy.golang.org crash.txt`
+}
+
+func (c *inspectCommand) Run() error {
+	c.dependencies = modules.FromEnvironment()
+	if err := c.dependencies.UseProxy(c.GoProxy); err != nil {
+		return err
+	}
+	if err := c.openSource(context.Background()); err != nil {
+		return err
+	}
+	write := c.writeBriefs
+	if c.JSON {
+		write = c.writeJSON
+	}
+	return reportFiles(c.Files, c.parse, write)
+}
+
+// An inspection is all that can be told of one crash.
+type inspection struct {
+	crash       *parse.Crash
+	fingerprint *cluster.Fingerprint
+	options     cluster.Options
+	facts       sourceFacts
+	// code and history are nil without the source.
+	code    *source.Code
+	history *source.History
+}
+
+func (c *inspectCommand) inspect(ctx context.Context, crash *parse.Crash) inspection {
+	defer c.status.clear()
+	in := inspection{crash: crash, fingerprint: cluster.NewFingerprint(crash), options: cluster.Options{Modules: c.Modules}}
+	repo := c.repoFor(ctx, crash)
+	if repo == nil {
+		return in
+	}
+	if err := in.addSource(ctx, repo, c.dependencies); err != nil {
+		in.facts.note = strings.TrimSpace(in.facts.note + " " + unreadable(err))
+	}
+	return in
+}
+
+func (in *inspection) addSource(ctx context.Context, repo *source.Repo, dependencies source.Dependencies) error {
+	seen, err := repo.Locate(ctx, in.crash, in.fingerprint, in.options)
+	if err != nil {
+		return err
+	}
+	in.options.Modules = seen.Found.Modules
+	history, historyErr := repo.History(ctx, source.Bug{First: seen, Newest: seen, Dependencies: dependencies})
+	in.history = &history
+	found := seen.Found
+	if len(seen.Frames) > 0 {
+		in.code, err = repo.Code(ctx, found, seen.Frames[0])
+		if err == nil && in.code == nil {
+			found = history.Narrow(found)
+			in.code, err = repo.Code(ctx, found, seen.Frames[0])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	in.facts, err = factsOf(ctx, repo, found, in.crash, in.options.Modules)
+	in.facts.releases, in.facts.match = append([]string{}, seen.Found.Releases()...), seen.Found.Match()
+	return cmp.Or(err, historyErr)
+}
+
+type inspectedCrash struct {
+	parsedCrash
+	History *wire.History `json:"history"`
+}
+
+func (c *inspectCommand) writeJSON(w io.Writer, name string, report *parse.Report) error {
+	file := newParsedFile[inspectedCrash](name, report)
+	for i := range report.Crashes {
+		in := c.inspect(context.Background(), &report.Crashes[i])
+		file.Crashes = append(file.Crashes, inspectedCrash{
+			parsedCrash: newParsedCrash(in.crash, in.fingerprint, in.options.Modules, in.facts),
+			History:     api.History(in.history),
+		})
+	}
+	return file.write(w)
+}
+
+func (c *inspectCommand) writeBriefs(w io.Writer, name string, report *parse.Report) error {
+	sayNoCrash(w, name, report)
+	distinct := copies.Count(report.Crashes, copyKey)
+	for _, alike := range distinct {
+		b := c.briefOf(c.inspect(context.Background(), &alike.First))
+		if c.Markdown {
+			fmt.Fprintln(w, redact.String(b.Markdown()))
+			continue
+		}
+		if len(report.Crashes) > 1 || len(c.Files) > 1 {
+			asideStyle.Fprintf(w, "%s: crash %d of %d%s\n", displayName(name), alike.Index+1, len(report.Crashes), andMoreLikeIt(alike.Count))
+		}
+		writeBrief(w, b)
+	}
+	sayWarnings(name, report.Warnings)
+	return nil
+}
+
+func (c *inspectCommand) briefOf(in inspection) brief.Brief {
+	b := brief.Brief{
+		Title: in.fingerprint.Title(in.options), Kind: in.crash.Kind, Message: in.crash.Message,
+		Version: in.crash.VersionOf(in.options.Modules), Match: in.facts.match, Site: in.fingerprint.Site(in.options),
+		Frames: in.crash.Frames, Previous: in.crash.Previous,
+		Code: brief.ListingOf(in.code), History: in.history, Notes: []string{in.facts.note},
+	}
+	diagnosis := cluster.Diagnose(in.crash, in.options)
+	if in.history != nil && in.history.Dependency != nil {
+		diagnosis.Upstream = nil // the history says more
+	}
+	b.Cause = diagnosisHints(diagnosis)
+	if in.crash.Truncated {
+		b.Notes = append(b.Notes, "The stack is cut short.")
+	}
+	if in.history == nil && in.facts.note == "" && !c.NoSource {
+		b.Notes = append(b.Notes, c.whyOff()+" Run this in the project's checkout, or with --source DIR, for the code, the builds that fit and the fix.")
+	}
+	return b
+}
+
+func writeBrief(w io.Writer, b brief.Brief) {
+	for i, line := range b.Text() {
+		switch line = ci.Line(line); {
+		case i == 0:
+			line = failureStyle.Sprint("Crash: " + line)
+		case strings.HasPrefix(line, "    >"):
+			line = siteStyle.Sprint(line)
+		case line != "" && line[0] != ' ':
+			line = ownStyle.Sprint(line)
+		}
+		fmt.Fprintln(w, line)
+	}
+	fmt.Fprintln(w)
+}
