@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -101,7 +100,7 @@ func (in *Ingester) commit(ctx context.Context, projectID int64, pending []*pend
 		counted: map[int64]*triage.Cluster{}, costs: map[*pendingReport]int64{}, caught: map[int64]int64{}, echoed: map[echoed]bool{},
 	}
 	var reports []*store.Report
-	err := catching(func() error {
+	err := guard.Err(func() error {
 		return in.db.Update(ctx, projectID, func(tx *store.Tx) (err error) {
 			if b.placer, err = newPlacer(ctx, tx.Queries, tx.Project, pending...); err != nil {
 				return err
@@ -135,17 +134,5 @@ func (in *Ingester) tellStored(r *store.Report) {
 	if tell == nil {
 		return
 	}
-	if err := catching(func() error { tell(r); return nil }); err != nil {
-		slog.Error("Options.Stored or Options.Counted failed", "error", err)
-	}
-}
-
-// catching turns a panic into an error with its stack. No HTTP server stands behind a project's writer to catch one.
-func catching(do func() error) (err error) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			err = fmt.Errorf("panic: %v\n\n%s", fault, debug.Stack())
-		}
-	}()
-	return do()
+	guard.Do(func() { tell(r) })
 }

@@ -59,7 +59,7 @@ func takeWords(c *parse.Crash, head string) {
 
 // redactCrash is for a crash that has no text.
 func redactCrash(c *parse.Crash) {
-	redact.Strings(&c.Message, &c.Test, &c.Version, &c.FuzzInput)
+	redact.Strings(&c.Message, &c.Test, &c.Version, &c.NamedVersions, &c.FuzzInput)
 	redactFrames(c)
 }
 

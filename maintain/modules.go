@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/version"
+	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -40,4 +42,16 @@ func guessModulesAgain(ctx context.Context, tx *store.Tx) error {
 		tx.Project = edited
 	}
 	return err
+}
+
+// isDependencysVersion reports whether a crash's stored version was read from a dependency's path:
+// that of a closure which bears the program's name, or of a module that was wrongly guessed to be the project's.
+func isDependencysVersion(p *store.Project, c *parse.Crash, stored string) bool {
+	own := append(c.Modules(), p.Modules...)
+	return stored != "" && slices.ContainsFunc(c.Frames, func(f parse.Frame) bool {
+		if _, v := f.Module(); version.Canonical(v) != stored || f.Own(append(own, "github.com/"+p.Name)) {
+			return false
+		}
+		return f.Home != "" || len(own) > 0 && len(p.GuessedModules) > 0 && f.Own(p.GuessedModules)
+	})
 }

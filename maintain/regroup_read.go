@@ -101,7 +101,11 @@ func (r *regrouping) reread(ctx context.Context, p *store.Project, report *store
 
 // prepareAgain keeps the statement that the source once told, so that it need not be at hand.
 func (r *regrouping) prepareAgain(ctx context.Context, p *store.Project, c *parse.Crash, report *store.Report, stored *store.Crash) (*ingest.Signed, error) {
-	today := ingest.Sign(p, c, report, stored.Version)
+	version := stored.Version
+	if r.stay && isDependencysVersion(p, c, version) {
+		version = ""
+	}
+	today := ingest.Sign(p, c, report, version)
 	if !cluster.HasStatement(stored.Signature) {
 		return today, nil
 	}
@@ -131,6 +135,16 @@ func (r *regrouping) save(ctx context.Context, tx *store.Tx, today rereading) er
 	if err != nil {
 		return err
 	}
+	if err := r.replace(ctx, tx, stored, today); err != nil || stored.Version == today.Row.Version || stored.ClusterID == 0 {
+		return err
+	}
+	if err := tx.ReplaceReportVersion(ctx, stored.ID.Report, stored.Version, today.Row.Version); err != nil {
+		return err
+	}
+	return tx.ForgetGoneBuilds(ctx, stored.ClusterID, []*store.Crash{stored})
+}
+
+func (r *regrouping) replace(ctx context.Context, tx *store.Tx, stored *store.Crash, today rereading) error {
 	if cluster.HasStatement(stored.Signature) && !cluster.HasStatement(today.Row.Signature) { // the source has spoken since it was read
 		return nil
 	}

@@ -25,7 +25,10 @@ func (s *Service) FinishUpgrade(ctx context.Context) error {
 		return err
 	}
 	err := s.eachProject(ctx, func(ctx context.Context, p *store.Project) error {
-		return (&regrouping{db: s.db, projectID: p.ID, stay: true}).readAgain(ctx)
+		if err := (&regrouping{db: s.db, projectID: p.ID, stay: true}).readAgain(ctx); err != nil {
+			return err
+		}
+		return s.db.Update(ctx, p.ID, func(tx *store.Tx) error { return guessModulesAgain(ctx, tx) })
 	})
 	if err != nil {
 		return err

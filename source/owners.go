@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"context"
+	"strings"
 
 	"github.com/hmarr/codeowners"
 )
@@ -25,7 +26,8 @@ func (r *Repo) owners(ctx context.Context, path string) (owners []string, err er
 	// As on GitHub, a bad line is passed over, and the last line that matches decides.
 	for line := range bytes.Lines(text) {
 		rules, err := codeowners.ParseFile(bytes.NewReader(line))
-		if err != nil {
+		// The library panics on the pattern "/", which matches no file on GitHub.
+		if err != nil || len(rules) == 0 || strings.Trim(rules[0].RawPattern(), "/") == "" {
 			continue
 		}
 		if rule, err := rules.Match(path); err == nil && rule != nil {

@@ -197,7 +197,7 @@ func TestOpenRefusesAPlainDirectory(t *testing.T) {
 
 func TestHistory(t *testing.T) {
 	revisions := sourcetest.Revisions()
-	revisions[2] = sourcetest.With(revisions[2], ".github/CODEOWNERS", "* @acme/all\n[bad @x!\n/till/ @acme/sales kim@example.com\n")
+	revisions[2] = sourcetest.With(revisions[2], ".github/CODEOWNERS", "* @acme/all\n[bad @x!\n/till/ @acme/sales kim@example.com\n/ @acme/root\n// @acme/root\n")
 	repo := open(t, revisions)
 	for _, c := range []struct{ bug, version, want string }{
 		{"no-buyer", "v1.0.0", "changed by Release v1.0.0; suspects []; fixed by Release v1.2.0 in v1.2.0"},

@@ -89,3 +89,8 @@ func (s *Queries) linkSources(ctx context.Context, reports []*Report) error {
 	}
 	return nil
 }
+
+// ReplaceReportVersion corrects a report's version, if it is the wrong one.
+func (tx *Tx) ReplaceReportVersion(ctx context.Context, id, wrong, right string) error {
+	return tx.exec(ctx, `UPDATE reports SET version = $3 WHERE id = $1 AND version = $2`, id, wrong, right)
+}

@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/dejapanic/dejapanic/internal/guard"
 )
 
 // Open opens a postgres:// URL or a SQLite file, which it creates if need be,
@@ -47,7 +49,7 @@ func OpenCopy(ctx context.Context, source, file string) (*DB, error) {
 	}
 	exported, export := io.Pipe()
 	defer exported.Close()
-	go func() { export.CloseWithError(original.Export(ctx, export)) }()
+	go func() { export.CloseWithError(guard.Err(func() error { return original.Export(ctx, export) })) }()
 	if err := Restore(ctx, file, exported); err != nil {
 		return nil, err
 	}

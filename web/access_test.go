@@ -43,7 +43,12 @@ var access = map[string]string{
 	"POST /api/{project:[0-9]+}/store/":    tokenOnly,
 	"POST /otlp/v1/logs":                   tokenOnly,
 	"POST /otlp/v1/traces":                 tokenOnly,
-	"GET /metrics":                         adminOnly,
+
+	"POST /api/{project:[0-9]+}/integration/otlp/v1/logs":    tokenOnly,
+	"POST /api/{project:[0-9]+}/integration/otlp/v1/logs/":   tokenOnly,
+	"POST /api/{project:[0-9]+}/integration/otlp/v1/traces":  tokenOnly,
+	"POST /api/{project:[0-9]+}/integration/otlp/v1/traces/": tokenOnly,
+	"GET /metrics": adminOnly,
 
 	"GET /api/v1/openapi.json":                        anyone,
 	"GET /api/v1/projects":                            anyone,

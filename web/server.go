@@ -23,6 +23,7 @@ import (
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/ingest/join"
 	"github.com/dejapanic/dejapanic/internal/clock"
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
 	"github.com/dejapanic/dejapanic/store"
@@ -178,7 +179,7 @@ func inBackground(ctx context.Context, work func(context.Context)) (stop func())
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		work(ctx)
+		guard.Do(func() { work(ctx) })
 	}()
 	return func() {
 		cancel()

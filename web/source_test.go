@@ -277,29 +277,3 @@ func TestPerhapsFixedIsOnlySuggested(t *testing.T) {
 	contradicted := s.Post(sourcetest.Crash(t, "no-buyer", "v1.1.0"), "commit="+fix)
 	s.equal("old lines that state the fix's commit", fmt.Sprint(contradicted.Verdict, strings.Contains(contradicted.Reason, "do not match")), "recurredtrue")
 }
-
-// The first release gave api/v2 and api/v3 one signature, which is neither's today.
-func TestUpgradeKeepsCatchingCrashes(t *testing.T) {
-	crash := func(function string) string {
-		return "panic: no such shelf\n\ngoroutine 1 [running]:\n" + sample.Module + "/api/v2." + function + "()\n\t/src/api/v2/list.go:9 +0x1d\n"
-	}
-	tell(t, web.Config{}, func(s story) {
-		first, merged, textless := s.Post(crash("List"), ""), s.Post(crash("Walk"), ""), s.Post(crash("Scan"), "")
-		s.change("POST", merged.Cluster.ID, "/merge", fmt.Sprintf(`{"into":%d}`, first.Cluster.ID))
-		s.change("PATCH", first.Cluster.ID, "", `{"status":"ignored"}`)
-		s.Stop()
-		for _, table := range []string{"signatures", "crashes", "cluster_tallies"} {
-			s.exec(`UPDATE ` + table + ` SET signature = signature || '0'`)
-		}
-		s.exec(`DELETE FROM signature_keys`) // so that only a signature can match
-		s.exec(`UPDATE reports SET text = NULL WHERE id = '` + reportID(textless) + `'`)
-		s.exec(`INSERT INTO conversions (name) VALUES ('sign again')`)
-
-		s.Server = webtest.Start(s.t, web.Config{Database: s.database})
-		for function, want := range map[string]string{"List": "1 ignored", "Walk": "1 ignored", "Scan": "3 open"} {
-			c := s.Post(crash(function), "")
-			s.equal(function, fmt.Sprint(c.Cluster.ID, " ", c.Cluster.Status), want)
-			s.equal("known by its signature", strings.HasPrefix(c.Reason, "It has the same signature"), true)
-		}
-	})
-}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -71,7 +72,8 @@ func (l List[T]) Walk(ctx context.Context, c Client, w store.Walk) <-chan Page[T
 	go func() {
 		defer close(pages)
 		for {
-			p := l.fetch(ctx, c, w)
+			p := Page[T]{Err: guard.ErrPanic}
+			guard.Do(func() { p = l.fetch(ctx, c, w) })
 			select {
 			case pages <- p:
 			case <-ctx.Done():

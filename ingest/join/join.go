@@ -13,6 +13,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/clock"
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/parse/cut"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -109,7 +110,7 @@ func (j *Joiner) readDue(ctx context.Context) (pause time.Duration, failure erro
 		return j.waits.Settle / 4, err
 	}
 	for _, f := range due {
-		if err := j.round(ctx, f.ProjectID, f.Source); !errors.Is(err, store.ErrFragmentsTaken) {
+		if err := guard.Err(func() error { return j.round(ctx, f.ProjectID, f.Source) }); !errors.Is(err, store.ErrFragmentsTaken) {
 			failure = cmp.Or(failure, err)
 		}
 	}

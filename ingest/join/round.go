@@ -3,12 +3,10 @@ package join
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -19,7 +17,12 @@ func (j *Joiner) round(ctx context.Context, projectID int64, source string) erro
 	if err != nil || len(fragments) == 0 {
 		return err
 	}
-	crashes, left := j.read(fragments, more)
+	var (
+		crashes []ingest.Submission
+		left    []store.Fragment
+	)
+	// Lines that cannot be read are dropped, or they would fail each round.
+	guard.Do(func() { crashes, left = j.read(fragments, more) })
 	if len(crashes) > 0 {
 		project, err := j.db.ProjectByID(ctx, projectID)
 		if err != nil {
@@ -49,12 +52,6 @@ func (j *Joiner) isSettling(f store.Fragment) bool {
 
 // read returns the crashes that are over, and what is to be left of the fragments.
 func (j *Joiner) read(fragments []store.Fragment, more bool) (crashes []ingest.Submission, left []store.Fragment) {
-	// Lines that cannot be read must not stop the server each time that it starts.
-	defer func() {
-		if fault := recover(); fault != nil {
-			slog.Error("dropped lines that could not be read", "error", fmt.Sprint(fault), "stack", string(debug.Stack()))
-		}
-	}()
 	l := newLog()
 	var sent *lines // the latest crash, if it has been submitted
 	rest := fragments[len(fragments)-1]

@@ -35,12 +35,12 @@ var secretWords = []struct {
 	glued   bool
 }{
 	{"password", password, true}, {"passwords", password, true}, {"passwd", password, true}, {"passphrase", password, true}, {"passcode", password, false},
-	{"pass", secret, false}, {"pwd", secret, false}, {"pw", secret, false},
+	{"storepass", password, false}, {"keypass", password, false}, {"pass", secret, false}, {"pwd", secret, false}, {"pw", secret, false},
 	{"secret", secret, true}, {"secrets", secret, false}, {"token", secret, true}, {"tokens", secret, false}, {"otp", secret, false}, {"psk", secret, false}, {"mnemonic", password, false}, {"credential", secret, true}, {"credentials", secret, true}, {"creds", secret, false},
 	{"apikey", secret, true}, {"accesskey", secret, true}, {"secretkey", secret, true}, {"privatekey", secret, true}, {"accountkey", secret, true},
 	{"sig", secret, false}, {"signature", secret, false},
 	{"authorization", authorization, false}, {"cookie", cookie, false},
-	{"key", maybeKey, false},
+	{"key", maybeKey, false}, {"appid", maybeKey, false},
 }
 
 var (

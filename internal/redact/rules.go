@@ -47,6 +47,10 @@ var addressRules = []rule{
 	newRule("password in a URL", holds("@tcp(", "@tcp6(", "@unix(", "@/", "@("), `\w:([^\s:/][^\s:]*)@(?:tcp6?\(|unix\(|\(|/)`),
 	// An address with no scheme, as in "address app:X@db:5432".
 	newRule("password in a URL", holdsAddress, `(?:^|[\s"'=(])[\w.-]+:([^\s:/@"'][^\s/"']*)@[\w.-]+(?::\d|/|[\s"')]|$)`).but(`(?:^|\W)(?:mailto|sip|to|from|user|e?mail):[^:]*$|@sha256`),
+	// Oracle's drivers take user/password@host:port.
+	newRule("password in a URL", holdsAddress, `(?:^|[\s"'=(])\w+/([^\s:/@"']+)@[A-Za-z][\w.-]*:\d{4}/`),
+	// A token in a user's place, as NATS takes it. Few names mix digits into both cases.
+	newRule("token", holdsAddress, scheme+`(\w*(?:\d[a-z]*[A-Z]\w*\d|[A-Z]\d[a-z]+[A-Z])\w*)@`),
 	// Commands that take a password with no name.
 	newRule("password or key", holds(" -u ", " --user", " -U "), `\s(?:-[uU]|--user|--proxy-user)[ =]["']?[^\s:"']+:([^\s"']+)`).but(`\d+:\d+$`),
 	newRule("password or key", holds(" -p", " -a ", " -w "),

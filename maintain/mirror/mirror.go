@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/internal/clock"
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/maintain"
 	"github.com/dejapanic/dejapanic/source"
@@ -82,7 +83,7 @@ func (s *Service) Start(ctx context.Context, m *maintain.Service) error {
 	}
 	s.running.Go(func() {
 		for clock.Sleep(s.ctx, s.db.Clock(), syncPeriod) == nil {
-			if err := s.sync(s.ctx); err != nil && s.ctx.Err() == nil {
+			if err := guard.Err(func() error { return s.sync(s.ctx) }); err != nil && s.ctx.Err() == nil {
 				slog.Warn("could not read which repositories to mirror", "error", err)
 			}
 		}

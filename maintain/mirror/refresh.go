@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/internal/clock"
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -85,7 +86,7 @@ func (s *Service) startMirror(setting *store.Source) *mirror {
 	s.running.Go(func() {
 		defer close(m.stopped)
 		if err == nil {
-			s.keepFresh(ctx, m)
+			guard.Do(func() { s.keepFresh(ctx, m) })
 		}
 	})
 	return m
@@ -114,7 +115,7 @@ func (s *Service) keepFresh(ctx context.Context, m *mirror) {
 	lastStart := settledUntil
 	for first := true; ; first = false {
 		start := store.NewReportID()
-		err := s.refresh(ctx, m, settledUntil)
+		err := guard.Err(func() error { return s.refresh(ctx, m, settledUntil) })
 		if err == nil {
 			settledUntil, lastStart = max(lastStart, beforeAllReports), start
 			err = s.db.RecordSettled(ctx, m.setting.ProjectID, m.setting.URL, settledUntil)

@@ -97,12 +97,14 @@ func ContinuesDump(line string) bool {
 // BeginsInside reports whether a piece is the rest of a crash from before the log's start.
 func (p Piece) BeginsInside() bool {
 	for line := range strings.Lines(p.Above) {
-		if strings.TrimSpace(line) != "" && !MayBelong(line) {
+		// A call stands above a first frame. A heading such as "runtime stack:" starts a crash.
+		if line = strings.TrimSpace(line); line != "" && (!MayBelong(line) || strings.HasSuffix(line, ":")) {
 			return false
 		}
 	}
 	return p.Headless && p.Start == 0
 }
+
 
 // Write takes more of the log. It never fails.
 func (c *Cutter) Write(p []byte) (int, error) {
@@ -177,6 +179,12 @@ func (c *Cutter) Flush() {
 		c.endEarly()
 	}
 	c.makeRoom(0)
+}
+
+// Discard drops what is being gathered. Offsets go on from where they were.
+func (c *Cutter) Discard() {
+	at := c.Offset()
+	*c = Cutter{OneBuild: c.OneBuild, emit: c.emit, lines: c.lines, base: at, done: at, lastCrashEnd: at}
 }
 
 func (c *Cutter) text(from, to int64) []byte { return c.buf[from-c.base : to-c.base] }

@@ -289,3 +289,15 @@ func BenchmarkQuietLog(b *testing.B) {
 		}
 	})
 }
+
+func TestCuttingGoesOnAfterADiscard(t *testing.T) {
+	var signs []int64
+	c := cut.New(func(p cut.Piece) { signs = append(signs, p.Sign) })
+	_, _ = c.Write([]byte(crash))
+	c.Discard()
+	_, _ = c.Write([]byte(crash))
+	c.Flush()
+	if !slices.Equal(signs, []int64{int64(len(crash))}) {
+		t.Errorf("got crashes at %v, want only the second", signs)
+	}
+}

@@ -31,7 +31,7 @@ func Crashes(r *store.Report, text []byte) ([]*parse.Crash, error) {
 		crashes := make([]*parse.Crash, len(r.Crashes))
 		for i, at := range Pair(r.Crashes, read.Crashes) {
 			if at >= 0 {
-				crashes[i] = &read.Crashes[at]
+				crashes[i] = mended(&read.Crashes[at])
 			}
 		}
 		return crashes, nil
@@ -66,7 +66,7 @@ func Crash(r *store.Report, text []byte, index int) (*parse.Crash, error) {
 	if err != nil || len(read.Crashes) == 0 {
 		return nil, err
 	}
-	return &read.Crashes[0], nil
+	return mended(&read.Crashes[0]), nil
 }
 
 // Record returns what the log said of a crash besides its stacks.

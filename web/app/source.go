@@ -11,6 +11,7 @@ import (
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
 	"github.com/dejapanic/dejapanic/parse"
@@ -58,7 +59,7 @@ func (a *App) History(ctx context.Context, scope Scope, c *triage.Cluster, signa
 	done := a.histories.DoChan(fmt.Sprint(c.ID), func() (any, error) {
 		reading, cancel := a.Store.Clock().WithTimeout(context.WithoutCancel(ctx), historyWait)
 		defer cancel()
-		return a.readHistory(reading, scope.Project, first, newest)
+		return guard.Value(func() (source.History, error) { return a.readHistory(reading, scope.Project, first, newest) })
 	})
 	select {
 	case <-waiting.Done():

@@ -11,6 +11,7 @@ import (
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/spool"
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/parse/cut"
 )
@@ -48,18 +49,18 @@ func (f *finder) run() {
 		select {
 		case <-ticks:
 			for _, s := range f.streams {
-				s.tick(f.backlog.holds(s))
+				s.guarded(func() { s.tick(f.backlog.holds(s)) })
 			}
-			f.save()
+			guard.Do(f.save)
 		case <-f.backlog.ready:
 			c, open := f.backlog.take()
 			if c != nil {
-				f.search(c)
+				c.stream.guarded(func() { f.search(c) })
 			} else if !open {
 				for _, s := range f.streams {
-					s.cutter.Flush()
+					guard.Do(s.cutter.Flush)
 				}
-				f.save()
+				guard.Do(f.save)
 				return
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"time"
+
+	"github.com/dejapanic/dejapanic/internal/guard"
 )
 
 // lastRead is how long a source is read on after a signal. The service has most likely had the same one, and may still be printing.
@@ -33,7 +35,7 @@ func (f *Follower) readPipe(pipe *os.File) error {
 // untilStopped runs read until it returns or ctx ends. A read that cannot be interrupted is abandoned.
 func untilStopped(ctx context.Context, read func() error) error {
 	done := make(chan error, 1)
-	go func() { done <- read() }()
+	go func() { done <- guard.Err(read) }()
 	select {
 	case err := <-done:
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/client"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/spool"
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
@@ -50,7 +51,7 @@ func startSender(opts Options, from *spool.Spool, notices *notices) *sender {
 	}
 	go func() {
 		defer close(s.done)
-		s.run(ctx)
+		guard.Do(func() { s.run(ctx) }) // the crashes stay in the spool
 	}()
 	return s
 }
@@ -144,7 +145,7 @@ func (s *sender) sendSome(ctx context.Context) (tried bool, err error) {
 				return nil
 			}
 			c := &claim.Crashes[i]
-			err := s.post(ctx, c)
+			err := guard.Err(func() error { return s.post(ctx, c) })
 			gone[i] = err == nil
 			if err != nil {
 				failed.Store(true)

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/parse/cut"
 )
 
@@ -52,6 +53,13 @@ func (s *stream) start(cutter *cut.Cutter) {
 	// A service's two outputs are read in no set order, so a version on one may come just after a crash on the other.
 	cutter.OneBuild = s.kind == outputSource
 	s.cutter, s.decoder = cutter, transform.NewWriter(s, unicode.BOMOverride(transform.Nop))
+}
+
+// guarded makes a panic cost only the crash that is being read. It must not end a service that we follow.
+func (s *stream) guarded(do func()) {
+	if !guard.Do(do) && s.cutter != nil {
+		s.cutter.Discard()
+	}
 }
 
 // Write takes the text from the decoder.

@@ -9,6 +9,8 @@ import (
 	"os/signal"
 	"sync"
 	"time"
+
+	"github.com/dejapanic/dejapanic/internal/guard"
 )
 
 // dumpTime is how long a hung command gets to print its goroutines and exit.
@@ -61,7 +63,7 @@ func Run(args []string, opts Options, read func(io.Reader)) (Result, error) {
 		s.activity = &output
 		reading.Go(func() {
 			defer s.pipe.Close()
-			read(s)
+			guard.Do(func() { read(s) })
 			_, _ = io.Copy(io.Discard, s) // the output goes through, whatever read did
 		})
 	}
