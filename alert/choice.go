@@ -23,8 +23,8 @@ type Event struct {
 	Name, Noun string
 	// About says when it happens.
 	About string
-	// echo is the action that repeats it for some labels, if any.
-	action, echo triage.Action
+	// repeat is the action that repeats it for some labels, if any.
+	action, repeat triage.Action
 }
 
 // Events lists them, the gravest first.
@@ -57,7 +57,8 @@ func Set(ctx context.Context, s *store.DB, projectID int64, address string, even
 	if err != nil {
 		return err
 	}
-	if hook.URL = address; events != nil {
+	hook.URL = address
+	if events != nil {
 		hook.Choice.Events = events
 	}
 	if branches != nil {
@@ -91,7 +92,7 @@ func onBranch(hook *store.Alert, p *store.Project, sideBranch string) bool {
 func chosen(ctx context.Context, s *store.DB, hook *store.Alert, p *store.Project, news []*triage.Event) (map[string][]*triage.Event, error) {
 	byName, told := map[string][]*triage.Event{}, map[int64]bool{}
 	for _, e := range news {
-		at := slices.IndexFunc(Events, func(kind Event) bool { return kind.action == e.Action || kind.echo == e.Action })
+		at := slices.IndexFunc(Events, func(kind Event) bool { return kind.action == e.Action || kind.repeat == e.Action })
 		if at < 0 || !slices.Contains(hook.Choice.Events, Events[at].Name) || e.Action != triage.ActionSpiked && !onBranch(hook, p, e.SideBranch) {
 			continue
 		}

@@ -94,7 +94,8 @@ func whereOf(e *triage.Event) string {
 	const shortCommit = 12
 	parts := []string{cmp.Or(e.Detail, strings.ToValidUTF8(e.Commit[:min(len(e.Commit), shortCommit)], "")), e.Labels.Get(label.Environment)}
 	parts = append(parts, e.Labels.Only(func(key, _ string) bool { return key != label.Environment }).Pairs()...)
-	if parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" }); len(parts) == 0 {
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	if len(parts) == 0 {
 		return ""
 	}
 	return " (" + strings.Join(parts, ", ") + ")"

@@ -49,7 +49,7 @@ func (s *Service) Register(jobs *river.Config) {
 	jobs.Queues[queue] = river.QueueConfig{MaxWorkers: 2}
 	river.AddWorker(jobs.Workers, river.WorkFunc(s.scan))
 	river.AddWorker(jobs.Workers, river.WorkFunc(func(ctx context.Context, job *river.Job[runArgs]) error {
-		more, wait, err := s.Follower.Step(ctx, job.Args.ProjectID, nil)
+		more, wait, err := s.Syncer.Step(ctx, job.Args.ProjectID, nil)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 			return nil // the project is gone, or something in it, in which case the next scan goes on
@@ -58,7 +58,7 @@ func (s *Service) Register(jobs *river.Config) {
 		}
 		return err
 	}))
-	jobs.PeriodicJobs = append(jobs.PeriodicJobs, river.NewPeriodicJob(river.PeriodicInterval(min(s.Follower.Poll, scanPeriod)),
+	jobs.PeriodicJobs = append(jobs.PeriodicJobs, river.NewPeriodicJob(river.PeriodicInterval(min(s.Syncer.Poll, scanPeriod)),
 		func() (river.JobArgs, *river.InsertOpts) { return scanArgs{}, nil }, &river.PeriodicJobOpts{RunOnStart: true}))
 }
 

@@ -48,10 +48,10 @@ type Config struct {
 
 // Service is the server's side of GitHub.
 type Service struct {
-	Site     rest.Site
-	Access   *rest.Access
-	Follower *syncer.Follower
-	Writer   *writing.Writer
+	Site   rest.Site
+	Access *rest.Access
+	Syncer *syncer.Syncer
+	Writer *writing.Writer
 
 	db            *store.DB
 	maintain      *maintain.Service
@@ -64,14 +64,14 @@ func New(db *store.DB, config Config) *Service {
 	access := &rest.Access{Site: config.Site, Token: config.Token, App: config.App}
 	writer := &writing.Writer{DB: db, Access: access, PerHour: cmp.Or(config.WritesPerHour, 20), BaseURL: config.BaseURL}
 	return &Service{
-		Site: config.Site, Access: access, Writer: writer, Follower: syncer.New(db, access, writer, cmp.Or(config.Poll, 5*time.Minute)),
+		Site: config.Site, Access: access, Writer: writer, Syncer: syncer.New(db, access, writer, cmp.Or(config.Poll, 5*time.Minute)),
 		db: db, webhookSecret: config.WebhookSecret,
 	}
 }
 
 // Connect gives the Service the parts that are built on it: jobs runs what Register added, and is nil with no server.
 func (s *Service) Connect(in *ingest.Ingester, m *maintain.Service, jobs *river.Client[*sql.Tx]) {
-	s.Follower.Ingest, s.Follower.Maintain, s.Writer.Maintain = in, m, m
+	s.Syncer.Ingest, s.Syncer.Maintain, s.Writer.Maintain = in, m, m
 	s.maintain, s.jobs = m, jobs
 }
 

@@ -79,7 +79,7 @@ func (v *Survey) open(ctx context.Context, repo string) (at *visit, err error) {
 	at = &visit{Survey: v, db: db, service: New(db, v.Config), in: ingest.New(v.Store, ingest.Options{}), oneOff: syncer.OneOff{Progress: v.Progress}}
 	at.service.Connect(at.in, maintain.New(db, at.hasFix), nil)
 	if v.Source != nil {
-		at.service.Follower.FirstRelease = func(ctx context.Context, _ *store.Project, commit string) string {
+		at.service.Syncer.FirstRelease = func(ctx context.Context, _ *store.Project, commit string) string {
 			tag, _ := v.Source.FirstRelease(ctx, commit) // GitHub is asked instead
 			return tag
 		}
@@ -96,14 +96,14 @@ func (v *Survey) open(ctx context.Context, repo string) (at *visit, err error) {
 // read brings the store up to date. At a longer wait than patience it stops, and the next visit goes on from there.
 func (at *visit) read(ctx context.Context, patience time.Duration) error {
 	for at.status.State != syncer.StateDone {
-		_, wait, err := at.service.Follower.Step(ctx, at.project.ID, &at.oneOff)
+		_, wait, err := at.service.Syncer.Step(ctx, at.project.ID, &at.oneOff)
 		if err != nil {
 			return err
 		}
 		if at.project, err = at.db.ProjectByID(ctx, at.project.ID); err != nil {
 			return err
 		}
-		if at.status, err = at.service.Follower.Status(ctx, at.project); err != nil {
+		if at.status, err = at.service.Syncer.Status(ctx, at.project); err != nil {
 			return err
 		}
 		if at.status.State == syncer.StateFailed {

@@ -69,5 +69,5 @@ func (at *visit) hasFix(ctx context.Context, p *store.Project, fix, build string
 			return has, true
 		}
 	}
-	return at.service.Follower.Ancestry(ctx, p, fix, build, trusted)
+	return at.service.Syncer.Ancestry(ctx, p, fix, build, trusted)
 }

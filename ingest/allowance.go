@@ -22,7 +22,7 @@ const (
 	signatureBytes = 10 << 10
 	searchRowBytes = 100
 
-	// Anyone's report is held to these rows of the search index.
+	// No report, trusted or not, adds more rows than these to the search index.
 	maxSearchRowsEach, maxSearchRows = 1000, 20_000
 )
 
@@ -36,14 +36,15 @@ func (in *Ingester) bound(r *pendingReport, size int64) {
 	}
 	indexed := map[string]bool{}
 	for _, c := range r.crashes {
-		if indexed[c.Row.Signature] = true; c.Row.Test != "" {
+		indexed[c.Row.Signature] = true
+		if c.Row.Test != "" {
 			indexed[c.Row.Signature+c.Row.Test] = true
 		}
 	}
 	r.searchRows = min(maxSearchRowsEach, int(searchRows)/len(indexed))
 }
 
-// keepWithin takes every signature for an unseen one, so that the answer does not depend on what is stored.
+// keepWithin costs every signature as if it were new, so that the answer does not depend on what is stored.
 func (r *pendingReport) keepWithin(bytes int64) {
 	all, signatures := len(r.crashes), map[string]bool{}
 	leftOut := map[*pendingCrash]bool{}
@@ -54,7 +55,8 @@ func (r *pendingReport) keepWithin(bytes int64) {
 			}
 			unseen := !signatures[c.Row.Signature]
 			cost := c.cost(unseen)
-			if leftOut[c] = len(signatures) > 0 && (cost > bytes || unseen && len(signatures) == maxStrangerSignatures); !leftOut[c] {
+			leftOut[c] = len(signatures) > 0 && (cost > bytes || unseen && len(signatures) == maxStrangerSignatures)
+			if !leftOut[c] {
 				bytes, signatures[c.Row.Signature] = bytes-cost, true
 			}
 		}

@@ -30,7 +30,8 @@ func (b *batch) charge(ctx context.Context, r *pendingReport) (cost int64, err e
 	counted := map[string]bool{}
 	for _, c := range r.crashes {
 		unseen := b.signatures[c.Row.Signature] == nil && !counted[c.Row.Signature]
-		if cost += c.cost(unseen); unseen {
+		cost += c.cost(unseen)
+		if unseen {
 			cost += int64(r.searchRows) * searchRowBytes
 		}
 		counted[c.Row.Signature] = true

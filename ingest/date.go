@@ -12,7 +12,8 @@ const clockSlack = time.Minute
 func (s *Submission) date(logged, now time.Time) time.Time {
 	at := s.At
 	if at.IsZero() && s.Trusted {
-		if at = logged; at.IsZero() {
+		at = logged
+		if at.IsZero() {
 			at = s.DefaultAt
 		}
 	}

@@ -106,7 +106,7 @@ const historyWait = 2 * time.Second
 func (in *Ingester) askHistory(ctx context.Context, project *store.Project, r *pendingReport) error {
 	var signatures []string
 	for _, c := range r.crashes {
-		if in.opts.Ancestry != nil && c.sighting.Build().Name != "" {
+		if in.opts.Ancestry != nil && c.facts.Build().Name != "" {
 			signatures = append(signatures, c.Row.Signature)
 		}
 	}
@@ -129,7 +129,7 @@ func (in *Ingester) askHistory(ctx context.Context, project *store.Project, r *p
 		if c == nil || c.Status != triage.StatusResolved {
 			continue
 		}
-		if err := g.AskHistory(ctx, asking, in.db, c, crash.sighting); err != nil {
+		if err := g.AskHistory(ctx, asking, in.db, c, crash.facts); err != nil {
 			return err
 		}
 	}

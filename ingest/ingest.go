@@ -76,7 +76,8 @@ func (in *Ingester) SubmitAll(ctx context.Context, project *store.Project, submi
 
 // writeLikelyText compresses a text before the project is locked, unless it will hardly be kept.
 func (in *Ingester) writeLikelyText(r *pendingReport) {
-	if r.written = !in.storms.rage(r); !r.written {
+	r.written = !in.storms.mayGoUnkept(r)
+	if !r.written {
 		return
 	}
 	rows := make([]*store.Crash, len(r.crashes))

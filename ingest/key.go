@@ -10,8 +10,8 @@ import (
 	"github.com/dejapanic/dejapanic/store"
 )
 
-// setKeys makes a stored key of the sender's and of what was sent, since senders
-// reuse theirs: an unset variable is enough. Strangers have keys of their own, so
+// setKeys hashes the sender's key together with what was sent, since senders
+// reuse keys: an unset variable is enough. Strangers have keys of their own, so
 // that none can shut out a CI job's report.
 func (r *pendingReport) setKeys(key string, reading *Reading) {
 	if key == "" {
@@ -39,7 +39,7 @@ func (r *pendingReport) repeated(byKey map[string]*store.Report) *store.Report {
 	if earlier := byKey[r.report.Key]; earlier != nil {
 		return earlier
 	}
-	// The first release's keys say nothing of what was sent, so its rows have to.
+	// The first release's keys do not cover what was sent, so compare the stored crashes too.
 	earlier := byKey[r.firstKey]
 	if earlier == nil || len(r.crashes) == 0 || earlier.Version != r.report.Version || earlier.Commit != r.report.Commit || earlier.Branch != r.report.Branch {
 		return nil

@@ -7,8 +7,8 @@ import (
 	"github.com/dejapanic/dejapanic/internal/label"
 )
 
-// An echoed is a cluster of which the project's alerts have heard something.
-type echoed struct {
+// An alertKey names one kind of news about one cluster.
+type alertKey struct {
 	cluster int64
 	action  triage.Action
 }
@@ -25,7 +25,7 @@ func (b *batch) labelEvents(ctx context.Context, c *triage.Cluster, pending *pen
 		return nil, err
 	}
 	if wanted != "" && labels.Has(wanted) {
-		if events, err = b.addEchoes(ctx, c, pending.sighting, verdict, wanted, events); err != nil {
+		if events, err = b.addRepeats(ctx, c, pending.facts, verdict, wanted, events); err != nil {
 			return nil, err
 		}
 	}
@@ -35,38 +35,39 @@ func (b *batch) labelEvents(ctx context.Context, c *triage.Cluster, pending *pen
 	return events, nil
 }
 
-func (b *batch) addEchoes(ctx context.Context, c *triage.Cluster, s triage.Crash, verdict triage.Verdict, wanted label.Set, events []triage.Event) ([]triage.Event, error) {
-	if c.Flag == triage.FlagRegression && !b.echoed[echoed{c.ID, triage.ActionReturned}] {
+func (b *batch) addRepeats(ctx context.Context, c *triage.Cluster, s triage.Crash, verdict triage.Verdict, wanted label.Set, events []triage.Event) ([]triage.Event, error) {
+	if c.Flag == triage.FlagRegression && !b.alerted[alertKey{c.ID, triage.ActionReturned}] {
 		var err error
 		if s, err = b.evidence.Attach(ctx, b.queries, c, s); err != nil {
 			return nil, err
 		}
 	}
 	own := events
-	for _, echo := range triage.Echoes(c, s, verdict) {
-		key := echoed{c.ID, echo.Event.Action}
-		if b.echoed[key] {
+	for _, repeat := range triage.Repeats(c, s, verdict) {
+		key := alertKey{c.ID, repeat.Event.Action}
+		if b.alerted[key] {
 			continue
 		}
-		b.echoed[key] = true
-		if len(own) > 0 && own[0].Action == echo.Of { // this crash is the first anywhere
+		b.alerted[key] = true
+		if len(own) > 0 && own[0].Action == repeat.Of { // this crash is the first anywhere
 			continue
 		}
-		heard, err := b.heardOf(ctx, c, echo, wanted)
+		alerted, err := b.wasAlerted(ctx, c, repeat, wanted)
 		if err != nil {
 			return nil, err
 		}
-		if !heard {
-			events = append(events, echo.Event)
+		if !alerted {
+			events = append(events, repeat.Event)
 		}
 	}
 	return events, nil
 }
 
-// heardOf asks the crashes whether a cluster has arrived, since it may have before the alerts were limited.
-func (b *batch) heardOf(ctx context.Context, c *triage.Cluster, echo triage.Echo, wanted label.Set) (bool, error) {
-	if echo.Of == triage.ActionCreated {
+// wasAlerted reports whether this news has been sent for the wanted labels. For a new cluster it asks
+// the crashes, not the history, since one with those labels may have come before the alerts were limited to them.
+func (b *batch) wasAlerted(ctx context.Context, c *triage.Cluster, repeat triage.Repeat, wanted label.Set) (bool, error) {
+	if repeat.Of == triage.ActionCreated {
 		return b.tx.SeenWith(ctx, c.ID, wanted)
 	}
-	return b.tx.Echoed(ctx, c.ID, echo.Of, echo.Event.Action, wanted)
+	return b.tx.HasEventWith(ctx, c.ID, repeat.Of, repeat.Event.Action, wanted)
 }

@@ -90,14 +90,14 @@ func (p *placer) locate(ctx context.Context, c *pendingCrash) (placement cluster
 
 // judge gives a crash its verdict in the cluster where it belongs, if any, and says what else its submitter should know.
 func (p *placer) judge(ctx context.Context, pending *pendingCrash, c *triage.Cluster) (verdict triage.Verdict, explanation string, err error) {
-	sighting := pending.sighting
+	facts := pending.facts
 	if c != nil && c.Status == triage.StatusResolved {
-		if sighting, err = p.evidence.Attach(ctx, p.queries, c, sighting); err != nil {
+		if facts, err = p.evidence.Attach(ctx, p.queries, c, facts); err != nil {
 			return "", "", err
 		}
 	}
-	verdict = triage.Judge(c, sighting)
-	return verdict, triage.Explain(c, sighting, verdict), nil
+	verdict = triage.Judge(c, facts)
+	return verdict, triage.Explain(c, facts, verdict), nil
 }
 
 // answer copies the clusters, which later crashes go on changing.

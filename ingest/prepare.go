@@ -29,7 +29,7 @@ type pendingReport struct {
 	firstKey string
 	// searchRows is how many rows of the search index each of its signatures and tests may take.
 	searchRows int
-	// charged says that it counts against the strangers' budget, and sender whose share.
+	// charged says that it counts against the strangers' budget, and sender names whose share of that it uses.
 	charged bool
 	sender  string
 	// live says that it may be counted and not kept.
@@ -44,10 +44,10 @@ type pendingReport struct {
 // A pendingCrash is a crash that is yet to be placed.
 type pendingCrash struct {
 	*Signed
-	crash    *parse.Crash
-	sighting triage.Crash
-	text     redact.Clean
-	rule     *rule.Rule // the one that has caught it, if any
+	crash *parse.Crash
+	facts triage.Crash
+	text  redact.Clean
+	rule  *rule.Rule // the one that has caught it, if any
 }
 
 const warnLongVersion = "A version in the text is longer than 250 bytes. It was left out."
@@ -93,9 +93,9 @@ func newPendingReport(p *store.Project, s redactedSubmission, now time.Time) *pe
 		at := s.date(record.At, now)
 		c.Row.Labels, c.Row.CreatedAt = r.labelsOf(s.Labels, record), at
 		c.Row.Component = cmp.Or(s.Component, c.Row.Labels.Get(label.Service))
-		c.sighting = c.Row.ForTriage()
-		c.sighting.FaultAddress, c.sighting.Incomplete, c.sighting.Quiet = c.crash.FaultAddress, c.Fingerprint.Incomplete, s.Quiet
-		c.sighting.Late = s.Issue == nil && now.Sub(at) > clockSlack
+		c.facts = c.Row.ForTriage()
+		c.facts.FaultAddress, c.facts.Incomplete, c.facts.Quiet = c.crash.FaultAddress, c.Fingerprint.Incomplete, s.Quiet
+		c.facts.Late = s.Issue == nil && now.Sub(at) > clockSlack
 		c.setFits(s.Fits)
 		r.crashes = append(r.crashes, c)
 		// A report is as old as its latest crash, which is what retention goes by.
@@ -125,7 +125,7 @@ func writeText(report *store.Report, rows []*store.Crash, crashes []*pendingCras
 
 // setFits takes the releases that a crash's lines fit, as a client that has the source says.
 func (c *pendingCrash) setFits(releases []string) {
-	if c.sighting.Build().Name == "" {
-		c.sighting.Fits, c.Row.Matches = releases, version.Span(releases)
+	if c.facts.Build().Name == "" {
+		c.facts.Fits, c.Row.Matches = releases, version.Span(releases)
 	}
 }

@@ -64,7 +64,8 @@ func (in *Ingester) drain(projectID int64) {
 
 func groupSize(queue []*ticket) (n int) {
 	for crashes := 0; n < len(queue); n++ {
-		if crashes += len(queue[n].pending.crashes); crashes > maxGroup && n > 0 {
+		crashes += len(queue[n].pending.crashes)
+		if crashes > maxGroup && n > 0 {
 			break
 		}
 	}
@@ -97,7 +98,7 @@ func (in *Ingester) commitGroup(projectID int64, group []*ticket) {
 func (in *Ingester) commit(ctx context.Context, projectID int64, pending []*pendingReport) ([]*store.Report, error) {
 	b := &batch{
 		budget: in.opts.StrangerBudget, storms: in.storms,
-		counted: map[int64]*triage.Cluster{}, costs: map[*pendingReport]int64{}, caught: map[int64]int64{}, echoed: map[echoed]bool{},
+		counted: map[int64]*triage.Cluster{}, costs: map[*pendingReport]int64{}, caught: map[int64]int64{}, alerted: map[alertKey]bool{},
 	}
 	var reports []*store.Report
 	err := guard.Err(func() error {

@@ -83,7 +83,8 @@ func nameFailures(failed []parse.Crash, more int) string {
 	for _, c := range failed[:min(len(failed), maxNamed)] {
 		names = append(names, cmp.Or(c.Test, c.TestPackage(), "a package"))
 	}
-	if more += len(failed) - len(names); more > 0 {
+	more += len(failed) - len(names)
+	if more > 0 {
 		names = append(names, fmt.Sprintf("and %d more", more))
 	}
 	return "These failed, and no crash accounts for them: " + strings.Join(names, ", ") + "."

@@ -38,11 +38,11 @@ func (in *Ingester) askSource(ctx context.Context, p *store.Project, r *pendingR
 			r.warn(found.Note)
 		}
 		c.AddSource(found)
-		stated := c.sighting.Build().Name != ""
-		c.sighting.Contradicted = stated && !found.Stated && !found.Unknown && len(found.Builds) > 0
+		stated := c.facts.Build().Name != ""
+		c.facts.Contradicted = stated && !found.Stated && !found.Unknown && len(found.Builds) > 0
 		// A report that names its branch is of that branch's tip, and not of a release.
-		if c.sighting.Contradicted || !stated && r.report.Branch == "" {
-			c.sighting.Fits = releasesOnly(found)
+		if c.facts.Contradicted || !stated && r.report.Branch == "" {
+			c.facts.Fits = releasesOnly(found)
 		}
 	}
 }

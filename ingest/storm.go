@@ -70,14 +70,15 @@ func (s *storms) add(key storm, arrived time.Time) (picked bool) {
 	defer s.mu.Unlock()
 	count, _ := s.counts.Get(key)
 	count.crashes++
-	if picked = isSampled(count.crashes) || arrived.Sub(count.lastKept) >= maxUnsampled; picked {
+	picked = isSampled(count.crashes) || arrived.Sub(count.lastKept) >= maxUnsampled
+	if picked {
 		count.lastKept = arrived
 	}
 	s.counts.Add(key, count)
 	return picked
 }
 
-// takeBack undoes add. The crash may have been the one to keep, so the next is.
+// takeBack undoes add. That crash may have been the sample, so the next crash is kept in its place.
 func (s *storms) takeBack(key storm) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -85,8 +86,8 @@ func (s *storms) takeBack(key storm) {
 	s.counts.Add(key, stormCount{crashes: max(0, count.crashes-1)})
 }
 
-// rage reports whether a report is unlikely to be kept.
-func (s *storms) rage(r *pendingReport) bool {
+// mayGoUnkept reports whether a report is in a storm, and so will probably only be counted.
+func (s *storms) mayGoUnkept(r *pendingReport) bool {
 	if !r.live {
 		return false
 	}

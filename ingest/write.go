@@ -23,10 +23,10 @@ type batch struct {
 	costs map[*pendingReport]int64
 	// caught counts the crashes that each rule has caught.
 	caught map[int64]int64
-	// stormed has the storm of each live crash, to take it back if the transaction fails.
+	// stormed lists the storms that live crashes were counted in, so that a failed transaction can undo the counts.
 	stormed []storm
-	// echoed holds what the alerts are known to have heard of.
-	echoed map[echoed]bool
+	// alerted holds the news that is known to have been sent.
+	alerted map[alertKey]bool
 	// news says that the report at hand has become a sample, or has added to a cluster's history.
 	news bool
 }
@@ -42,7 +42,8 @@ func (b *batch) write(ctx context.Context, pending []*pendingReport) ([]*store.R
 	reports := make([]*store.Report, len(pending))
 	for i, r := range pending {
 		key := r.report.Key
-		if reports[i] = r.repeated(byKey); reports[i] != nil {
+		reports[i] = r.repeated(byKey)
+		if reports[i] != nil {
 			continue
 		}
 		if received[key] {
@@ -148,7 +149,8 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 			if err := b.count(ctx, c, pending, crash.Verdict); err != nil {
 				return nil, err
 			}
-			if placement.Cluster, verdicts[c.ID] = c.ID, crash.Verdict; crash.Test != "" {
+			placement.Cluster, verdicts[c.ID] = c.ID, crash.Verdict
+			if crash.Test != "" {
 				tests[c.ID] = append(tests[c.ID], crash.Test)
 			}
 		}
@@ -216,7 +218,8 @@ func (b *batch) file(ctx context.Context, r *pendingReport, pending *pendingCras
 }
 
 func (b *batch) saveSignature(ctx context.Context, g *store.Signature, placement cluster.Placement) error {
-	if b.signatures[g.Value] = g; placement.Known {
+	b.signatures[g.Value] = g
+	if placement.Known {
 		return b.tx.SaveSignature(ctx, g)
 	}
 	if err := b.tx.AddSignature(ctx, g); err != nil {
@@ -236,14 +239,15 @@ func (b *batch) learnModules(ctx context.Context, modules []string) (err error) 
 // count adds a crash to its cluster, with what its verdict entails.
 func (b *batch) count(ctx context.Context, c *triage.Cluster, pending *pendingCrash, verdict triage.Verdict) error {
 	before := c.Standing()
-	events := triage.OnCrash(c, pending.sighting, verdict)
+	events := triage.OnCrash(c, pending.facts, verdict)
 	events, err := b.labelEvents(ctx, c, pending, verdict, events)
 	if err != nil {
 		return err
 	}
 	b.news = b.news || len(events) > 0
 	c.Add(pending.Row.Occurrence())
-	if b.counted[c.ID] = c; !before.Equal(c.Standing()) {
+	b.counted[c.ID] = c
+	if !before.Equal(c.Standing()) {
 		if err := b.tx.SaveCluster(ctx, c); err != nil {
 			return err
 		}

@@ -57,7 +57,8 @@ func (s *Service) DeleteStrangersReports(ctx context.Context, projectID int64, s
 		if err != nil {
 			return deleted, err
 		}
-		if deleted += len(ids); len(ids) < atOnce {
+		deleted += len(ids)
+		if len(ids) < atOnce {
 			return deleted, s.db.Update(ctx, projectID, func(tx *store.Tx) error { return tx.ResetStrangers(ctx) })
 		}
 	}

@@ -74,7 +74,7 @@ func ensureRepresentative(ctx context.Context, tx *store.Tx, c *triage.Cluster) 
 }
 
 // titleCrash picks the crash that a cluster is named for, or nil if there are none. A
-// trusted one comes first; then its present one, so that a merge does not rename it.
+// trusted crash is preferred, and then the crash that it is named for now, so that a merge does not rename it.
 func titleCrash(c *triage.Cluster, oldestFirst []*store.Crash) *store.Crash {
 	if len(oldestFirst) == 0 {
 		return nil

@@ -58,7 +58,8 @@ func rename(ctx context.Context, tx *store.Tx, c *triage.Cluster) error {
 	if err != nil {
 		return err
 	}
-	if c.Message = successor.Message; !c.Renamed {
+	c.Message = successor.Message
+	if !c.Renamed {
 		c.Title = successor.Title
 	}
 	return tx.SaveCluster(ctx, c)

@@ -105,7 +105,8 @@ func merge(ctx context.Context, tx *store.Tx, from, into *triage.Cluster, eviden
 func judgeMerge(into, from *triage.Cluster, crashes []triage.Crash, undo *triage.MergeRecord, now time.Time) []triage.Event {
 	before := into.Standing()
 	events := triage.OnMerge(into, from, crashes, now)
-	if undo.Before, undo.After = nil, nil; events != nil {
+	undo.Before, undo.After = nil, nil
+	if events != nil {
 		undo.Before, undo.After = &before, new(into.Standing())
 	}
 	return events

@@ -38,7 +38,8 @@ func (s *Service) Redact(ctx context.Context, projectID int64) (done Redaction, 
 			if err != nil {
 				return done, err
 			}
-			if done.Reports, after = done.Reports+1, r.ID; changed {
+			done.Reports, after = done.Reports+1, r.ID
+			if changed {
 				done.Changed++
 			}
 		}
@@ -113,7 +114,8 @@ func (s *Service) redactSignatures(ctx context.Context, projectID int64) error {
 		}
 		var stages []stage
 		for _, listed := range signatures {
-			if after = listed.ID; !redactSignature(listed) {
+			after = listed.ID
+			if !redactSignature(listed) {
 				continue
 			}
 			stages = append(stages, unlessGone(func(ctx context.Context, tx *store.Tx) error {

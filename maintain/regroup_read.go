@@ -182,7 +182,7 @@ func (r *regrouping) changeSignature(ctx context.Context, tx *store.Tx, stored, 
 		return err
 	}
 	if old.Sample == stored.ID {
-		// It stays, so that the crashes whose text is gone keep their cluster.
+		// The old signature stays, so that the crashes whose text is gone keep their cluster.
 		old.Retired, old.Represents = true, false
 		if err := tx.SaveSignature(ctx, old); err != nil {
 			return err

@@ -26,7 +26,7 @@ func resample(ctx context.Context, tx *store.Tx, g *store.Signature) error {
 	} else if err != nil {
 		return err
 	}
-	// The old sample's message may be why it was deleted, and titles are made from this one.
+	// The old sample's message may be why it was deleted, and titles are made from the fingerprint's message.
 	g.Sample, g.SampleRank = crash.ID, rank
 	g.Fingerprint.Message = messageOf(crash)
 	g.Fingerprint.Version, g.Fingerprint.Commit = crash.Version, crash.Commit

@@ -256,7 +256,7 @@ func (parts *loadedParts) answer(c *Crash, mentions []mention) (a Answer) {
 	return a
 }
 
-// cluster returns nil for one that has been deleted. Today's row stands in for a part that was not kept.
+// cluster returns nil for a cluster that has been deleted. Today's row stands in for a part that was not kept.
 func (parts *loadedParts) cluster(m mention) *triage.Cluster {
 	today := parts.today[m.cluster]
 	if today == nil {

@@ -29,7 +29,8 @@ func (s *Queries) recountSpan(ctx context.Context, c *triage.Cluster) error {
 	branches, err := queryAll(ctx, s, scanValue[string],
 		`SELECT value FROM cluster_facets WHERE cluster_id = $1 AND facet = $2 AND trusted_count >= $3 ORDER BY value LIMIT 2`,
 		c.ID, facetBranch, min(c.TrustedCount, 1))
-	if c.SideOnly = len(branches) > 0 && branches[0] != ""; len(branches) == 1 {
+	c.SideOnly = len(branches) > 0 && branches[0] != ""
+	if len(branches) == 1 {
 		c.OnlyBranch = branches[0]
 	}
 	return err
@@ -39,7 +40,8 @@ func (s *Queries) recountVersions(ctx context.Context, c *triage.Cluster) error 
 	var trusted, strangers []string
 	_, err := queryAll(ctx, s, func(rows *sql.Rows) (name string, err error) {
 		var trustedCount int64
-		if err = rows.Scan(&name, &trustedCount); trustedCount > 0 {
+		err = rows.Scan(&name, &trustedCount)
+		if trustedCount > 0 {
 			trusted = append(trusted, name)
 		} else {
 			strangers = append(strangers, name)

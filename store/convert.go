@@ -89,7 +89,8 @@ func (s *DB) reindexAll(ctx context.Context, projectID int64) error {
 				AND NOT EXISTS (SELECT 1 FROM clusters WHERE id = cluster_id)`, projectID)
 		}
 		c, err := tx.ClusterRow(ctx, ids[0])
-		if ids = ids[1:]; err != nil {
+		ids = ids[1:]
+		if err != nil {
 			return false, err
 		}
 		for _, step := range []func(context.Context, *triage.Cluster) error{tx.recountSpan, tx.recountVersions, tx.Reindex} {
@@ -109,7 +110,7 @@ func (s *Queries) MustSignAgain(ctx context.Context) (bool, error) {
 	return queryOne(ctx, s, scanValue[bool], `SELECT `+some(`conversions WHERE name = $1`), signAgain)
 }
 
-// RecordSignedAgain notes that they no longer are.
+// RecordSignedAgain notes that the stored signatures are now this release's.
 func (s *Queries) RecordSignedAgain(ctx context.Context) error {
 	return s.exec(ctx, `DELETE FROM conversions WHERE name = $1`, signAgain)
 }

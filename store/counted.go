@@ -14,7 +14,7 @@ import (
 // stormSlice is the stretch of time that one row of a storm counts. Charts by the hour need it to divide an hour.
 const stormSlice = 10 * time.Minute
 
-// A droppedCrashes is the count that is left of some crashes alike.
+// A droppedCrashes is one row: a count of equal crashes that have no report.
 type droppedCrashes struct {
 	id int64
 	occurrence
@@ -87,7 +87,8 @@ func (tx *Tx) addStorms(ctx context.Context, crashes []occurrence) error {
 			alike[key] = &o
 			continue
 		}
-		if sum.count++; o.at.Before(sum.at) {
+		sum.count++
+		if o.at.Before(sum.at) {
 			sum.at = o.at
 		} else if o.last.After(sum.last) {
 			sum.last = o.last
@@ -147,7 +148,7 @@ type Latest struct {
 	Counted int64
 }
 
-// Latest returns that for now.
+// Latest returns the last report and count that are stored now.
 func (s *Queries) Latest(ctx context.Context, projectID int64) (Latest, error) {
 	return queryOne(ctx, s, func(rows *sql.Rows) (l Latest, err error) {
 		err = rows.Scan(&l.Report, &l.Counted)
@@ -163,7 +164,8 @@ func (tx *Tx) ReplaceUnkept(ctx context.Context, ids []int64, g *Signature) erro
 	}
 	var changes []occurrence
 	for _, d := range counts {
-		if changes = append(changes, d.removed()); g != nil {
+		changes = append(changes, d.removed())
+		if g != nil {
 			d.cluster, d.signature = g.ClusterID, g.Value
 			changes = append(changes, d.occurrence)
 		}

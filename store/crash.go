@@ -38,7 +38,7 @@ type Crash struct {
 	Site      *parse.Frame
 	Test      string
 	Version   string
-	// Commit is its report's.
+	// Commit is copied from its report.
 	Commit string
 	// Component is the service that it came from, if that is known.
 	Component string
@@ -47,7 +47,7 @@ type Crash struct {
 	Goroutines int
 	Truncated  bool
 	CreatedAt  time.Time
-	// Trusted is its report's.
+	// Trusted is copied from its report.
 	Trusted bool
 	Verdict triage.Verdict
 	Answer  Answer

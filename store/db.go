@@ -77,7 +77,7 @@ func connect(source string) (*DB, error) {
 		return s, nil
 	}
 	if source == "" || !isFile(source) {
-		// Not the source itself, which may hold a password.
+		// The message leaves the source out, since it may hold a password.
 		return nil, errors.New("give a file's path, or a URL like postgres://user:password@host/dbname")
 	}
 	path, err := filepath.Abs(source)

@@ -27,9 +27,9 @@ func (tx *Tx) AddEvents(ctx context.Context, clusterID int64, events ...triage.E
 	return tx.insert(ctx, `INSERT INTO events (project_id, cluster_id, created_at, actor, action, detail, other_id, news, undo, side_branch, labels, commit_id, component) VALUES (...)`, rows)
 }
 
-// Echoed reports whether a cluster's latest event with an action, or an echo of it since, has some labels.
-func (s *Queries) Echoed(ctx context.Context, clusterID int64, of, echo triage.Action, labels label.Set) (bool, error) {
-	p := params{clusterID, string(of), string(echo)}
+// HasEventWith reports whether a cluster's latest event with an action, or a repeat of it since, has some labels.
+func (s *Queries) HasEventWith(ctx context.Context, clusterID int64, of, repeat triage.Action, labels label.Set) (bool, error) {
+	p := params{clusterID, string(of), string(repeat)}
 	const since = ` AND id >= (SELECT COALESCE(max(id), 0) FROM events WHERE cluster_id = $1 AND action = $2)`
 	return queryOne(ctx, s, scanValue[bool], `SELECT `+some(`events WHERE cluster_id = $1 AND action IN ($2, $3)`+since+hasLabels(&p, "labels", labels)), p...)
 }

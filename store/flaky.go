@@ -14,7 +14,7 @@ type Flake struct {
 	LastSeen      time.Time
 }
 
-// Flakes lists a project's since a time, the most frequent first.
+// Flakes lists a project's flaky tests since a time, the most frequent first.
 func (s *Queries) Flakes(ctx context.Context, projectID int64, since time.Time, limit int) ([]Flake, error) {
 	return queryAll(ctx, s, func(rows *sql.Rows) (f Flake, err error) {
 		err = rows.Scan(&f.ClusterID, &f.Package, &f.Test, &f.Count, millis{&f.LastSeen})

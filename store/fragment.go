@@ -20,7 +20,7 @@ type Fragment struct {
 	Lines            []byte
 }
 
-// AddFragments stores those that have not come before.
+// AddFragments stores the fragments that have not come before.
 func (s *Queries) AddFragments(ctx context.Context, fragments []Fragment) error {
 	rows := make([][]any, len(fragments))
 	for i, f := range fragments {
@@ -54,7 +54,8 @@ func (s *Queries) Fragments(ctx context.Context, projectID int64, source string,
 		var arrived, size int64
 		err = rows.Scan(&f.Digest, &f.Position, &arrived, millis{&f.DueAt}, &size)
 		f.ArrivedAt = time.Unix(0, arrived)
-		if sum += size; sum <= maxBytes || len(fragments) < 3 {
+		sum += size
+		if sum <= maxBytes || len(fragments) < 3 {
 			fragments = append(fragments, f)
 		}
 		return f, err

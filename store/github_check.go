@@ -42,7 +42,7 @@ func (t Tracker) Touch(ctx context.Context, repo string, before time.Time, limit
 			SELECT DISTINCT issue_id FROM github_finds WHERE project_id = $1 AND failure <> '' ORDER BY issue_id DESC LIMIT $2)`, t.project, limit)
 }
 
-// ETag returns that of an issue's latest check, if any.
+// ETag returns the ETag from an issue's latest check, if any.
 func (t Tracker) ETag(ctx context.Context, issueID int64) (string, error) {
 	return queryOne(ctx, t.s, scanValue[string], `SELECT COALESCE(max(etag), '') FROM github_checks WHERE project_id = $1 AND issue_id = $2`, t.project, issueID)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/dejapanic/dejapanic/internal/problem"
 )
 
-// Sync is a project's standing with GitHub.
+// Sync is how far a project has been brought in step with GitHub.
 type Sync struct {
 	// Imports and Nudges count the runs that people, and that events, have asked for.
 	Imports, Nudges int64
@@ -66,7 +66,7 @@ type Walk struct {
 	// Began is GitHub's time at the first page, and Latest the last change seen.
 	Began  time.Time `json:"began"`
 	Latest time.Time `json:"latest"`
-	// ETag is that of the page at ETagURL, which was a whole walk.
+	// ETag belongs to the page at ETagURL. It is kept only if the whole list fitted on that page.
 	ETag    string `json:"etag"`
 	ETagURL string `json:"etag_url"`
 	// Read counts the items in all walks, and Highest is the greatest id among them.
@@ -80,7 +80,7 @@ type Tracker struct {
 	project int64
 }
 
-// Tracker returns a project's.
+// Tracker returns the stored state of one project's sync with GitHub.
 func (s *Queries) Tracker(projectID int64) Tracker { return Tracker{s, projectID} }
 
 // TrackersDue lists the projects whose next run has been asked for or is due.

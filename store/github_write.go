@@ -65,7 +65,7 @@ func (t Tracker) Writing(ctx context.Context) (Writing, error) {
 	return w, err
 }
 
-// EditWriting changes it under the project's lock, unless edit fails.
+// EditWriting changes a project's Writing under the project's lock, unless edit fails.
 func (t Tracker) EditWriting(ctx context.Context, edit func(*Writing) error) error {
 	return t.s.locked(ctx, t.project, func(tx *Tx) error {
 		p := tx.Project

@@ -64,7 +64,8 @@ func (s *Queries) insertColumns(ctx context.Context, query string, rows [][]any)
 				kind = "bytea"
 			}
 		}
-		if columns[i] = "NULL"; kind != "" {
+		columns[i] = "NULL"
+		if kind != "" {
 			columns[i] = fmt.Sprintf("unnest(%s::%s[])", arrays.add(values), kind)
 		}
 	}

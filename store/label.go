@@ -48,7 +48,7 @@ func (t talliedValues) admit(labels, wanted label.Set) (tallied label.Set) {
 	return otherKeys + tallied
 }
 
-// admitLabels settles how the labels of new crashes are counted. A stranger's are not.
+// admitLabels settles how the labels of new crashes are counted. A stranger's labels are not counted.
 func (tx *Tx) admitLabels(ctx context.Context, reports []*Report) error {
 	var labelled []*Crash
 	byCluster := map[int64]talliedValues{}

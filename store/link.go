@@ -17,7 +17,7 @@ func (tx *Tx) Link(ctx context.Context, clusterID, issueID int64) error {
 
 // Unlink unties a cluster from an issue, also for later imports.
 func (tx *Tx) Unlink(ctx context.Context, clusterID, issueID int64) error {
-	// Else the next merge would inherit the link again.
+	// Otherwise the next merge would inherit the link again.
 	err := tx.exec(ctx, withFamily+` UPDATE links SET kind = 'removed' WHERE cluster_id IN (SELECT id FROM family) AND issue_id = $2`, clusterID, issueID)
 	if err != nil {
 		return err

@@ -236,7 +236,8 @@ func (tx *Tx) follow(ctx context.Context, reportIDs []string, changes []occurren
 	var clusters []int64
 	tests := map[int64][]string{}
 	for _, o := range changes {
-		if clusters = append(clusters, o.cluster); o.count > 0 && o.cluster != 0 && o.test != "" {
+		clusters = append(clusters, o.cluster)
+		if o.count > 0 && o.cluster != 0 && o.test != "" {
 			tests[o.cluster] = append(tests[o.cluster], o.test)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 // receiptLife outlasts any retry, and a log that is read again before it is rotated.
 const receiptLife = 30 * 24 * time.Hour
 
-// Receipts finds those of some keys that have a receipt.
+// Receipts says which of some keys have a receipt.
 func (tx *Tx) Receipts(ctx context.Context, keys []string) (map[string]bool, error) {
 	byHash, hashes := map[int64]string{}, make([]int64, len(keys))
 	for i, key := range keys {
@@ -35,7 +35,7 @@ func (tx *Tx) AddReceipts(ctx context.Context, keys []string) error {
 	return tx.insert(ctx, `INSERT INTO receipts (hash, day) VALUES (...) ON CONFLICT DO NOTHING`, rows)
 }
 
-// DropOldReceipts deletes those that have expired.
+// DropOldReceipts deletes the receipts that have expired.
 func (s *DB) DropOldReceipts(ctx context.Context) error {
 	before := dayOf(s.Now().Add(-receiptLife))
 	return s.inUnlockedSteps(ctx, func(q *Queries) (more bool, err error) {

@@ -10,7 +10,8 @@ func (tx *Tx) DeleteReports(ctx context.Context, reports []*Report) error {
 	)
 	for _, r := range reports {
 		for _, c := range r.Crashes {
-			if gone = append(gone, c.occurrence().removed()); r.IssueID != 0 {
+			gone = append(gone, c.occurrence().removed())
+			if r.IssueID != 0 {
 				clusters, issues = append(clusters, c.ClusterID), append(issues, r.IssueID)
 			}
 		}

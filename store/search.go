@@ -73,7 +73,7 @@ type rankedCluster struct {
 
 // Clusters lists a project's clusters, and returns the cursor of the next page, or "".
 // Later pages keep the order of the first, so a cluster that gets a crash meanwhile is neither skipped nor repeated.
-// Only one in a storm may come again, since its latest crashes are counted together.
+// Only a cluster in a storm may be listed twice, since its latest crashes are counted together.
 func (s *Queries) Clusters(ctx context.Context, project *Project, q ClusterQuery) (clusters []*triage.Cluster, next string, err error) {
 	order, ok := sortOrders[cmp.Or(q.Sort, "last_seen")]
 	if !ok {
@@ -99,7 +99,7 @@ func (s *Queries) Clusters(ctx context.Context, project *Project, q ClusterQuery
 		if ranked, err = f.ranked(ctx, strings.ReplaceAll(order.asOf, "BEGAN", then), `c.last_seen > `+then, key, id, q.Size()+1); err != nil {
 			return nil, "", err
 		}
-		// The sum keeps the planner on the order's own index.
+		// Writing this as a sum keeps the planner on the order's own index.
 		f.where(fmt.Sprintf(`c.last_seen + 0 <= %d AND (%s, c.id) < (%d, %d)`, began, order.column, key, id))
 	}
 	unmoved, err := queryAll(ctx, s, scanCluster, selectCluster+f.clause()+` ORDER BY `+order.column+` DESC, c.id DESC LIMIT `+strconv.Itoa(q.Size()+1), f.params...)

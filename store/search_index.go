@@ -123,7 +123,8 @@ func (tx *Tx) addFacts(ctx context.Context, clusterID int64, facts []fact, maxRo
 		words := slices.DeleteFunc(distinct(append(indexWords(clip(f.value, maxName)), names...)), func(word string) bool { return seenWords[word] })
 		names = slices.DeleteFunc(names, func(word string) bool { return tx.namesSaved[fact{f.field, word}] })
 		tails := tailRowsOf(tx.Project.ID, f.field, names)
-		if maxRows -= 1 + len(words) + len(tails); maxRows < 0 {
+		maxRows -= 1 + len(words) + len(tails)
+		if maxRows < 0 {
 			break
 		}
 		if f.field != fieldText {

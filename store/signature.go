@@ -162,7 +162,7 @@ func (g *Signature) row() []any {
 		asJSON{g.Fingerprint}, asJSON{g.Frames[:min(len(g.Frames), maxSignatureFrames)]}}
 }
 
-// DeleteSignature deletes one that has no crash left.
+// DeleteSignature deletes a signature that has no crash left.
 func (tx *Tx) DeleteSignature(ctx context.Context, g *Signature) error {
 	return tx.exec(ctx, `DELETE FROM signatures WHERE id = $1`, g.ID)
 }

@@ -35,7 +35,7 @@ func (s *Queries) Source(ctx context.Context, projectID int64) (*Source, error) 
 	return queryOne(ctx, s, scanSource, selectSource+` AND id = $1`, projectID)
 }
 
-// EnabledSources lists those that are turned on.
+// EnabledSources lists the projects' sources that are turned on.
 func (s *Queries) EnabledSources(ctx context.Context) ([]*Source, error) {
 	return queryAll(ctx, s, scanSource, selectSource+` AND COALESCE(enabled, TRUE) ORDER BY id`)
 }

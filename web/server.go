@@ -100,7 +100,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		}),
 	}}
 	s.Source = s.newMirrors(config)
-	s.GitHub.Follower.FirstRelease = s.Source.FirstRelease
+	s.GitHub.Syncer.FirstRelease = s.Source.FirstRelease
 	s.Maintain = maintain.New(db, s.hasFix)
 	s.Ingest = ingest.New(db, ingest.Options{
 		Source: s.Source.Find, Ancestry: s.hasFix,

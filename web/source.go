@@ -35,5 +35,5 @@ func (s *Server) hasFix(ctx context.Context, p *store.Project, fix, build string
 	if has, known := s.Source.Ancestry(ctx, p, fix, build); known {
 		return has, true
 	}
-	return s.GitHub.Follower.Ancestry(ctx, p, fix, build, trusted)
+	return s.GitHub.Syncer.Ancestry(ctx, p, fix, build, trusted)
 }

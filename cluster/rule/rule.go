@@ -55,7 +55,8 @@ const maxConditionBytes = 300
 // Check trims a rule's conditions, and says what is wrong with it, if anything.
 func (r *Rule) Check() error {
 	for _, text := range []*string{&r.Message, &r.Function, &r.File, &r.Test} {
-		if *text = strings.TrimSpace(*text); len(*text) > maxConditionBytes || !utf8.ValidString(*text) || strings.ContainsFunc(*text, unicode.IsControl) {
+		*text = strings.TrimSpace(*text)
+		if len(*text) > maxConditionBytes || !utf8.ValidString(*text) || strings.ContainsFunc(*text, unicode.IsControl) {
 			return fmt.Errorf("a condition is one line of at most %d bytes", maxConditionBytes)
 		}
 	}

@@ -61,7 +61,8 @@ func (c *Cluster) addVersion(name string, trusted bool) {
 	case name == "":
 		return
 	case !slices.Contains(c.Versions, name):
-		if c.Versions = with(c.Versions); !trusted {
+		c.Versions = with(c.Versions)
+		if !trusted {
 			c.StrangerVersions = with(c.StrangerVersions)
 		}
 	case trusted && len(c.StrangerVersions) > 0:

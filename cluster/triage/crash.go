@@ -49,7 +49,7 @@ func (s Crash) Build() Build { return Build{Component: s.Component, Name: cmp.Or
 // predates reports whether a crash that is posted late happened before a cluster was resolved.
 func (s Crash) predates(c *Cluster) bool { return s.Late && s.At.Before(c.ResolvedAt) }
 
-// newerThan takes the crash's service for its component, where the other version names one.
+// newerThan uses the crash's service as its component, where the other version names one.
 func (s Crash) newerThan(v string) bool {
 	return version.Newer(s.Version, v) || version.Newer(version.Qualify(s.Component, s.Version), v)
 }

@@ -45,7 +45,8 @@ func askedBy(edit Edit, c *Cluster) (s Standing, err error) {
 	}
 	if s.Status != c.Status {
 		// An earlier fix did not hold, so it says nothing about the next.
-		if s = (Standing{Status: s.Status}); s.Status == StatusResolved {
+		s = (Standing{Status: s.Status})
+		if s.Status == StatusResolved {
 			s.ResolvedAt = edit.At
 		}
 	}
@@ -54,7 +55,8 @@ func askedBy(edit Edit, c *Cluster) (s Standing, err error) {
 		return s, problem.Invalid("only a resolved cluster has a fix: set the status to resolved as well")
 	}
 	if edit.FixCommit != nil {
-		if s.FixCommit = strings.ToLower(*edit.FixCommit); s.FixCommit != "" && !version.IsCommit(s.FixCommit) {
+		s.FixCommit = strings.ToLower(*edit.FixCommit)
+		if s.FixCommit != "" && !version.IsCommit(s.FixCommit) {
 			return s, problem.Invalid("%.100q is not a commit: give at least 7 digits of its hash", *edit.FixCommit)
 		}
 	}

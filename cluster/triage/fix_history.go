@@ -17,7 +17,8 @@ func AskHistory(c *Cluster, s Crash, contains func(fix, build string) FixState) 
 	for _, build := range s.namesInHistory() {
 		state := FixUnknown
 		if c.FixCommit != "" {
-			if state = contains(c.FixCommit, build); state == FixUnknown {
+			state = contains(c.FixCommit, build)
+			if state == FixUnknown {
 				continue
 			}
 		}

@@ -267,7 +267,8 @@ func othersStanding(s situation) Standing { return s.other.Standing() }
 func flagged(flag Flag) func(situation) Standing {
 	return func(s situation) Standing {
 		standing := s.cluster.Standing()
-		if standing.Status, standing.Flag = StatusResolved, flag; flag == FlagRegression {
+		standing.Status, standing.Flag = StatusResolved, flag
+		if flag == FlagRegression {
 			standing.Status = StatusOpen
 		}
 		return standing

@@ -76,9 +76,9 @@ func TestACloseJudgesLaterCrashesByTheirCommits(t *testing.T) {
 }
 
 func TestEachEchoTakesItsExample(t *testing.T) {
-	for _, row := range echoes {
+	for _, row := range repeats {
 		s := row.example
-		if got := Echoes(s.cluster, s.crash, s.verdict); got[len(got)-1].Event.Action != row.action {
+		if got := Repeats(s.cluster, s.crash, s.verdict); got[len(got)-1].Event.Action != row.action {
 			t.Errorf("the example of %q gives %v", row.name, got)
 		}
 	}

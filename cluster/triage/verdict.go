@@ -92,8 +92,8 @@ var verdictRules = []verdictRule{
 	},
 }
 
-// onlyOnThisBranch takes no stranger's paste for a sign that a branch's crash is
-// not its own: anyone can paste a failed job's log. An issue is such a sign.
+// onlyOnThisBranch reports whether a crash is new on its branch. A stranger's paste does not
+// count against that, since anyone can paste a failed job's log. A linked issue does.
 func onlyOnThisBranch(c *Cluster, s Crash) bool {
 	onlyPasted := s.Trusted && c.TrustedCount == 0
 	return c.Status == StatusOpen && s.SideBranch != "" && (c.OnlyBranch == s.SideBranch || onlyPasted) && !inAnIssue(c)

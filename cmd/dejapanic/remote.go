@@ -28,7 +28,8 @@ func (f *serverFlags) connect() (server *client.Client, project string, err erro
 	if server, err = f.client(); err != nil {
 		return nil, "", err
 	}
-	if project = f.Project; project == "" {
+	project = f.Project
+	if project == "" {
 		project = ci.FromEnvironment().Or(ci.FromGit()).Project
 	}
 	return server, project, checkProject(project)

@@ -68,7 +68,8 @@ func listIssues(w http.ResponseWriter, r *http.Request, repo *Repo) {
 	issues = slices.DeleteFunc(issues, func(i *Issue) bool {
 		return i.deleted || state != "all" && state != i.state() || !i.updated.After(since)
 	})
-	if issues = issues[min((page-1)*size, len(issues)):]; len(issues) > size {
+	issues = issues[min((page-1)*size, len(issues)):]
+	if len(issues) > size {
 		issues = issues[:size]
 		linkNext(w, r, repo, "after", strconv.FormatInt(issues[size-1].id, 36))
 	}

@@ -67,7 +67,8 @@ func FilesIn(s rest.Site, text string) (files []File) {
 			continue
 		}
 		if !slices.ContainsFunc(files, func(f File) bool { return f.URL == link || f.gist != "" && f.gist == found.gist }) {
-			if files = append(files, found); len(files) == maxFiles {
+			files = append(files, found)
+			if len(files) == maxFiles {
 				break
 			}
 		}

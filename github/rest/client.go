@@ -136,7 +136,8 @@ func GetAll[T any](ctx context.Context, c Client, path string, maxPages int) (al
 		if err != nil {
 			return nil, err
 		}
-		if all, next = append(all, page...), a.Next; len(page) == 0 {
+		all, next = append(all, page...), a.Next
+		if len(page) == 0 {
 			break
 		}
 	}

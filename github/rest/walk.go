@@ -79,7 +79,8 @@ func (l List[T]) Walk(ctx context.Context, c Client, w store.Walk) <-chan Page[T
 			case <-ctx.Done():
 				return
 			}
-			if w = p.Walk; p.Err != nil || w.Next == "" {
+			w = p.Walk
+			if p.Err != nil || w.Next == "" {
 				return
 			}
 		}
@@ -90,7 +91,8 @@ func (l List[T]) Walk(ctx context.Context, c Client, w store.Walk) <-chan Page[T
 func (l List[T]) fetch(ctx context.Context, c Client, w store.Walk) Page[T] {
 	address, first, etag := w.Next, w.Next == "", ""
 	if first {
-		if address = l.from(w.Since); address == w.ETagURL {
+		address = l.from(w.Since)
+		if address == w.ETagURL {
 			etag = w.ETag
 		}
 	}
@@ -120,11 +122,13 @@ func (l List[T]) fetch(ctx context.Context, c Client, w store.Walk) Page[T] {
 			w.Latest = at
 		}
 	}
-	if w.Next = l.after(address, a.Next, items); w.Next != "" {
+	w.Next = l.after(address, a.Next, items)
+	if w.Next != "" {
 		return Page[T]{Items: items, Walk: w}
 	}
 	// What changed during the walk may be on a page that was already read.
-	if w.Since = w.Began.Add(-lag); w.Latest.Before(w.Since) {
+	w.Since = w.Began.Add(-lag)
+	if w.Latest.Before(w.Since) {
 		w.Since = w.Latest
 	}
 	if first && len(items) < pageSize {

@@ -29,20 +29,21 @@ const (
 	reportRetry = time.Minute
 )
 
-// A failure is a comparison's.
+// A failure records when a comparison failed, and why.
 type failure struct {
 	err error
 	at  time.Time
 }
 
-// Ancestry is a [ingest.Ancestry]. It takes no branch for a build, since a branch
+// Ancestry is an [ingest.Ancestry]. It does not accept a branch as a build, since a branch
 // moves. A stranger gets only what GitHub has already told of a trusted build.
-func (f *Follower) Ancestry(ctx context.Context, p *store.Project, fix, build string, trusted bool) (has, known bool) {
+func (f *Syncer) Ancestry(ctx context.Context, p *store.Project, fix, build string, trusted bool) (has, known bool) {
 	if !isFixedPoint(fix) || !isFixedPoint(build) {
 		return false, false
 	}
 	if version.IsCommit(build) {
-		if build = strings.ToLower(build); strings.HasPrefix(fix, build) || strings.HasPrefix(build, fix) {
+		build = strings.ToLower(build)
+		if strings.HasPrefix(fix, build) || strings.HasPrefix(build, fix) {
 			return true, true
 		}
 	}
@@ -77,7 +78,7 @@ func isFixedPoint(name string) bool {
 }
 
 // hasFix gives the same error again for a comparison that has failed since a time.
-func (f *Follower) hasFix(ctx context.Context, c rest.Client, q comparison, since time.Time) (bool, error) {
+func (f *Syncer) hasFix(ctx context.Context, c rest.Client, q comparison, since time.Time) (bool, error) {
 	t := f.DB.Tracker(q.projectID)
 	if has, err := t.Ancestry(ctx, q.fix, q.build); !errors.Is(err, store.ErrNotFound) {
 		return has, err

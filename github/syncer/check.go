@@ -27,7 +27,7 @@ func (r *run) checkIssues(ctx context.Context) error {
 	if r.importing() {
 		listed = r.sync.Repo.Name
 		before, limit := r.sync.StartedAt.Add(-recheckAge), maxRechecks
-		// A person who asks again wants to see the present, but not a first import's work done twice.
+		// A person who asks for another import wants issues checked again, but not those that a first import has just read.
 		again := r.sync.Asked && r.oneOff == nil && !r.sync.FinishedAt.IsZero()
 		switch {
 		case again:
@@ -73,7 +73,7 @@ type checker struct {
 // client uses the project's own credentials where the App is not installed. They
 // read any public repository, and the limit without them is 60 requests an hour.
 func (c checker) client(ctx context.Context, repo string) (rest.Client, error) {
-	api, err := c.run.follower.Access.For(ctx, repo)
+	api, err := c.run.syncer.Access.For(ctx, repo)
 	if err == nil && api.Anonymous {
 		return c.run.github, nil
 	}
@@ -127,7 +127,7 @@ func (c checker) check(ctx context.Context, old *triage.Issue) error {
 	if repo, err = c.repo(ctx, found.Repo(old.Repo)); err != nil {
 		return err
 	}
-	listing := issuetext.Listing(c.run.follower.Access.Site, repo.Name, &found)
+	listing := issuetext.Listing(c.run.syncer.Access.Site, repo.Name, &found)
 	now := issuetext.Stored(repo, listing)
 	if !strings.EqualFold(now.Repo, old.Repo) || now.Number != old.Number {
 		if repo.Private && c.run.project.Public { // even its new address is a secret
@@ -137,7 +137,7 @@ func (c checker) check(ctx context.Context, old *triage.Issue) error {
 			return err
 		}
 	}
-	if err := c.run.follower.DB.SaveIssue(ctx, now); err != nil {
+	if err := c.run.syncer.DB.SaveIssue(ctx, now); err != nil {
 		return err
 	}
 	if strings.EqualFold(repo.Name, c.run.sync.Repo.Name) {

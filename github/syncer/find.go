@@ -17,7 +17,7 @@ import (
 
 // readPost reads a text and the files that it links, and drops what an edit has taken out of it.
 func (im *importer) readPost(ctx context.Context, t *thread, p *rest.Post, commentID int64) error {
-	files := issuetext.FilesIn(im.run.follower.Access.Site, p.Body)
+	files := issuetext.FilesIn(im.run.syncer.Access.Site, p.Body)
 	var reading *ingest.Reading
 	if parse.MayHoldCrash(p.Body) {
 		reading, _ = issuetext.ReadLog(strings.NewReader(p.Body)) // a string cannot fail to be read
@@ -42,7 +42,7 @@ func (im *importer) readPost(ctx context.Context, t *thread, p *rest.Post, comme
 			continue
 		}
 		found := &store.Find{Number: t.Number, CommentID: commentID, File: file.URL}
-		reading, err := issuetext.ReadFile(ctx, im.run.follower.Access, file)
+		reading, err := issuetext.ReadFile(ctx, im.run.syncer.Access, file)
 		if im.run.isOwnLimit(err) || ctx.Err() != nil {
 			return errors.Join(cmp.Or(ctx.Err(), err), im.save(ctx))
 		}

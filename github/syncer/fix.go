@@ -32,7 +32,7 @@ type examiner struct {
 }
 
 func (r *run) examineCloses(ctx context.Context) error {
-	if err := r.follower.Maintain.UndoCloses(ctx, r.project.ID, Actor); err != nil {
+	if err := r.syncer.Maintain.UndoCloses(ctx, r.project.ID, Actor); err != nil {
 		return err
 	}
 	closes, err := r.tracker.Closes(ctx, r.project.Name)
@@ -67,7 +67,7 @@ func (r *run) examineCloses(ctx context.Context) error {
 		if !looked {
 			continue
 		}
-		if err := r.follower.Maintain.Close(ctx, *x, Actor); err != nil {
+		if err := r.syncer.Maintain.Close(ctx, *x, Actor); err != nil {
 			return err
 		}
 		r.sync.Retries = 0
@@ -182,7 +182,8 @@ type pull struct {
 
 // pull returns the zero pull for one that GitHub does not show.
 func (e *examiner) pull(ctx context.Context, number int) (p pull, err error) {
-	if _, err = e.run.github.Get(ctx, fmt.Sprintf("repos/%s/pulls/%d", e.run.project.Name, number), "", &p); rest.Absent(err) {
+	_, err = e.run.github.Get(ctx, fmt.Sprintf("repos/%s/pulls/%d", e.run.project.Name, number), "", &p)
+	if rest.Absent(err) {
 		return p, nil
 	}
 	return p, err
@@ -204,7 +205,8 @@ func (e *examiner) takeMerge(ctx context.Context, x *triage.Close, number int) e
 }
 
 func (p pull) fixes(x *triage.Close) {
-	if x.Fixed = true; version.IsCommit(p.Commit) {
+	x.Fixed = true
+	if version.IsCommit(p.Commit) {
 		x.Commit = p.Commit
 	}
 	if p.Milestone.State != "open" {

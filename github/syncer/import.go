@@ -78,7 +78,8 @@ func readList[T any](ctx context.Context, r *run, l rest.List[T], position *stor
 				return err
 			}
 		}
-		if *position, r.sync.Retries = p.Walk, 0; position.Next == "" {
+		*position, r.sync.Retries = p.Walk, 0
+		if position.Next == "" {
 			return im.save(ctx)
 		}
 		if len(im.submissions) >= maxPending || im.run.clock.Since(im.savedAt) > savePeriod {
@@ -92,13 +93,13 @@ func readList[T any](ctx context.Context, r *run, l rest.List[T], position *stor
 
 // readIssue skips a pull request's text: a dump there is a copy of an issue's, or from code that is not merged.
 func (im *importer) readIssue(ctx context.Context, i *rest.Issue) error {
-	l := issuetext.Listing(im.run.follower.Access.Site, im.run.sync.Repo.Name, i)
+	l := issuetext.Listing(im.run.syncer.Access.Site, im.run.sync.Repo.Name, i)
 	im.listings[l.Number] = l
 	if !im.run.sync.Imported {
 		im.run.sync.Baseline = max(im.run.sync.Baseline, l.Number)
 	}
 	if writing.HasFilingMarker(i.Body) { // its crash is counted already
-		if err := im.run.follower.Writer.Adopt(ctx, im.run.project, im.run.sync.Repo, i); err != nil {
+		if err := im.run.syncer.Writer.Adopt(ctx, im.run.project, im.run.sync.Repo, i); err != nil {
 			return err
 		}
 		im.known[l.Number] = true
@@ -111,7 +112,8 @@ func (im *importer) readIssue(ctx context.Context, i *rest.Issue) error {
 	if err != nil {
 		return err
 	}
-	if t.Listing = l; l.Pull {
+	t.Listing = l
+	if l.Pull {
 		return nil
 	}
 	if im.run.sync.Imported && l.State == "closed" {
@@ -153,7 +155,7 @@ func (im *importer) thread(ctx context.Context, number int) (t *thread, err erro
 			if err := im.readIssue(ctx, &found); err != nil || im.threads[number] != nil {
 				return im.threads[number], err
 			}
-			t.Listing = issuetext.Listing(im.run.follower.Access.Site, im.run.sync.Repo.Name, &found)
+			t.Listing = issuetext.Listing(im.run.syncer.Access.Site, im.run.sync.Repo.Name, &found)
 		}
 	}
 	if err == nil && im.known[number] {
@@ -175,7 +177,7 @@ func (im *importer) save(ctx context.Context) error {
 		}
 	}
 	if len(submissions) > 0 {
-		reports, err := im.run.follower.Ingest.SubmitAll(ctx, im.run.project, submissions)
+		reports, err := im.run.syncer.Ingest.SubmitAll(ctx, im.run.project, submissions)
 		if err != nil {
 			return err
 		}
@@ -186,7 +188,7 @@ func (im *importer) save(ctx context.Context) error {
 	if err := im.deleteGone(ctx); err != nil {
 		return err
 	}
-	err := im.run.follower.DB.Update(ctx, im.run.project.ID, func(tx *store.Tx) error {
+	err := im.run.syncer.DB.Update(ctx, im.run.project.ID, func(tx *store.Tx) error {
 		p := tx.Project
 		im.run.project = p
 		if err := im.saveThreads(ctx, tx); err != nil {
@@ -223,7 +225,7 @@ func (im *importer) deleteGone(ctx context.Context) error {
 	if len(gone) == 0 {
 		return nil
 	}
-	return im.run.follower.Maintain.DeleteReports(ctx, im.run.project.ID, gone)
+	return im.run.syncer.Maintain.DeleteReports(ctx, im.run.project.ID, gone)
 }
 
 func (im *importer) saveThreads(ctx context.Context, tx *store.Tx) error {
@@ -235,7 +237,8 @@ func (im *importer) saveThreads(ctx context.Context, tx *store.Tx) error {
 		if err := tx.SaveIssue(ctx, issue); err != nil {
 			return err
 		}
-		if im.known[number] = true; !t.changed {
+		im.known[number] = true
+		if !t.changed {
 			continue
 		}
 		if err := tx.Tracker(im.run.project.ID).SaveFinds(ctx, issue.ID, t.finds); err != nil {

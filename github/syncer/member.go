@@ -20,7 +20,7 @@ func (r *run) revealMember(ctx context.Context, p *rest.Post) error {
 		return nil
 	}
 	key := [2]string{r.sync.Repo.Name, p.User.Login}
-	member, known := r.follower.members.Get(key)
+	member, known := r.syncer.members.Get(key)
 	if !known {
 		var has struct{ Permission string }
 		_, err := r.github.Get(ctx, "repos/"+key[0]+"/collaborators/"+url.PathEscape(key[1])+"/permission", "", &has)
@@ -28,7 +28,7 @@ func (r *run) revealMember(ctx context.Context, p *rest.Post) error {
 			return r.putOffPart("Whether "+p.User.Login+" is a member", err)
 		}
 		member = has.Permission == "admin" || has.Permission == "write" // anyone has "read" on a public repository
-		r.follower.members.Add(key, member)
+		r.syncer.members.Add(key, member)
 	}
 	if member {
 		p.Association = "MEMBER"

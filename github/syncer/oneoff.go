@@ -27,8 +27,9 @@ type OneOff struct {
 
 // choose keeps the closes that could show an open issue's crash to be fixed.
 func (o *OneOff) choose(ctx context.Context, r *run, closes []*triage.Close) ([]*triage.Close, error) {
-	if o.Unexamined = 0; o.lastRequest == 0 {
-		o.lastRequest = r.follower.Access.Requests() + maxFixRequests
+	o.Unexamined = 0
+	if o.lastRequest == 0 {
+		o.lastRequest = r.syncer.Access.Requests() + maxFixRequests
 	}
 	if o.Focus != nil {
 		focus, err := o.Focus()
@@ -38,7 +39,7 @@ func (o *OneOff) choose(ctx context.Context, r *run, closes []*triage.Close) ([]
 	for i, x := range closes {
 		ids[i] = x.ClusterID
 	}
-	clusters, err := r.follower.DB.ClustersByID(ctx, ids)
+	clusters, err := r.syncer.DB.ClustersByID(ctx, ids)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func (o *OneOff) choose(ctx context.Context, r *run, closes []*triage.Close) ([]
 
 // hasRequestsFor reports whether a close can still be examined, and counts it if not.
 func (o *OneOff) hasRequestsFor(r *run, x *triage.Close) bool {
-	if r.follower.Access.Requests() < o.lastRequest {
+	if r.syncer.Access.Requests() < o.lastRequest {
 		return true
 	}
 	if x.ExaminedAt.IsZero() && mayBeFix(x) {

@@ -41,8 +41,9 @@ func (e *examiner) findVersion(ctx context.Context, x *triage.Close) error {
 	if x.Version != "" || x.Commit == "" {
 		return nil
 	}
-	if first := e.run.follower.FirstRelease; first != nil {
-		if x.Version = issuetext.VersionIn(first(ctx, e.run.project, x.Commit)); x.Version != "" {
+	if first := e.run.syncer.FirstRelease; first != nil {
+		x.Version = issuetext.VersionIn(first(ctx, e.run.project, x.Commit))
+		if x.Version != "" {
 			return nil
 		}
 	}
@@ -55,9 +56,10 @@ func (e *examiner) findVersion(ctx context.Context, x *triage.Close) error {
 	}
 	first, err := firstWithFix(e.releases, x.At.Add(-closeDelay), func(r release) (bool, error) {
 		p := e.run.project
-		return e.run.follower.hasFix(ctx, e.run.github, comparison{p.ID, p.Name, strings.ToLower(x.Commit), r.Tag}, e.run.sync.StartedAt)
+		return e.run.syncer.hasFix(ctx, e.run.github, comparison{p.ID, p.Name, strings.ToLower(x.Commit), r.Tag}, e.run.sync.StartedAt)
 	})
-	if x.Version = first.version(); rest.Absent(err) {
+	x.Version = first.version()
+	if rest.Absent(err) {
 		return nil
 	}
 	return err

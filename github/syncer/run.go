@@ -47,8 +47,8 @@ const (
 // Actor is whom a cluster's history names for what follows from GitHub.
 const Actor = "GitHub"
 
-// Follower makes the runs of one database's projects.
-type Follower struct {
+// Syncer makes the runs of one database's projects.
+type Syncer struct {
 	DB     *store.DB
 	Access *rest.Access
 	Writer *writing.Writer
@@ -61,15 +61,15 @@ type Follower struct {
 	Poll time.Duration
 
 	clock clock.Clock
-	// unanswered holds the comparisons that GitHub could not make of late.
+	// unanswered holds the comparisons that have failed recently.
 	unanswered *clock.Cache[comparison, failure]
-	// members says of a repository and a login whether they belong to it.
+	// members caches whether a login may write to a repository.
 	members *clock.Cache[[2]string, bool]
 }
 
-// New returns a Follower. Its Ingest and Maintain ask it about commits, so the caller sets them afterwards.
-func New(db *store.DB, access *rest.Access, writer *writing.Writer, poll time.Duration) *Follower {
-	return &Follower{
+// New returns a Syncer. Its Ingest and Maintain ask it about commits, so the caller sets them afterwards.
+func New(db *store.DB, access *rest.Access, writer *writing.Writer, poll time.Duration) *Syncer {
+	return &Syncer{
 		DB: db, Access: access, Writer: writer, Poll: poll, clock: db.Clock(),
 		unanswered: clock.NewCache[comparison, failure](db.Clock(), 1000, failureLife),
 		members:    clock.NewCache[[2]string, bool](db.Clock(), 10_000, membershipLife),
@@ -77,21 +77,21 @@ func New(db *store.DB, access *rest.Access, writer *writing.Writer, poll time.Du
 }
 
 type run struct {
-	follower *Follower
-	clock    clock.Clock
-	project  *store.Project
+	syncer  *Syncer
+	clock   clock.Clock
+	project *store.Project
 	// sync is how far the run has come, which tracker saves.
 	sync    *store.Sync
 	tracker store.Tracker
 	github  rest.Client
 	oneOff  *OneOff // nil on a server
-	// setbacks are the failures that this phase has gone past.
-	setbacks []error
+	// failures holds the errors that this phase has skipped.
+	failures []error
 }
 
 // Step works on a project's run for a while. It returns whether there is more to do, and when.
-func (f *Follower) Step(ctx context.Context, projectID int64, oneOff *OneOff) (more bool, wait time.Duration, err error) {
-	r := &run{follower: f, clock: f.clock, tracker: f.DB.Tracker(projectID), oneOff: oneOff}
+func (f *Syncer) Step(ctx context.Context, projectID int64, oneOff *OneOff) (more bool, wait time.Duration, err error) {
+	r := &run{syncer: f, clock: f.clock, tracker: f.DB.Tracker(projectID), oneOff: oneOff}
 	if r.sync, err = r.tracker.Sync(ctx); err != nil {
 		return false, 0, err
 	}
@@ -129,7 +129,7 @@ func (r *run) begin(asked bool) {
 }
 
 func (r *run) work(ctx context.Context) (err error) {
-	if r.github, err = r.follower.Access.For(ctx, r.project.Name); err != nil {
+	if r.github, err = r.syncer.Access.For(ctx, r.project.Name); err != nil {
 		return err
 	}
 	do := map[string]func(context.Context) error{
@@ -140,10 +140,11 @@ func (r *run) work(ctx context.Context) (err error) {
 		if err := do[r.sync.Phase](ctx); err != nil && !errors.Is(err, errManySetbacks) {
 			return err
 		}
-		if err := r.settleSetbacks(); err != nil {
+		if err := r.endPhase(); err != nil {
 			return err
 		}
-		if r.sync.Phase = phases[slices.Index(phases, r.sync.Phase)+1]; r.sync.Phase == "" {
+		r.sync.Phase = phases[slices.Index(phases, r.sync.Phase)+1]
+		if r.sync.Phase == "" {
 			r.sync.FinishedAt = r.clock.Now()
 		}
 		if err := r.advance(ctx, r.tracker); err != nil {
@@ -160,7 +161,7 @@ func (r *run) advance(ctx context.Context, t store.Tracker) error {
 		r.oneOff.Progress(statusOf(r.sync, r.clock.Now()))
 	}
 	if r.sync.Phase == "" {
-		return t.SaveProgress(ctx, &r.sync.Progress, r.clock.Now().Add(r.follower.Poll))
+		return t.SaveProgress(ctx, &r.sync.Progress, r.clock.Now().Add(r.syncer.Poll))
 	}
 	return t.SaveProgress(ctx, &r.sync.Progress, r.clock.Now())
 }
@@ -187,7 +188,7 @@ func (r *run) waitOrGiveUp(ctx context.Context, cause error) (more bool, wait ti
 			r.sync.Issues.Next, r.sync.Comments.Next = "", ""
 		}
 		r.sync.Phase, r.sync.WaitUntil, r.sync.FinishedAt = "", time.Time{}, r.clock.Now()
-		return false, 0, r.tracker.SaveProgress(ctx, &r.sync.Progress, r.clock.Now().Add(r.follower.Poll))
+		return false, 0, r.tracker.SaveProgress(ctx, &r.sync.Progress, r.clock.Now().Add(r.syncer.Poll))
 	}
 	return true, max(r.clock.Until(r.sync.WaitUntil), 0), r.tracker.SaveProgress(ctx, &r.sync.Progress, r.sync.WaitUntil)
 }
@@ -218,10 +219,10 @@ func (r *run) readRepository(ctx context.Context) error {
 	return err
 }
 
-// loseRepository assumes the worst of one that was seen before: that it has turned private.
+// loseRepository makes the project private if its repository was seen before and is now hidden.
 func (r *run) loseRepository(ctx context.Context) error {
 	if strings.EqualFold(r.sync.Repo.Name, r.project.Name) {
-		if _, err := r.follower.DB.EditProject(ctx, r.project.ID, func(p *store.Project) { p.Public = false }); err != nil {
+		if _, err := r.syncer.DB.EditProject(ctx, r.project.ID, func(p *store.Project) { p.Public = false }); err != nil {
 			return err
 		}
 		if err := r.tracker.SetPrivate(ctx, r.project.Name, true); err != nil {
@@ -239,13 +240,13 @@ func (r *run) loseRepository(ctx context.Context) error {
 	return &rest.Error{Status: http.StatusNotFound, Reason: fmt.Sprintf("GitHub has no repository %s, or %s", r.project.Name, hint)}
 }
 
-// write waits for the first import's end, before which every issue would look new.
+// write does nothing until the first import has ended, since every issue would look new.
 func (r *run) write(ctx context.Context) error {
 	if r.github.Anonymous || r.importing() && !r.sync.Imported {
 		return nil
 	}
-	if err := r.putOff("An issue that was filed", r.follower.Writer.SettleFilings(ctx, r.project, r.github, r.sync.Repo)); err != nil {
+	if err := r.putOff("An issue that was filed", r.syncer.Writer.SettleFilings(ctx, r.project, r.github, r.sync.Repo)); err != nil {
 		return err
 	}
-	return r.putOff("A write", r.follower.Writer.WriteDue(ctx, r.project, r.github, r.sync.Baseline))
+	return r.putOff("A write", r.syncer.Writer.WriteDue(ctx, r.project, r.github, r.sync.Baseline))
 }

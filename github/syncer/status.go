@@ -41,7 +41,7 @@ type Status struct {
 func (s Status) Busy() bool { return s.State == StateRunning || s.State == StateWaiting }
 
 // Status says how a project's import stands.
-func (f *Follower) Status(ctx context.Context, p *store.Project) (Status, error) {
+func (f *Syncer) Status(ctx context.Context, p *store.Project) (Status, error) {
 	t := f.DB.Tracker(p.ID)
 	sync, err := t.Sync(ctx)
 	if errors.Is(err, store.ErrNotFound) || err == nil && sync.Imports == 0 {

@@ -38,7 +38,7 @@ func (w *Writer) byHand(ctx context.Context, p *store.Project, do func(sender) e
 	return err
 }
 
-// plainly keeps a network's error for the log.
+// plainly replaces a network error with plain words, and logs the original.
 func plainly(e *rest.Error) string {
 	if e.Status != 0 {
 		return e.Reason
@@ -71,7 +71,7 @@ func (w *Writer) PostDuplicate(ctx context.Context, p *store.Project, c *triage.
 		if failed == nil {
 			return nil
 		}
-		// They are told that it failed, so no later run may take it up.
+		// The maintainer is told that it failed, so no later run may take it up.
 		if err := send.tracker.DropIntent(context.WithoutCancel(ctx), issues[at].ID, WriteComment); err != nil {
 			return err
 		}

@@ -78,7 +78,8 @@ func (s sender) claim(ctx context.Context, clusterID int64, actor string) (filin
 	filing = store.Filing{ClusterID: clusterID, Marker: markerStart + rand.Text() + " -->", Actor: actor, At: s.clock().Now()}
 	err = s.tracker.EditWriting(ctx, func(writing *store.Writing) error {
 		at := slices.IndexFunc(writing.Filings, func(f store.Filing) bool { return f.ClusterID == clusterID })
-		if retried = at >= 0; !retried {
+		retried = at >= 0
+		if !retried {
 			writing.Filings = append(writing.Filings, filing)
 			return nil
 		}

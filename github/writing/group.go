@@ -27,7 +27,7 @@ type Member struct {
 	// Crash is zero for an issue that was linked by hand.
 	Crash   triage.CrashID
 	Version string
-	// Reason says why it is the same crash as the original. That has none.
+	// Reason says why it is the same crash as the original. The original has no reason.
 	Reason string
 	// Fixed says that it is open although its crash was fixed after its version, and Regressed that its version has that fix.
 	Fixed, Regressed bool

@@ -22,7 +22,8 @@ const (
 func fenced(text string) string {
 	longest, run := 2, 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -155,7 +155,7 @@ func (s sender) make(ctx context.Context, next Planned) error {
 	return s.tracker.SaveWrite(ctx, made)
 }
 
-// sameOriginal reports whether a comment begins with ours's first sentence, which names the original.
+// sameOriginal reports whether a comment begins with the first sentence of our own comment, which names the original.
 func sameOriginal(comment, ours string) bool {
 	sentence, _, _ := strings.Cut(ours, ".")
 	return strings.HasPrefix(strings.TrimSpace(comment), sentence+".")

@@ -34,7 +34,8 @@ func (l *log) add(fragment lines) {
 	unsent := len(l.pieces)
 	for _, e := range fragment.Entries {
 		// A shipper that starts again may send the same lines in other batches.
-		if e = e.trimmed(l.unwritten); e.Text != "" {
+		e = e.trimmed(l.unwritten)
+		if e.Text != "" {
 			_, _ = l.cutter.Write([]byte(e.Text)) // it never fails
 			l.entries, l.ends = append(l.entries, e), append(l.ends, l.cutter.Offset())
 		}
@@ -65,7 +66,8 @@ func isRest(piece cut.Piece) bool {
 func head(entries []Entry) []Entry {
 	size := 0
 	for i, e := range entries {
-		if size += len(e.Text); size > 64<<10 {
+		size += len(e.Text)
+		if size > 64<<10 {
 			return entries[:i+1]
 		}
 	}

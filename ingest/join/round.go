@@ -102,7 +102,7 @@ func (j *Joiner) whatWaits(l *log, sent *lines, arrived time.Time, more bool) (*
 	return nil, now
 }
 
-// must is for what this package has written itself.
+// must panics on an error in decoding or encoding lines, which only a bug in this package can cause.
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

@@ -76,7 +76,8 @@ func (b *Batch) addEvent(e event) (found bool) {
 			At: timeOf(e.at), DefaultAt: timeOf(e.seen), Trusted: true, Live: true,
 		}
 		// With no clock, a repeat and a retry look alike. Both then count.
-		if b.seen[key]++; e.at != 0 || e.seen != 0 {
+		b.seen[key]++
+		if e.at != 0 || e.seen != 0 {
 			s.Key = "otlp " + key + " " + strconv.Itoa(b.seen[key])
 		}
 		b.Crashes = append(b.Crashes, s)

@@ -75,7 +75,8 @@ func originOf(wider *join.Origin, trace pcommon.TraceID, maps ...pcommon.Map) *j
 			}
 		}
 	}
-	if origin.Labels = labels.Set(); origin == (join.Origin{}) && image == "" {
+	origin.Labels = labels.Set()
+	if origin == (join.Origin{}) && image == "" {
 		return wider
 	}
 	labels.AddSet(wider.Labels)

@@ -67,7 +67,8 @@ func (s *splitter) readResource(size int64) error {
 			runs, records = append(runs, run{scope, bytes.Clone(s2.Encode(nil, records))}), records[:0]
 		}
 		defer endRun()
-		if s.parts++; s.parts > maxParts {
+		s.parts++
+		if s.parts > maxParts {
 			return ErrTooManyParts
 		}
 		return s.readList(size, scope, func(size int64) error {
@@ -115,7 +116,8 @@ func (s *splitter) sendRuns(resource []byte, runs []run) error {
 }
 
 func (s *splitter) flush() error {
-	if s.parts += countMessages(s.request, 0); s.parts > maxParts {
+	s.parts += countMessages(s.request, 0)
+	if s.parts > maxParts {
 		return ErrTooManyParts
 	}
 	request := s.request

@@ -45,7 +45,8 @@ var keyWord = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`)
 func namesSource(key string) bool {
 	found := false
 	for _, word := range keyWord.FindAllString(key, -1) {
-		if word = strings.ToLower(word); slices.Contains(lineWords, word) {
+		word = strings.ToLower(word)
+		if slices.Contains(lineWords, word) {
 			return false
 		}
 		found = found || slices.Contains(sourceWords, word)

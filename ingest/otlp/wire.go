@@ -77,7 +77,8 @@ func (s *fieldReader) skip(size int64) error {
 }
 
 func (s *fieldReader) advance(n int64, err error) error {
-	if s.offset += n; errors.Is(err, io.EOF) {
+	s.offset += n
+	if errors.Is(err, io.EOF) {
 		return errCut
 	}
 	return err

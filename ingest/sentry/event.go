@@ -33,7 +33,8 @@ func ReadEvent(header Header, payload []byte) (crashes []ingest.Submission, id s
 	release := version.ReadRelease(e.Release)
 	s.Component, s.Version, s.Commit = release.Component, release.Version, release.Commit
 	for i, one := range reading.Split() {
-		if s.Reading = one; id != "" {
+		s.Reading = one
+		if id != "" {
 			s.Key = fmt.Sprint("sentry ", id, " ", i)
 		}
 		crashes = append(crashes, s)
@@ -70,7 +71,8 @@ func (e *event) reading() (*ingest.Reading, error) {
 	if e.panicked() {
 		crash.Kind = parse.KindPanic
 	}
-	if crash.Frames = e.stack().goFrames(); len(crash.Frames) == 0 {
+	crash.Frames = e.stack().goFrames()
+	if len(crash.Frames) == 0 {
 		return nil, nil
 	}
 	if e.panicked() {

@@ -64,8 +64,8 @@ var (
 	nextHandler = regexp.MustCompile(`(?:\.ServeHTTP|\.Next|_Handler|\.func[\d.]+)$`)
 )
 
-// belowReraisers takes off the middlewares that saw a panic before the SDK did, and raised it again. All
-// that pass through one would else have it for their site. A callback may look deferred too, so its maker must be a middleware.
+// belowReraisers takes off the middlewares that saw a panic before the SDK did, and raised it again. All the
+// panics that pass through such a middleware would otherwise have it as their site. A callback may look deferred too, so its maker must be a middleware.
 func belowReraisers(frames []parse.Frame) []parse.Frame {
 	for ; len(frames) > 1; frames = frames[1:] {
 		callers := frames[1:]

@@ -21,7 +21,8 @@ func (s stacktrace) goFrames() []parse.Frame {
 		if caller != "" && closureName.MatchString(name) {
 			name = caller + "." + name
 		}
-		if caller = name; f.Module != "" {
+		caller = name
+		if f.Module != "" {
 			name = f.Module + "." + name
 		}
 		frames[i] = parse.Frame{Func: name, File: cmp.Or(f.AbsPath, f.Filename), Line: f.Line}

@@ -73,7 +73,8 @@ func (o *Opener) Open(ctx context.Context, path string, file io.Reader) error {
 }
 
 func (o *Opener) count() error {
-	if o.files++; o.files > MaxFiles {
+	o.files++
+	if o.files > MaxFiles {
 		o.refusal = ErrTooManyFiles
 	}
 	return o.refusal

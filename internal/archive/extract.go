@@ -107,7 +107,8 @@ func (o *Opener) surveyZip(ctx context.Context, archive *os.File, layer int) (re
 	repeated = map[string]bool{}
 	sizes, files := map[string]int64{}, o.files
 	err = archives.Zip{}.Extract(ctx, archive, func(_ context.Context, file archives.FileInfo) error {
-		if files++; files > MaxFiles {
+		files++
+		if files > MaxFiles {
 			o.refusal = ErrTooManyFiles
 			return o.refusal
 		}

@@ -31,7 +31,8 @@ func (o *Opener) skip(path, reason string) {
 		o.skipped = append(o.skipped, skip{reason: reason})
 	}
 	s := &o.skipped[i]
-	if s.count++; len(s.named) < maxNamed {
+	s.count++
+	if len(s.named) < maxNamed {
 		s.named = append(s.named, strconv.Quote(path[max(0, len(path)-maxPath):]))
 	}
 }

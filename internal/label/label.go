@@ -68,7 +68,8 @@ type Builder struct {
 
 // Add cuts a long value, and leaves out a label whose key is not valid or for which there is no room.
 func (b *Builder) Add(key, value string) {
-	if value = strings.TrimSpace(value); value == "" || b.values[key] != "" {
+	value = strings.TrimSpace(value)
+	if value == "" || b.values[key] != "" {
 		return
 	}
 	if !validKey(key) || len(b.values) == MaxLabels {

@@ -90,7 +90,8 @@ func ParseFilter(pairs []string) (Set, error) {
 		if one == "" {
 			return "", fmt.Errorf("the label %.80q has no value: write it like environment=production", pair)
 		}
-		if lines = append(lines, string(one)); len(lines) > MaxLabels {
+		lines = append(lines, string(one))
+		if len(lines) > MaxLabels {
 			return "", fmt.Errorf("ask for at most %d labels", MaxLabels)
 		}
 	}

@@ -152,7 +152,8 @@ func (r rule) replace(text string, matches [][]int) string {
 		out.WriteString(text[done:match[2]])
 		out.WriteString(Mark)
 		// A name with spaces is known by the slash after it, which is no part of it.
-		if done = match[3]; r.what == HomeDirectory && strings.IndexByte(`/\`, text[done-1]) >= 0 {
+		done = match[3]
+		if r.what == HomeDirectory && strings.IndexByte(`/\`, text[done-1]) >= 0 {
 			done--
 		}
 	}

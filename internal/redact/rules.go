@@ -88,7 +88,8 @@ func holds(hints ...string) func(string) bool {
 func holdsAddress(line string) bool {
 	for {
 		var found bool
-		if _, line, found = strings.Cut(line, "@"); !found || len(line) > 2 && (line[0] != 'v' || !isDigit(line[1])) {
+		_, line, found = strings.Cut(line, "@")
+		if !found || len(line) > 2 && (line[0] != 'v' || !isDigit(line[1])) {
 			return found
 		}
 	}

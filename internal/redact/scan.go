@@ -112,7 +112,8 @@ func (s *scanner) step(at int) int {
 	}
 	if at >= s.base64End {
 		start := at - countBefore(s.line[s.done:at], isBase64Sign)
-		if s.base64End = at + count(rest, isBase64Body); looksLikeKeyLine(s.line[start:s.base64End]) {
+		s.base64End = at + count(rest, isBase64Body)
+		if looksLikeKeyLine(s.line[start:s.base64End]) {
 			s.inKey = true
 			return s.hide(start, at+count(rest, isBase64), whatPrivateKey)
 		}

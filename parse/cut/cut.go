@@ -98,13 +98,13 @@ func ContinuesDump(line string) bool {
 func (p Piece) BeginsInside() bool {
 	for line := range strings.Lines(p.Above) {
 		// A call stands above a first frame. A heading such as "runtime stack:" starts a crash.
-		if line = strings.TrimSpace(line); line != "" && (!MayBelong(line) || strings.HasSuffix(line, ":")) {
+		line = strings.TrimSpace(line)
+		if line != "" && (!MayBelong(line) || strings.HasSuffix(line, ":")) {
 			return false
 		}
 	}
 	return p.Headless && p.Start == 0
 }
-
 
 // Write takes more of the log. It never fails.
 func (c *Cutter) Write(p []byte) (int, error) {

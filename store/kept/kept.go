@@ -87,7 +87,8 @@ func Pair(stored []*store.Crash, read []parse.Crash) []int {
 	signatures := make([]string, len(read))
 	next := 0
 	for i, want := range stored {
-		if indexes[i] = i; len(stored) == len(read) {
+		indexes[i] = i
+		if len(stored) == len(read) {
 			continue
 		}
 		indexes[i] = -1

@@ -32,7 +32,7 @@ func (a api) showImport(_ http.ResponseWriter, r *http.Request) (int, any, error
 	if err != nil {
 		return 0, nil, err
 	}
-	status, err := a.GitHub.Follower.Status(r.Context(), scope.Project)
+	status, err := a.GitHub.Syncer.Status(r.Context(), scope.Project)
 	if err != nil {
 		return 0, nil, err
 	}

@@ -51,7 +51,8 @@ func (a api) createToken(w http.ResponseWriter, r *http.Request) (int, any, erro
 		return 0, nil, err
 	}
 	out := token(created)
-	if out.Token = value; !created.ReadOnly {
+	out.Token = value
+	if !created.ReadOnly {
 		out.DSN = intake.DSN(a.URL(r, ""), value, p.ID)
 	}
 	return http.StatusCreated, out, nil

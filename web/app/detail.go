@@ -99,7 +99,8 @@ func (a *App) Upstream(ctx context.Context, projectID int64, f *cluster.Fingerpr
 	var found []Elsewhere
 	for _, c := range clusters {
 		if scope, err := a.scope(ctx, c.ProjectID, auth.Read); err == nil {
-			if found = append(found, Elsewhere{scope.Project, c}); len(found) == maxUpstream {
+			found = append(found, Elsewhere{scope.Project, c})
+			if len(found) == maxUpstream {
 				break
 			}
 		}

@@ -37,7 +37,8 @@ func (a *App) Flaky(ctx context.Context, projectID int64, since string) ([]*Flak
 	byCluster := map[int64]*Flaky{}
 	for _, flake := range flakes {
 		f := cmp.Or(byCluster[flake.ClusterID], &Flaky{})
-		if byCluster[flake.ClusterID] = f; len(f.Tests) < maxFlakyTests {
+		byCluster[flake.ClusterID] = f
+		if len(f.Tests) < maxFlakyTests {
 			f.Tests = append(f.Tests, flake)
 		}
 		f.Retried += flake.Count
@@ -49,7 +50,8 @@ func (a *App) Flaky(ctx context.Context, projectID int64, since string) ([]*Flak
 	clusters, err := a.Store.ClustersByID(ctx, ids)
 	var ranked []*Flaky
 	for _, id := range ids {
-		if byCluster[id].Cluster = clusters[id]; clusters[id] != nil {
+		byCluster[id].Cluster = clusters[id]
+		if clusters[id] != nil {
 			ranked = append(ranked, byCluster[id])
 		}
 	}

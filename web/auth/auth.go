@@ -79,7 +79,8 @@ var errBadToken = problem.New(http.StatusUnauthorized,
 func (s *Service) Identify(r *http.Request) (User, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	// Other schemes are left to a proxy in front. An empty token is a fork's CI job, which has no secrets.
-	if token = strings.TrimSpace(token); !strings.EqualFold(scheme, "Bearer") || token == "" {
+	token = strings.TrimSpace(token)
+	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return s.session(r)
 	}
 	switch {

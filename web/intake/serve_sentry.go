@@ -117,7 +117,8 @@ func (s *Service) takeItems(r *http.Request, projectID int64, header sentry.Head
 		if found, eventID, err = sentry.ReadEvent(header, item.Payload); err != nil {
 			return "", invalidEnvelope(err)
 		}
-		if crashes = found; len(found) == 0 {
+		crashes = found
+		if len(found) == 0 {
 			dropped = append(dropped, Stackless)
 		}
 	}

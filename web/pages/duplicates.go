@@ -38,7 +38,7 @@ func (p *Pages) showDuplicates(w http.ResponseWriter, r *http.Request) error {
 	if len(view.groups) > shownGroups {
 		view.groups, view.next = view.groups[:shownGroups], strconv.FormatUint(offset+shownGroups, 10)
 	}
-	if view.status, err = p.app.GitHub.Follower.Status(ctx, scope.Project); err != nil {
+	if view.status, err = p.app.GitHub.Syncer.Status(ctx, scope.Project); err != nil {
 		return err
 	}
 	if view.canPost, err = p.canWrite(r, scope); err != nil {

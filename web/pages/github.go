@@ -36,7 +36,7 @@ func (p *Pages) gitHubView(r *http.Request, project *store.Project) (view gitHub
 	if hub.HasWebhook() {
 		view.webhook = p.app.URL(r, github.WebhookPath)
 	}
-	if view.status, err = hub.Follower.Status(ctx, project); err != nil {
+	if view.status, err = hub.Syncer.Status(ctx, project); err != nil {
 		return view, err
 	}
 	if view.writing, err = p.app.Store.Tracker(project.ID).Writing(ctx); err != nil {
@@ -66,7 +66,7 @@ func (p *Pages) showImport(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	status, err := p.app.GitHub.Follower.Status(r.Context(), scope.Project)
+	status, err := p.app.GitHub.Syncer.Status(r.Context(), scope.Project)
 	if err != nil {
 		return err
 	}

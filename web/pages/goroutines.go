@@ -33,7 +33,8 @@ func (p *Pages) showGoroutines(w http.ResponseWriter, r *http.Request) error {
 	view := goroutinesView{evidence: found.evidence, states: map[string]int{}}
 	for _, g := range view.Goroutines {
 		view.states[g.State] += g.Count
-		if g = filter.apply(g); g.Count > 0 {
+		g = filter.apply(g)
+		if g.Count > 0 {
 			view.buckets = append(view.buckets, g)
 			view.matching += g.Count
 		}
@@ -43,7 +44,8 @@ func (p *Pages) showGoroutines(w http.ResponseWriter, r *http.Request) error {
 	})
 	view.stacks = len(view.buckets)
 	from, _ := strconv.Atoi(query.Get("cursor"))
-	if view.buckets = view.buckets[min(max(from, 0), view.stacks):]; len(view.buckets) > bucketsPerPage {
+	view.buckets = view.buckets[min(max(from, 0), view.stacks):]
+	if len(view.buckets) > bucketsPerPage {
 		view.buckets, view.next = view.buckets[:bucketsPerPage], strconv.Itoa(max(from, 0)+bucketsPerPage)
 	}
 	pg := p.page(r, "Goroutines", scope)

@@ -61,7 +61,8 @@ func (p *Pages) answerPaste(w http.ResponseWriter, r *http.Request, body *upload
 		return p.app.Rates.Pastes.Allow(w, r)
 	}))
 	var err error
-	if form.projects, err = p.app.Projects(ctx); refusal != nil || err != nil {
+	form.projects, err = p.app.Projects(ctx)
+	if refusal != nil || err != nil {
 		return cmp.Or(refusal, err)
 	}
 	s := ingest.Submission{Reading: reading, Version: form.version, Key: form.key, Sender: app.Address(r)}
@@ -128,7 +129,8 @@ func (p *Pages) storePaste(w http.ResponseWriter, r *http.Request, scope app.Sco
 			return err
 		}
 		shown := slices.IndexFunc(report.Crashes, needsVersion)
-		if form.askVersion = shown >= 0; !form.askVersion {
+		form.askVersion = shown >= 0
+		if !form.askVersion {
 			shown = foremost(report.Crashes)
 		}
 		if form.askVersion || form.onlyCheck {

@@ -109,7 +109,8 @@ func (f *pasteForm) receiveParts(parts *multipart.Reader, body *upload.Upload, a
 			return cmp.Or(refusal, formProblem(err))
 		case part.FileName() == "":
 			value, err := io.ReadAll(io.LimitReader(part, room+1))
-			if room -= int64(len(value)); room < 0 {
+			room -= int64(len(value))
+			if room < 0 {
 				return errTextTooLarge
 			}
 			if f.set(part.FormName(), string(value)); err != nil {
@@ -118,7 +119,8 @@ func (f *pasteForm) receiveParts(parts *multipart.Reader, body *upload.Upload, a
 		case body.CheckLength() != nil: // the fields come first, and the rest need not be waited for
 			return body.CheckLength()
 		case refusal == nil:
-			if refusal = admit(); refusal == nil {
+			refusal = admit()
+			if refusal == nil {
 				refusal = fileProblem(body.AddFile(part.FileName(), part))
 			}
 		}
@@ -133,7 +135,8 @@ func (f *pasteForm) read(body *upload.Upload) (*ingest.Reading, error) {
 		}
 	}
 	reading, err := body.Reading()
-	if f.carried = ""; err == nil {
+	f.carried = ""
+	if err == nil {
 		f.carried = reading.Text()
 	}
 	if strings.TrimSpace(f.text) == "" {

@@ -101,7 +101,8 @@ func (pg page) previous() string {
 }
 
 func render(w http.ResponseWriter, r *http.Request, pg page, content templ.Component) error {
-	if pg.done = takeDone(w, r); pg.user.SignedIn() {
+	pg.done = takeDone(w, r)
+	if pg.user.SignedIn() {
 		w.Header().Set("Cache-Control", "no-store") // else Back would show it after they have signed out
 	}
 	var html bytes.Buffer

@@ -59,7 +59,8 @@ func FromEnvironment() Job {
 		return j
 	case env("GITLAB_CI") == "true":
 		j := Job{Project: ownerAndRepo(env("CI_PROJECT_PATH")), Version: env("CI_COMMIT_TAG"), Commit: env("CI_COMMIT_SHA"), URL: env("CI_JOB_URL")}
-		if j.DefaultBranch = env("CI_DEFAULT_BRANCH"); j.Version == "" {
+		j.DefaultBranch = env("CI_DEFAULT_BRANCH")
+		if j.Version == "" {
 			j.Branch = cmp.Or(proposed(env("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"), env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"), j.DefaultBranch),
 				env("CI_COMMIT_BRANCH"), env("CI_COMMIT_REF_NAME"))
 		}

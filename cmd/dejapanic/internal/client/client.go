@@ -62,7 +62,8 @@ func New(server, token string, patience time.Duration) (*Client, error) {
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("--server is not a URL: write it like https://crashes.example.com")
 	}
-	if token = strings.TrimSpace(token); strings.ContainsAny(token, "\r\n") {
+	token = strings.TrimSpace(token)
+	if strings.ContainsAny(token, "\r\n") {
 		return nil, errors.New("the token has several lines: set --token or DEJAPANIC_TOKEN to the token alone")
 	}
 	return &Client{server: u, token: token, patience: patience}, nil
@@ -167,7 +168,8 @@ func (c *Client) attempt(ctx context.Context, r Request, body []byte, header htt
 	ctx, cancel := context.WithTimeout(ctx, c.patience/2)
 	defer cancel()
 	address := *c.server
-	if address.Path += "/api/v1"; r.Project != "" {
+	address.Path += "/api/v1"
+	if r.Project != "" {
 		address.Path += "/projects/" + r.Project
 	}
 	address.Path, address.RawQuery = address.Path+r.Path, r.Query.Encode()
@@ -175,7 +177,8 @@ func (c *Client) attempt(ctx context.Context, r Request, body []byte, header htt
 	if err != nil {
 		return err
 	}
-	if request.Header = header.Clone(); c.token != "" {
+	request.Header = header.Clone()
+	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	response, err := direct.Do(request)

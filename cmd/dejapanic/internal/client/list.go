@@ -29,7 +29,8 @@ func Each[T any](ctx context.Context, c *Client, r Request, limit int, visit fun
 				return false, err
 			}
 		}
-		if seen += len(page.Items); page.Next == "" || limit > 0 && seen >= limit {
+		seen += len(page.Items)
+		if page.Next == "" || limit > 0 && seen >= limit {
 			return page.Next != "", nil
 		}
 		r.Query.Set("cursor", string(page.Next))

@@ -3,14 +3,14 @@ package triage
 // Alerts may be limited to some labels, such as environment=production. What staging
 // has seen first is news to them all the same, once a crash with those labels shows it.
 
-// An Echo is a line of history that repeats an earlier one, for crashes with some labels.
-type Echo struct {
+// A Repeat is a line of history that repeats an earlier one, for crashes with some labels.
+type Repeat struct {
 	Of    Action
 	Event Event
 }
 
-// echoes lists what a trusted crash can be the first with its labels to show. Every row that fits counts.
-var echoes = []struct {
+// repeats lists what a trusted crash can be the first with its labels to show. Every row that fits counts.
+var repeats = []struct {
 	name       string
 	of, action Action
 	when       func(s situation) bool
@@ -38,11 +38,11 @@ var echoes = []struct {
 	},
 }
 
-// Echoes returns what a trusted crash adds to a cluster's history if it is the first with its labels to show that. Call it after [OnCrash].
-func Echoes(c *Cluster, s Crash, verdict Verdict) (all []Echo) {
-	for _, row := range echoes {
+// Repeats returns what a trusted crash adds to a cluster's history if it is the first with its labels to show that. Call it after [OnCrash].
+func Repeats(c *Cluster, s Crash, verdict Verdict) (all []Repeat) {
+	for _, row := range repeats {
 		if row.when(situation{cluster: c, crash: s, verdict: verdict}) {
-			all = append(all, Echo{row.of, s.event(c, row.action, true)})
+			all = append(all, Repeat{row.of, s.event(c, row.action, true)})
 		}
 	}
 	return all
