@@ -62,7 +62,7 @@ dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=dejapanic_$(VERSION)_$${os}_$$arch; \
-		mkdir -p dist/$$name; cp -R LICENSE README.md docs dist/$$name; \
+		mkdir -p dist/$$name; cp -R LICENSE README.md CHANGELOG.md docs dist/$$name; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/ ./cmd/dejapanic; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
 	done
