@@ -26,6 +26,8 @@ type Survey struct {
 	Store *store.DB
 	// Source, if set, is the repository's code.
 	Source *source.Repo
+	// Dependencies, if set, has the code of the modules that it requires.
+	Dependencies source.Dependencies
 	// Progress is told how the import stands, now and then.
 	Progress func(syncer.Status)
 }
@@ -36,6 +38,11 @@ type Findings struct {
 	Groups []writing.Group
 	// Recurring are lone closed issues whose crash was reported again, in comments.
 	Recurring []writing.Group
+	// Fixes holds the commits that the source suggests, by cluster. ProbablyFixed are the lone open issues that have one.
+	Fixes         map[int64]*source.Fix
+	ProbablyFixed []writing.Group
+	// SourceNotes says what of the source could not be searched.
+	SourceNotes []string
 	// Unexamined counts the closed issues that the next survey will look for a fix in.
 	Unexamined int
 }
@@ -54,6 +61,7 @@ type visit struct {
 	status  syncer.Status
 	// sourceApplied says that the stored crashes have been grouped by their statements.
 	sourceApplied bool
+	sourceNotes   []string
 }
 
 // Run reads a repository, waiting out any rate limit.
@@ -70,7 +78,10 @@ func (v *Survey) Run(ctx context.Context, repo string) (*Findings, error) {
 		return nil, err
 	}
 	found.Recurring, err = recurring(ctx, at.db, at.project)
-	return found, err
+	if err != nil {
+		return nil, err
+	}
+	return found, at.addFixes(ctx, found)
 }
 
 func (v *Survey) open(ctx context.Context, repo string) (at *visit, err error) {

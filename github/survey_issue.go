@@ -65,6 +65,10 @@ func (v *Survey) Judge(ctx context.Context, repo string, number int, comment boo
 			return nil, err
 		}
 		crashes[i].Fix = ruling.State
+		crashes[i].ProbableFix, err = at.fixFor(ctx, crash.Cluster.ID, triage.Crash{Version: crash.Version})
+		if err != nil {
+			return nil, err
+		}
 	}
 	j.Answer = issuetext.AnswerFor(at.project.Name, number, crashes)
 	if comment && at.status.State == syncer.StateDone {

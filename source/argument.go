@@ -1,7 +1,10 @@
 package source
 
 import (
+	"context"
 	"go/ast"
+	"slices"
+	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/symbol"
 	"github.com/dejapanic/dejapanic/parse"
@@ -88,4 +91,23 @@ func nilParams(params []param, f parse.Frame) (names []string) {
 		word += p.words
 	}
 	return names
+}
+
+// nilsUsed names the arguments that a frame of a nil dereference shows to be nil, and that its line dereferences.
+func (r *Repo) nilsUsed(ctx context.Context, builds []Build, c *parse.Crash, frame parse.Frame) (names []string, err error) {
+	at := slices.IndexFunc(c.Frames, samePlace(frame))
+	if at < 0 || !strings.Contains(c.Message, "nil pointer") {
+		return nil, nil
+	}
+	frame = c.Frames[at] // with its arguments
+	spots, err := r.spots(ctx, builds, frame)
+	for _, s := range spots {
+		line := " " + strings.Join(wordsOf(s.text()), " ")
+		for _, name := range nilParams(s.outline.paramsAt(frame), frame) {
+			if strings.Contains(line, " "+name+" .") {
+				names = append(names, name)
+			}
+		}
+	}
+	return names, err
 }

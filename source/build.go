@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -157,17 +158,17 @@ func (r *Repo) searchHistory(ctx context.Context, c *parse.Crash, clues []clue, 
 	default:
 		found.Partial = m.partial && len(found.Builds) == 0
 	}
-	if m.shallow && len(found.Builds) == 0 {
+	if r.shallow && len(found.Builds) == 0 {
 		found.Note += " This clone is shallow: git fetch --unshallow --tags brings the rest."
 	}
 	return nil
 }
 
-// unguarded leaves out the builds in which the failing line is safe from this very failure, unless it is in all.
+// unguarded leaves out the builds that guard what failed. A check that is put before the failing line takes its number, and so fits too.
 func (r *Repo) unguarded(ctx context.Context, c *parse.Crash, clues []clue, builds []Build) ([]Build, error) {
-	kind := failureOf(c)
+	risks := failureOf(c).risks
 	at := slices.IndexFunc(clues, func(c clue) bool { return c.callee.Func == "" && !c.creator })
-	if len(builds) < 2 || len(kind.risks) != 1 || at < 0 {
+	if len(builds) < 2 || len(risks) != 1 || at < 0 {
 		return builds, nil
 	}
 	frame := clues[at].frame
@@ -175,14 +176,26 @@ func (r *Repo) unguarded(ctx context.Context, c *parse.Crash, clues []clue, buil
 	if err != nil {
 		return nil, err
 	}
-	safe := map[string]bool{}
+	functions := map[string]string{} // by blob
+	var targets []*target
 	err = r.readObjects(ctx, distinct(blobsOf(files)), func(_ int, o object) {
 		d := declarationAt(string(o.data), frame.Line)
-		safe[o.id] = isSafe(usesIn(d.text, kind.risks, []int{frame.Line - d.first + 1}))
+		functions[o.id] = strings.Clone(d.text)
+		if d.text != "" && len(targets) < maxStatements && !slices.ContainsFunc(targets, func(t *target) bool { return t.crashed[d.text] > 0 }) {
+			targets = append(targets, targetAt(d, frame.Line))
+		}
 	})
+	if err != nil || len(targets) < 2 {
+		return builds, err
+	}
+	nils, err := r.nilsUsed(ctx, builds, c, frame)
+	guarded := map[string]bool{}
+	for _, function := range distinct(slices.Collect(maps.Values(functions))) {
+		guarded[function] = slices.ContainsFunc(targets, func(t *target) bool { return t.guardedIn(function, risks, nils) != "" })
+	}
 	kept := slices.Clone(builds)
 	for _, f := range files {
-		if safe[f.blob] {
+		if guarded[functions[f.blob]] {
 			kept = slices.DeleteFunc(kept, func(b Build) bool { return b == builds[f.build] })
 		}
 	}

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -234,15 +233,13 @@ func (u *upstream) findFix(ctx context.Context, q *inquiry, d *Dependency) error
 		return nil
 	}
 	d.Code, _ = lineAt(file, u.frame.Line)
-	line := u.frame.Line - crashed.first + 1
-	t := &target{funcName: crashed.funcName, crashed: map[string]int{crashed.text: line}, statements: codeLines(crashed.text)[line-1 : line]}
+	t := targetAt(crashed, u.frame.Line)
 
 	later := versions[at+1:]
 	guardIn := func(version string) (operand string, gone bool, err error) {
 		file, err := u.read(ctx, q.graph, version)
 		after := declarationOf(file, t.funcName).text
-		operands := edit{t, 0, crashed.text, after, compareLines(crashed.text, after)}.guards(q.failure.risks)
-		return cmp.Or(operands...), after == "", err
+		return t.guardedIn(after, q.failure.risks, nil), after == "", err
 	}
 	// Each version may cost a download, so search by halves for the first that has a guard or has lost the function.
 	low, high, guarded := 0, len(later), ""

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/dejapanic/dejapanic/internal/version"
 )
@@ -23,8 +22,11 @@ type inquiry struct {
 	fits   commitSet
 	// placed says that those fit most of its lines, and exact that they fit all of several.
 	placed, exact bool
+	// partial says that some versions of the stack's files are missing.
+	partial bool
 	// past holds the commits that all of the builds have, or have cherry-picked. None of them is the fix.
-	past commitSet
+	// perhapsPast holds those that some of the builds have.
+	past, perhapsPast commitSet
 }
 
 // A candidate is a commit that may be the fix.
@@ -50,11 +52,11 @@ const (
 func (r *Repo) addFixes(ctx context.Context, q *inquiry, h *History) error {
 	r.progress("Looking for the fix")
 	candidates, err := r.candidates(ctx, q)
-	if err != nil {
-		if len(candidates) == 0 {
-			return err
-		}
-		h.Note = "Some commits' changes could not be read, as in a partial clone."
+	if err != nil && len(candidates) == 0 {
+		return err
+	}
+	if err != nil || q.partial {
+		h.Note = "This clone lacks some commits' files, as a partial clone does, so a fix may have been missed."
 	}
 	var best []*candidate
 	var fixes []Fix
@@ -87,24 +89,18 @@ func (r *Repo) newInquiry(ctx context.Context, g *graph, bug Bug) (*inquiry, err
 			return nil, err
 		}
 		q.builds, q.placed = m.commits, (m.close() || m.near()) && !m.partial
-		q.exact = m.close() && m.graded > 2
+		q.exact, q.partial = m.close() && m.graded > 2, m.partial
 	}
 	if seen.Found.awaited { // it is newer than all that is here
 		q.past = g.published
 	} else if len(q.builds) > 0 {
 		q.past = g.withCopies(g.inAll(q.builds))
 	}
-	q.fits = g.setOf(q.builds...)
+	q.fits, q.perhapsPast = g.setOf(q.builds...), g.ancestors(q.builds...)
 	var err error
 	q.targets, err = r.targets(ctx, g, seen.stacks, q.builds)
-	if err != nil || len(seen.Frames) == 0 {
-		return q, err
-	}
-	code, err := r.Code(ctx, seen.Found, seen.Frames[0])
-	if code != nil && slices.Contains(q.failure.risks, nilValue) {
-		q.nils = slices.DeleteFunc(slices.Clone(code.Nil), func(name string) bool {
-			return !strings.Contains(" "+strings.Join(wordsOf(code.Text), " "), " "+name+" .")
-		})
+	if err == nil && len(seen.Frames) > 0 {
+		q.nils, err = r.nilsUsed(ctx, seen.Found.Builds, seen.crash, seen.Frames[0])
 	}
 	return q, err
 }

@@ -16,7 +16,6 @@ type graph struct {
 	index map[string]int
 	// mainline holds the default branch's history, and published that of the tags too.
 	mainline, published commitSet
-	shallow             bool
 
 	timelines *lru.Cache[timelineKey, *timeline]
 	matches   *lru.Cache[string, *match]
@@ -55,13 +54,8 @@ func (r *Repo) graph(ctx context.Context) (*graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	shallow, err := r.git(ctx, "rev-parse", "--is-shallow-repository")
-	if err != nil {
-		return nil, err
-	}
 	tips := g.indexesOf([]Build{r.head, {Commit: strings.TrimSpace(upstream)}})
 	g.mainline, g.published = g.ancestors(tips...), g.ancestors(append(tips, g.indexesOf(r.releases)...)...)
-	g.shallow = strings.TrimSpace(shallow) == "true"
 	r.graphs.Add(r, g)
 	return g, nil
 }

@@ -23,14 +23,6 @@ type use struct {
 	risk    risk
 	operand string
 	guarded bool
-	// doubtful marks one that may well be no risk: of a package's name, the receiver, or an argument that is only passed on.
-	doubtful bool
-}
-
-// isSafe reports whether a line guards all that it risks.
-func isSafe(uses []use) bool {
-	return slices.ContainsFunc(uses, func(u use) bool { return u.guarded && !u.doubtful }) &&
-		!slices.ContainsFunc(uses, func(u use) bool { return !u.guarded && !u.doubtful })
 }
 
 // usesIn lists the uses on some lines of a function's text, counted from 1.
@@ -67,10 +59,10 @@ func (f guardFinder) text(n ast.Node) string {
 
 func (f guardFinder) usesBy(node ast.Node, stack []ast.Node) (uses []use) {
 	conditions := func() []ast.Expr { return conditionsAt(node, stack) }
-	mayBeNil := func(x ast.Expr, doubtful bool) {
+	mayBeNil := func(x ast.Expr) {
 		x = ast.Unparen(x)
 		guarded := f.compared(conditions(), f.text(x), "nil") || f.resultChecked(conditions(), x)
-		uses = append(uses, use{nilValue, f.text(x), guarded, doubtful || f.isOutside(x)})
+		uses = append(uses, use{nilValue, f.text(x), guarded})
 	}
 	indexed := func(x ast.Expr, indexes ...ast.Expr) {
 		guarded := f.compared(conditions(), "len("+f.text(x)+")", "") || f.compared(conditions(), f.text(x), `""`)
@@ -81,15 +73,15 @@ func (f guardFinder) usesBy(node ast.Node, stack []ast.Node) (uses []use) {
 	}
 	switch n := node.(type) {
 	case *ast.SelectorExpr:
-		mayBeNil(n.X, false)
+		mayBeNil(n.X)
 	case *ast.StarExpr:
-		mayBeNil(n.X, false)
+		mayBeNil(n.X)
 	case *ast.CallExpr:
 		for _, x := range append([]ast.Expr{n.Fun}, n.Args...) {
-			mayBeNil(x, true)
+			mayBeNil(x)
 		}
 	case *ast.IndexExpr:
-		mayBeNil(n.X, true)
+		mayBeNil(n.X)
 		indexed(n.X, n.Index)
 	case *ast.SliceExpr:
 		indexed(n.X, n.Low, n.High)
@@ -225,37 +217,3 @@ func (f guardFinder) resultChecked(conditions []ast.Expr, x ast.Expr) bool {
 
 // isStatus reports whether a name is one that Go programs give to a call's error or success.
 var isStatus = words(`err|^e$|^ok|ok$|found|exist|present|^has|^is[A-Z]`).MatchString
-
-// isOutside reports whether x is a name that the function's parameters and body do not declare.
-func (f guardFinder) isOutside(x ast.Expr) bool {
-	name, ok := x.(*ast.Ident)
-	if !ok {
-		return false
-	}
-	for _, part := range []ast.Node{f.decl.Type, f.decl.Body} {
-		for n := range ast.Preorder(part) {
-			var declared []ast.Expr
-			switch n := n.(type) {
-			case *ast.Field:
-				declared = expressions(n.Names)
-			case *ast.ValueSpec:
-				declared = expressions(n.Names)
-			case *ast.AssignStmt:
-				declared = n.Lhs
-			case *ast.RangeStmt:
-				declared = []ast.Expr{n.Key, n.Value}
-			}
-			if slices.ContainsFunc(declared, func(d ast.Expr) bool { return d != nil && f.text(d) == name.Name }) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-func expressions(names []*ast.Ident) (all []ast.Expr) {
-	for _, name := range names {
-		all = append(all, name)
-	}
-	return all
-}

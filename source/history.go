@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/parse"
 )
@@ -32,6 +33,17 @@ type Fix struct {
 	Release string `json:"release,omitempty"`
 	// Reason is a sentence. It may quote code.
 	Reason string `json:"reason"`
+}
+
+// Summary words the fix in a sentence. One that has only its release says no more.
+func (f Fix) Summary() string {
+	switch {
+	case f.Hash == "":
+		return "Probably fixed in " + f.Release + "."
+	case f.Release == "":
+		return "Probably fixed by " + f.Short() + ", which is in no release yet."
+	}
+	return "Probably fixed in " + f.Release + ", by " + f.Short() + "."
 }
 
 // History is what a repository's past says about a bug. Its JSON encoding is a stored format.
@@ -119,14 +131,16 @@ func (r *Repo) History(ctx context.Context, bug Bug) (History, error) {
 	var h History
 	var ofLine, ofCommits error
 	var blaming sync.WaitGroup
-	blaming.Go(func() { ofLine = r.addLineHistory(ctx, &h, bug.Newest) })
+	blaming.Go(func() {
+		ofLine = guard.Err(func() error { return r.addLineHistory(ctx, &h, bug.Newest) })
+	})
 	ofCommits = r.addCommits(ctx, &h, bug)
 	blaming.Wait()
 	if ctx.Err() != nil {
 		return History{}, context.Cause(ctx)
 	}
 	if err := cmp.Or(ofCommits, ofLine); err != nil && h.Note == "" {
-		h.Note = "Part of the history could not be read."
+		h.Note = "Some of the history could not be read, as happens in a partial clone."
 		return h, err
 	}
 	return h, nil
@@ -137,7 +151,7 @@ func (r *Repo) addCommits(ctx context.Context, h *History, bug Bug) error {
 	if err != nil {
 		return err
 	}
-	if g.shallow {
+	if r.shallow {
 		h.Note = "This clone is shallow, so older commits were not searched: git fetch --unshallow --tags brings them."
 	}
 	q, err := r.newInquiry(ctx, g, bug)

@@ -19,8 +19,8 @@ type match struct {
 	graded int
 	// misfits holds the frames that do not fit.
 	misfits []parse.Frame
-	// partial says that some versions of the files are missing, and shallow that some commits are.
-	partial, shallow bool
+	// partial says that some versions of the files are missing.
+	partial bool
 }
 
 func (m *match) close() bool { return len(m.commits) > 0 && len(m.misfits) == 0 }
@@ -82,7 +82,7 @@ func (r *Repo) matchHistory(ctx context.Context, c *parse.Crash, clues []clue) (
 		return nil, err
 	}
 	r.progress("Fitting the lines")
-	m := &match{graded: len(card), shallow: g.shallow}
+	m := &match{graded: len(card)}
 	m.partial, err = r.estimate(ctx, slices.Concat(card...))
 	for settled := false; err == nil && !settled; {
 		m.commits, m.sum = card.best(g)

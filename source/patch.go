@@ -39,8 +39,10 @@ func (r *Repo) patches(ctx context.Context, targets []*target, commits []string)
 			patches[line] = current
 		case skipping:
 		case strings.HasPrefix(line, "@@"):
-			_, declaration, _ := strings.Cut(line[2:], "@@ ")
-			current.declarations, inHunk = append(current.declarations, declaration), true
+			inHunk = true
+			if _, before, _ := strings.Cut(line[2:], "@@ "); !strings.HasSuffix(before, "}") { // or else that has ended
+				current.declarations = append(current.declarations, before)
+			}
 		case inHunk:
 			current.add(line[0], strings.TrimSpace(line[1:]))
 		}

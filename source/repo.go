@@ -7,6 +7,7 @@ package source
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -52,8 +53,8 @@ type Repo struct {
 	modules []module
 	// formerModules holds the paths that the top module had in earlier releases.
 	formerModules []string
-	// branches lists where all branches point, only to tell whether any has moved.
-	branches string
+	shallow       bool
+	state         string
 
 	*Cache
 	findings *lru.Cache[findingKey, *Finding]
@@ -101,17 +102,20 @@ func (c *Cache) Open(ctx context.Context, dir string) (*Repo, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.branches, err = r.git(ctx, "for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes")
+	refs, err := r.git(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
 	if err != nil {
 		return nil, err
 	}
+	shallow, err := r.git(ctx, "rev-parse", "--is-shallow-repository")
+	if err != nil {
+		return nil, err
+	}
+	r.shallow, r.state = strings.TrimSpace(shallow) == "true", fmt.Sprintf("%.12x", sha256.Sum256([]byte(r.head.Commit+shallow+refs)))
 	return r, r.readModules(ctx)
 }
 
-// Same reports whether a repository that was opened again has the same tags and branches.
-func (r *Repo) Same(later *Repo) bool {
-	return r.head == later.head && r.branches == later.branches && slices.Equal(r.releases, later.releases)
-}
+// State is the same for a repository that is opened again with the same tags and branches.
+func (r *Repo) State() string { return r.state }
 
 func newLRU[K comparable, V any](size int) *lru.Cache[K, V] {
 	cache, _ := lru.New[K, V](size) // fails only for a size below 1

@@ -79,6 +79,32 @@ func (r *Repo) targets(ctx context.Context, g *graph, stacks [][]parse.Frame, bu
 	return targets, err
 }
 
+// targetAt returns the target for one text of a function, and a line of its file.
+func targetAt(d declaration, line int) *target {
+	line -= d.first - 1
+	return &target{funcName: d.funcName, crashed: map[string]int{d.text: line}, statements: codeLines(d.text)[line-1 : line]}
+}
+
+// guardedIn returns an operand of the frame's line that another text of the function guards, or "".
+func (t *target) guardedIn(function string, risks []risk, nils []string) string {
+	for crashed := range t.crashed {
+		if operand := culprit(edit{t, 0, crashed, function, compareLines(crashed, function)}.guards(risks), nils); operand != "" {
+			return operand
+		}
+	}
+	return ""
+}
+
+// culprit returns the first of some operands that may be what failed. Where the dump shows which arguments were nil, no other will do.
+func culprit(operands, nils []string) string {
+	for _, operand := range operands {
+		if len(nils) == 0 || slices.Contains(nils, operand) {
+			return operand
+		}
+	}
+	return ""
+}
+
 // versionsAt returns the blobs that some commits have, or the first of a great many.
 func (t *timeline) versionsAt(commits []int) (blobs []string) {
 	const most = 32

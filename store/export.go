@@ -63,6 +63,7 @@ var tables = []table{
 	{"cluster_tallies", "cluster_id, version, signature, site_line", false, 1},
 	{"cluster_facts", "cluster_id, field, value", false, 1},
 	{"cluster_words", "cluster_id, word", false, 1},
+	{"cluster_histories", "cluster_id", false, 3},
 	{"neighbours", "cluster_id, other_id", false, 1},
 	{"links", "cluster_id, issue_id", false, 1},
 	{"events", "id", true, 1},

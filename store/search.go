@@ -37,8 +37,10 @@ type ClusterQuery struct {
 	Assignee string
 	// Labels keeps those that have been seen with each of some labels, a line KEY=VALUE for each.
 	Labels label.Set
-	// View is "regressions", "growing", "quiet", "unlinked", "closed-but-happening" or "duplicates".
+	// View is "regressions", "growing", "quiet", "unlinked", "closed-but-happening", "probably-fixed" or "duplicates".
 	View string
+	// UnreleasedFixes has "probably-fixed" count a fix that is in no release yet.
+	UnreleasedFixes bool
 	// Sort is "last_seen" (the default), "first_seen" or "count", highest first.
 	Sort string
 }

@@ -114,7 +114,7 @@ func (f *filter) build(ctx context.Context, q ClusterQuery) error {
 	if err := f.text(ctx, strings.TrimSpace(clip(q.Text, maxName))); err != nil {
 		return err
 	}
-	return f.view(q.View, f.store.Now())
+	return f.view(q.View, q.UnreleasedFixes, f.store.Now())
 }
 
 // narrowIfRare starts the search from the clusters that a query lists, if they are few.
@@ -244,7 +244,7 @@ func (f *filter) linkedTo(ctx context.Context, repo string, number int) ([]int64
 		f.project.ID, number, rareWord, strings.ToLower(repo))
 }
 
-func (f *filter) view(name string, now time.Time) error {
+func (f *filter) view(name string, unreleased bool, now time.Time) error {
 	const linked = `links l JOIN issues i ON i.id = l.issue_id WHERE l.cluster_id = c.id AND l.kind IN ('manual', 'body')`
 	switch name {
 	case "":
@@ -264,12 +264,18 @@ func (f *filter) view(name string, now time.Time) error {
 		f.where(`c.status <> 'ignored' AND (c.status = 'open' OR c.flag <> '')`)
 		f.where(`c.id IN (SELECT l.cluster_id FROM links l JOIN issues i ON i.id = l.issue_id WHERE l.kind IN ('manual', 'body') AND i.state = 'closed')`)
 		f.where(`NOT ` + some(linked+` AND (i.state <> 'closed' OR i.closed_at >= c.last_seen)`))
+	case "probably-fixed":
+		fixed := `fix_release <> ''`
+		if unreleased {
+			fixed = `fix_commit <> ''`
+		}
+		f.where(`c.status = 'open' AND ` + some(`cluster_histories h WHERE h.cluster_id = c.id AND h.`+fixed))
 	case "duplicates":
 		f.where(`c.id IN (SELECT l.cluster_id FROM issues i JOIN links l ON l.issue_id = i.id
 			WHERE i.repo_key = ` + f.add(strings.ToLower(f.project.Name)) + ` AND NOT i.pull AND l.kind IN ('manual', 'body')
 			GROUP BY l.cluster_id HAVING count(*) > 1)`)
 	default:
-		return problem.Invalid("the view is regressions, growing, quiet, unlinked, closed-but-happening or duplicates")
+		return problem.Invalid("the view is regressions, growing, quiet, unlinked, closed-but-happening, probably-fixed or duplicates")
 	}
 	return nil
 }

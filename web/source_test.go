@@ -171,7 +171,7 @@ func TestNewTagsAndRewrittenHistoryAreFollowed(t *testing.T) {
 	dir := sourcetest.Repository(t, revisions[:1])
 	s.turnOn(dir)
 	buyer, moved := s.till("no-buyer", "v1.0.0"), s.till("no-buyer", "v1.1.0")
-	s.Admin("GET", "/api/v1/reports/"+reportID(moved), "").Want(200, "The repository has no tag or commit v1.1.0.")
+	s.Admin("GET", "/api/v1/reports/"+reportID(moved), "").Want(200, "The repository has no tag or commit v1.1.0 yet")
 	if err := sample.WriteRepository(t.Context(), dir, revisions); err != nil { // with other dates, so other commits
 		t.Fatal(err)
 	}
@@ -214,6 +214,12 @@ func TestPrivateCodeIsShownOnlyToItsReaders(t *testing.T) {
 	s.Do(at.tokens["maintainer"], "PUT", project+"/source", fmt.Sprintf(`{"enabled":true,"url":%q}`, address)).Want(403)
 	s.equal("state", s.turnOn(address).State, "ready")
 	buyer, moved := s.till("no-buyer", "v1.0.0"), s.till("no-buyer", "v1.1.0")
+
+	s.history(buyer.Cluster.ID, func(h *wire.History) bool { return h.PerhapsFixedBy != nil })
+	for _, path := range []string{"/reports/" + reportID(moved), "/api/v1/reports/" + reportID(moved), project + "/clusters?view=probably-fixed", "/projects/acme/shelf"} {
+		body := s.Do(at.tokens["stranger"], "GET", path, "").Want(200, "Probably fixed in v1.2.0.").Body
+		s.equal("the fix's commit at "+path, strings.Contains(body, "Release v1") || strings.Contains(body, "o.Buyer"), false)
+	}
 
 	shows := func(role string) (shown []bool) {
 		for _, path := range []string{
@@ -259,21 +265,4 @@ func TestGitHubsRepositoryIsPublicIfItNeedsNoToken(t *testing.T) {
 	host.password.Store("the-servers-token")
 	status = s.turnOn("")
 	s.equal("served only for the token", fmt.Sprint(status.State, status.Public), "readyfalse")
-}
-
-func TestPerhapsFixedIsOnlySuggested(t *testing.T) {
-	s := startWith(t, web.Config{})
-	dir := sourcetest.Repository(t, sourcetest.Revisions())
-	s.turnOn(dir)
-	c := s.cluster(s.till("no-buyer", "v1.0.0").Cluster.ID)
-	fix := sourcetest.Git(t, dir, "rev-parse", "v1.2.0")
-	s.equal("suggested", fmt.Sprintln(c.Status, c.History.PerhapsFixedBy.Hash, c.History.FixedIn), fmt.Sprintln("open", fix, "v1.2.0"))
-	s.Admin("GET", "/clusters/1", "").Want(200, "Perhaps fixed by", fix[:7]+"</code></a>, in v1.2.0.", "Resolve with this fix")
-	s.Admin("GET", "/reports/"+reportID(s.till("no-order", "v1.0.0")), "").Want(200, "<code>o</code> was nil.")
-
-	// With only a commit to go by, and GitHub down, the mirror tells which builds have it.
-	s.change("PATCH", 1, "", fmt.Sprintf(`{"status":"resolved","fix_commit":%q}`, fix))
-	s.equal("before the fix", s.till("no-buyer", "v1.1.0").Verdict, "fixed")
-	contradicted := s.Post(sourcetest.Crash(t, "no-buyer", "v1.1.0"), "commit="+fix)
-	s.equal("old lines that state the fix's commit", fmt.Sprint(contradicted.Verdict, strings.Contains(contradicted.Reason, "do not match")), "recurredtrue")
 }

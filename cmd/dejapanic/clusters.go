@@ -20,7 +20,7 @@ type clustersCommand struct {
 	serverFlags
 	Status       string   `group:"Filters" help:"open, resolved or ignored."`
 	Kind         string   `group:"Filters" help:"panic, fatal, signal, race, timeout, deadlock, dump, trace or failure."`
-	View         string   `group:"Filters" help:"regressions, growing, quiet, unlinked, closed-but-happening or duplicates."`
+	View         string   `group:"Filters" help:"regressions, growing, quiet, unlinked, closed-but-happening, probably-fixed or duplicates."`
 	Issue        string   `group:"Filters" placeholder:"NUMBER" help:"Linked to this issue."`
 	Function     string   `group:"Filters" help:"With this in a function's name."`
 	File         string   `group:"Filters" help:"With this in a file's path."`

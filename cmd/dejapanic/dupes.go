@@ -46,7 +46,7 @@ func (c *dupesCommand) Run() error {
 	out := bufio.NewWriter(os.Stdout)
 	if !c.JSON {
 		writeDupes(out, found)
-	} else if err := writeDupesJSON(out, found.Groups); err != nil {
+	} else if err := writeDupesJSON(out, found); err != nil {
 		return err
 	}
 	if err := out.Flush(); err != nil {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
 	"github.com/dejapanic/dejapanic/github"
+	"github.com/dejapanic/dejapanic/web/api"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 func (c *dupesCommand) judgeIssue(number int) error {
@@ -47,9 +49,11 @@ func (c *dupesCommand) printJudgement(number int, j *github.Judgement) error {
 		DuplicateOf int                   `json:"duplicate_of,omitempty"`
 		Version     string                `json:"version,omitempty"`
 		FixedIn     []string              `json:"fixed_in,omitempty"`
+		ProbableFix *wire.ProbableFix     `json:"probable_fix,omitempty"`
 		Comment     github.CommentOutcome `json:"comment,omitempty"`
 		Partial     bool                  `json:"partial,omitempty"`
 	}{Issue: number, Verdict: string(j.Verdict), Summary: j.Summary(), Version: j.Version, FixedIn: j.FixedIn, Comment: j.Comment, Partial: j.Partial != ""}
+	line.ProbableFix = api.ProbableFix(j.ProbableFix)
 	originalURL := ""
 	if j.Original != nil {
 		line.DuplicateOf, originalURL = j.Original.Number, j.Original.URL

@@ -9,22 +9,24 @@ import (
 	"time"
 
 	"github.com/dejapanic/dejapanic/github"
-	"github.com/dejapanic/dejapanic/github/writing"
 	"github.com/dejapanic/dejapanic/internal/phrase"
+	"github.com/dejapanic/dejapanic/web/api"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
-func writeDupesJSON(out io.Writer, groups []writing.Group) error {
+func writeDupesJSON(out io.Writer, found *github.Findings) error {
 	type line struct {
-		Title         string   `json:"title"`
-		Issues        []int    `json:"issues"`
-		FixedIn       []string `json:"fixed_in,omitempty"`
-		AlreadyFixed  []int    `json:"already_fixed,omitempty"`
-		Regressed     []int    `json:"regressed,omitempty"`
-		ReportedAgain []int    `json:"reported_again,omitempty"`
+		Title         string            `json:"title"`
+		Issues        []int             `json:"issues"`
+		FixedIn       []string          `json:"fixed_in,omitempty"`
+		AlreadyFixed  []int             `json:"already_fixed,omitempty"`
+		Regressed     []int             `json:"regressed,omitempty"`
+		ReportedAgain []int             `json:"reported_again,omitempty"`
+		ProbableFix   *wire.ProbableFix `json:"probable_fix,omitempty"`
 	}
 	encoder := json.NewEncoder(out)
-	for _, g := range groups {
-		next := line{Title: g.Title, FixedIn: g.FixedIn}
+	for _, g := range found.Groups {
+		next := line{Title: g.Title, FixedIn: g.FixedIn, ProbableFix: api.ProbableFix(found.Fixes[g.ID])}
 		for _, m := range g.Members {
 			next.Issues = append(next.Issues, m.Number)
 			switch {
@@ -44,7 +46,7 @@ func writeDupesJSON(out io.Writer, groups []writing.Group) error {
 }
 
 func writeDupes(out io.Writer, found *github.Findings) {
-	for _, g := range slices.Concat(found.Groups, found.Recurring) {
+	for _, g := range slices.Concat(found.Groups, found.Recurring, found.ProbablyFixed) {
 		printLine(out, "%s", g.Title)
 		for _, m := range g.Members {
 			printLine(out, "  #%-6d %-6s  %s  %s", m.Number, m.State, m.CreatedAt.Format(time.DateOnly), strings.TrimSpace(m.Version+"  "+m.Title))
@@ -54,6 +56,9 @@ func writeDupes(out io.Writer, found *github.Findings) {
 				}
 			}
 		}
+		if fix := found.Fixes[g.ID]; fix != nil {
+			printLine(out, "  %s %q. %s", fix.Summary(), fix.Subject, fix.Reason)
+		}
 		printLine(out, "")
 	}
 }
@@ -61,6 +66,9 @@ func writeDupes(out io.Writer, found *github.Findings) {
 func writeDupesSummary(out io.Writer, found *github.Findings) {
 	for _, f := range found.Unread {
 		printLine(out, "Could not read %s in #%d: %s", f.File, f.Number, f.Failure)
+	}
+	for _, note := range found.SourceNotes {
+		printLine(out, "%s", note)
 	}
 	for _, what := range found.PutOff {
 		printLine(out, "Left for the next run: %s", what)

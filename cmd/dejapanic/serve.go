@@ -20,6 +20,7 @@ import (
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/github/rest"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
+	"github.com/dejapanic/dejapanic/source/modules"
 	"github.com/dejapanic/dejapanic/web"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
@@ -36,6 +37,7 @@ type serveCommand struct {
 	StrangerBudget      uint16     `env:"DEJAPANIC_STRANGER_BUDGET" default:"64" placeholder:"MIB" help:"MiB a day that reports without a token may store in one project."`
 	SourceDir           string     `env:"DEJAPANIC_SOURCE_DIR" placeholder:"DIR" help:"Where to mirror projects' repositories. By default beside a SQLite file, or in your cache directory."`
 	SourceByDefault     bool       `env:"DEJAPANIC_SOURCE_BY_DEFAULT" default:"true" negatable:"" help:"Read each project's repository on GitHub, where the server can, until a maintainer chooses."`
+	GoProxy             string     `name:"goproxy" env:"DEJAPANIC_GOPROXY" placeholder:"URL" help:"A module proxy, https or file, for the code of dependencies that crash. GOPRIVATE is heeded."`
 	SourceCache         uint32     `env:"DEJAPANIC_SOURCE_CACHE" default:"2048" placeholder:"MIB" help:"MiB that those mirrors may take together."`
 	MetricsAddr         string     `env:"DEJAPANIC_METRICS_ADDR" placeholder:"ADDR" help:"Also serve Prometheus metrics here, without a token."`
 	LogLevel            slog.Level `env:"DEJAPANIC_LOG_LEVEL" default:"info" help:"debug (every request), info, warn or error."`
@@ -133,6 +135,11 @@ func (c *serveCommand) config() (config web.Config, err error) {
 	if u, err := url.Parse(config.BaseURL); c.BaseURL != "" && (err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.Path != "") {
 		return config, fmt.Errorf("--base-url %q must be a scheme and a host with no path, like https://crashes.example.com", c.BaseURL)
 	}
+	dependencies := &modules.Reader{Private: modules.FromEnvironment().Private} // the machine's own modules are no project's business
+	if err := dependencies.UseProxy(c.GoProxy); err != nil {
+		return config, err
+	}
+	config.Source.Dependencies = dependencies
 	if c.SourceCache == 0 {
 		return config, errors.New("--source-cache must be at least 1: to mirror nothing, use --no-source-by-default")
 	}

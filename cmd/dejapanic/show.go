@@ -9,6 +9,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/client"
+	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
@@ -45,6 +46,10 @@ func (c *showCommand) Run() error {
 	field("page", found.URL)
 	field("status", found.Status, string(found.Flag))
 	field("fix", append(found.FixedIn, string(found.FixCommit))...)
+	if h := found.History; h != nil && h.PerhapsFixedBy != nil {
+		fix := source.Fix{Commit: source.Commit(*h.PerhapsFixedBy), Release: string(h.FixedIn)}
+		field("fix", fix.Summary(), string(h.FixReason))
+	}
 	field("count", fmt.Sprintf("%d, from %s to %s", found.Count, found.FirstSeen.Format(time.DateOnly), found.LastSeen.Format(time.DateOnly)))
 	field("versions", found.Versions...)
 	for _, key := range found.Labels {

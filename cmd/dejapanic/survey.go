@@ -21,6 +21,7 @@ import (
 	"github.com/dejapanic/dejapanic/github/rest"
 	"github.com/dejapanic/dejapanic/github/syncer"
 	"github.com/dejapanic/dejapanic/internal/phrase"
+	"github.com/dejapanic/dejapanic/source/modules"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -67,7 +68,10 @@ func (c *surveyFlags) survey(name string, use func(ctx context.Context, s *githu
 	}
 	defer db.Close()
 	progress := surveyProgress{terminal: isatty.IsTerminal(os.Stderr.Fd())}
-	survey := github.Survey{Config: github.Config{Site: site, Token: strings.TrimSpace(c.GitHubToken)}, Store: db, Source: c.repo, Progress: progress.show}
+	survey := github.Survey{
+		Config: github.Config{Site: site, Token: strings.TrimSpace(c.GitHubToken)}, Store: db,
+		Source: c.repo, Dependencies: modules.FromEnvironment(), Progress: progress.show,
+	}
 	err = use(ctx, &survey, repo)
 	progress.clear()
 	c.status.clear()

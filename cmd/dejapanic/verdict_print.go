@@ -56,6 +56,9 @@ func printVerdicts(out io.Writer, report wire.Report) {
 		}
 		field("code", c.Code)
 		field("matches", c.Matches)
+		if fix := c.ProbableFix; fix != nil {
+			field("fix", strings.TrimSpace(fix.Summary+" "+string(fix.Reason)))
+		}
 		field("test", phrase.Test(c.Package, c.Test))
 		if c.PassedOnRetry {
 			field("flaky", "it passed on retry")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -42,8 +43,18 @@ func TestTurningOnTheSourceShowsCodeAndAFix(t *testing.T) {
 	b.sees("the statement was edited", "How the function differs")
 	b.inspect("source-compare", string(axe))
 
+	webtest.Eventually(t, "the fix", func() bool {
+		return strings.Contains(s.Admin("GET", fmt.Sprint("/clusters/", fixed.Cluster.ID), "").Body, "Probably fixed")
+	})
+	b.open("/projects/" + sample.Project + "?view=probably-fixed")
+	b.sees("Probably fixed in v1.2.0", "Resolve with their fixes")
+	b.inspect("source-probably-fixed", string(axe))
+	b.open("/reports/" + strings.Split(string(fixed.ID), "-")[0])
+	b.sees("Probably fixed in v1.2.0")
+	b.inspect("source-report", string(axe))
+
 	b.open(fmt.Sprint("/clusters/", fixed.Cluster.ID))
-	b.sees(`text += " to " + o.Buyer.Name`, "Perhaps fixed by")
+	b.sees(`text += " to " + o.Buyer.Name`, "Probably fixed in v1.2.0")
 	b.inspect("source-cluster", string(axe))
 	b.follow("Resolve with this fix")
 	b.sees("fixed in v1.2.0")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/version"
+	"github.com/dejapanic/dejapanic/source"
 )
 
 // Marker starts the comment that holds an answer, so that a later run finds it.
@@ -22,6 +23,8 @@ type Crash struct {
 	Version string
 	// Fix says whether its build has the cluster's fix.
 	Fix triage.FixState
+	// ProbableFix is what the source suggests while the cluster is open.
+	ProbableFix *source.Fix
 }
 
 // Answer is what the rest of a tracker says of an issue.
@@ -33,6 +36,8 @@ type Answer struct {
 	Version   string
 	FixedIn   []string
 	FixCommit string
+	// ProbableFix is a commit that nobody has confirmed.
+	ProbableFix *source.Fix
 }
 
 // byUse orders the verdicts by how much they tell a reporter.
@@ -52,7 +57,7 @@ func AnswerFor(repo string, number int, crashes []Crash) Answer {
 }
 
 func answerFor(repo string, number int, crash Crash) Answer {
-	a, c := Answer{Verdict: triage.VerdictIncomplete, Version: crash.Version}, crash.Cluster
+	a, c := Answer{Verdict: triage.VerdictIncomplete, Version: crash.Version, ProbableFix: crash.ProbableFix}, crash.Cluster
 	if c == nil {
 		return a
 	}
@@ -79,7 +84,9 @@ func answerFor(repo string, number int, crash Crash) Answer {
 }
 
 // WorthTelling reports whether the answer earns a comment.
-func (a Answer) WorthTelling() bool { return a.Verdict != NoCrash && a.Verdict != triage.VerdictNew }
+func (a Answer) WorthTelling() bool {
+	return a.Verdict != NoCrash && a.Verdict != triage.VerdictNew || a.ProbableFix != nil
+}
 
 // Comment is the answer in Markdown. Of the issue's own text it holds only the version.
 func (a Answer) Comment() string {
@@ -91,6 +98,17 @@ func (a Answer) Comment() string {
 
 // Summary is the answer in a few sentences.
 func (a Answer) Summary() string {
+	switch fix := a.ProbableFix; {
+	case fix == nil:
+		return a.fromIssues()
+	case fix.Release == "":
+		return a.fromIssues() + " It is probably fixed by " + fix.Hash + ", which is in no release yet."
+	default:
+		return a.fromIssues() + " It is probably fixed in " + asText(fix.Release) + ", by " + fix.Hash + ". If that release still crashes, please say so here."
+	}
+}
+
+func (a Answer) fromIssues() string {
 	same := "This crash was "
 	if a.Original != nil {
 		same = fmt.Sprintf("This looks like the same crash as #%d, which was ", a.Original.Number)

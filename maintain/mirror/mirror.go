@@ -31,6 +31,8 @@ type Config struct {
 	Period time.Duration
 	// OnlyChosen leaves a project's source off until a maintainer turns it on.
 	OnlyChosen bool
+	// Dependencies, if set, has the code of the modules that repositories require.
+	Dependencies source.Dependencies
 }
 
 // GitHub says where projects' repositories are, unless the administrator does.
@@ -48,8 +50,8 @@ type Service struct {
 	cache    *source.Cache
 	maintain *maintain.Service
 
-	// fetching and reading bound how many git programs run at once.
-	fetching, reading chan struct{}
+	// These bound how many git programs run at once.
+	fetching, reading, searching chan struct{}
 
 	// syncing makes those who apply the settings take turns.
 	syncing sync.Mutex
@@ -66,7 +68,7 @@ func New(db *store.DB, config Config, github GitHub) *Service {
 	config.Limit, config.Period = cmp.Or(config.Limit, DefaultLimit), cmp.Or(config.Period, 5*time.Minute)
 	s := &Service{
 		db: db, config: config, github: github, cache: source.NewCache(), mirrors: map[int64]*mirror{},
-		fetching: make(chan struct{}, 2), reading: make(chan struct{}, max(runtime.GOMAXPROCS(0), 2)),
+		fetching: make(chan struct{}, 2), searching: make(chan struct{}, 1), reading: make(chan struct{}, max(runtime.GOMAXPROCS(0), 2)),
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s
@@ -190,6 +192,11 @@ func (s *Service) Set(ctx context.Context, projectID int64, change Change) error
 	}
 	if err := s.db.SaveSource(ctx, setting); err != nil {
 		return err
+	}
+	if setting.SettledUntil == "" { // it is off, or elsewhere
+		if err := s.db.DeleteHistories(ctx, projectID); err != nil {
+			return err
+		}
 	}
 	if m := s.of(projectID); m != nil && m.follows(setting) {
 		m.retry()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,10 +24,13 @@ type mirror struct {
 	started time.Time
 	current atomic.Pointer[snapshot]
 	// tried is closed after the first attempt to make the repository usable.
-	tried   chan struct{}
-	wanted  chan struct{}
-	stop    context.CancelFunc
-	stopped chan struct{}
+	tried  chan struct{}
+	wanted chan struct{}
+	// asked holds the clusters whose history someone has wanted, and refreshed says that others may be due.
+	asked     chan int64
+	refreshed chan struct{}
+	stop      context.CancelFunc
+	stopped   chan struct{}
 }
 
 // A snapshot is a mirror at one time.
@@ -56,9 +60,11 @@ func (m *mirror) follows(setting *store.Source) bool {
 func (m *mirror) on() bool { return m.setting.Chosen || m.current.Load().repo != nil }
 
 // wake asks for a fetch sooner than the next periodic one.
-func (m *mirror) wake() {
+func (m *mirror) wake() { signal(m.wanted) }
+
+func signal(c chan struct{}) {
 	select {
-	case m.wanted <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -72,7 +78,10 @@ func (m *mirror) retry() {
 }
 
 func (s *Service) startMirror(setting *store.Source) *mirror {
-	m := &mirror{setting: *setting, started: s.db.Clock().Now(), tried: make(chan struct{}), wanted: make(chan struct{}, 1), stopped: make(chan struct{})}
+	m := &mirror{
+		setting: *setting, started: s.db.Clock().Now(), tried: make(chan struct{}), wanted: make(chan struct{}, 1), stopped: make(chan struct{}),
+		asked: make(chan int64, maxAsked), refreshed: make(chan struct{}, 1),
+	}
 	address := setting.URL
 	if address == "" {
 		address = s.github.URL + "/" + setting.Project + ".git"
@@ -86,7 +95,10 @@ func (s *Service) startMirror(setting *store.Source) *mirror {
 	s.running.Go(func() {
 		defer close(m.stopped)
 		if err == nil {
+			var searching sync.WaitGroup
+			searching.Go(func() { s.keepSearching(ctx, m) })
 			guard.Do(func() { s.keepFresh(ctx, m) })
+			searching.Wait()
 		}
 	})
 	return m
@@ -167,7 +179,7 @@ func (s *Service) refresh(ctx context.Context, m *mirror, settledUntil string) e
 	}
 	next := &snapshot{repo: repo, public: public, fetchedAt: s.db.Now()}
 	if before := m.current.Load().repo; before != nil {
-		if before.Same(repo) {
+		if before.State() == repo.State() {
 			next.repo = before // with what it has found so far
 		}
 		m.current.Store(next)
@@ -176,6 +188,7 @@ func (s *Service) refresh(ctx context.Context, m *mirror, settledUntil string) e
 		return err
 	}
 	m.current.Store(next)
+	signal(m.refreshed)
 	return nil
 }
 

@@ -50,3 +50,15 @@ ALTER TABLE sources ADD COLUMN chosen BOOLEAN NOT NULL DEFAULT TRUE;
 -- Signatures have changed, and so has the order of versions.
 INSERT INTO conversions SELECT name FROM (SELECT 'index names' AS name UNION ALL SELECT 'sign again') AS asked
 WHERE EXISTS (SELECT 1 FROM projects) ON CONFLICT DO NOTHING;
+
+-- What the repository's history last said of a cluster. The three states tell when to ask again.
+CREATE TABLE cluster_histories (
+    cluster_id    BIGINT PRIMARY KEY REFERENCES clusters ON DELETE CASCADE,
+    source_state  TEXT NOT NULL,
+    crashes_state TEXT NOT NULL,
+    crash_count   BIGINT NOT NULL,
+    searched_at   BIGINT NOT NULL,
+    fix_commit    TEXT NOT NULL,
+    fix_release   TEXT NOT NULL,
+    history       TEXT NOT NULL
+);

@@ -104,21 +104,13 @@ func (b Brief) fix() section {
 	s := section{heading: "The fix"}
 	switch h := b.History; {
 	case h.Fix != nil:
-		s.sentences = []string{"Probably fixed " + Where(*h.Fix) + ", by " + commit(h.Fix.Commit) + ".", h.Fix.Reason}
+		s.sentences = []string{h.Fix.Summary(), commit(h.Fix.Commit), h.Fix.Reason}
 	case len(h.Candidates) > 0:
 		s.sentences = []string{"No commit is clearly the fix."}
 	default:
 		s.sentences = []string{"No fix was found."}
 	}
 	return s
-}
-
-// Where ends the sentence "Probably fixed …".
-func Where(fix source.Fix) string {
-	if fix.Release == "" {
-		return "but in no release yet"
-	}
-	return "in " + fix.Release
 }
 
 func (b Brief) candidates() section {

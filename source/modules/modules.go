@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
 )
@@ -37,10 +38,13 @@ type Reader struct {
 
 	proxy  string
 	client *http.Client
+	// fetched holds files from the proxy. A version never changes, and a server asks again after each push.
+	fetched *lru.Cache[string, string]
 }
 
 // UseProxy has the reader ask a proxy for what the cache lacks. An empty address names none.
 func (r *Reader) UseProxy(address string) error {
+	r.fetched, _ = lru.New[string, string](256) // it fails only for a size below 1
 	u, err := url.Parse(address)
 	switch {
 	case address == "":
@@ -103,6 +107,10 @@ func (r *Reader) File(ctx context.Context, path, version, file string) (string, 
 	if err := r.mayAsk(path); err != nil {
 		return "", fmt.Errorf("%s is not at hand, and %w", version, err)
 	}
+	name := path + "@" + version + "/" + file
+	if text, ok := r.fetched.Get(name); ok {
+		return text, nil
+	}
 	data, err := r.get(ctx, escaped+"/@v/"+escapedVersion+".zip", maxZip)
 	if err != nil {
 		return "", err
@@ -111,7 +119,11 @@ func (r *Reader) File(ctx context.Context, path, version, file string) (string, 
 	if err != nil {
 		return "", fmt.Errorf("the proxy's %s is no zip file", version)
 	}
-	return readFile(files, path+"@"+version+"/"+file)
+	text, err := readFile(files, name)
+	if err == nil {
+		r.fetched.Add(name, text)
+	}
+	return text, err
 }
 
 func (r *Reader) mayAsk(path string) error {

@@ -51,6 +51,29 @@ func With(r sample.Revision, name, text string) sample.Revision {
 	return r
 }
 
+// Edit returns the next revision, untagged, with each old text replaced by the new one after it, in whichever file has it.
+func Edit(t testing.TB, r sample.Revision, message string, oldAndNew ...string) sample.Revision {
+	t.Helper()
+	r.Subject, r.Tag = message, ""
+	for pair := range slices.Chunk(oldAndNew, 2) {
+		i := slices.IndexFunc(r.Files.Files, func(f txtar.File) bool { return strings.Contains(string(f.Data), pair[0]) })
+		if i < 0 {
+			t.Fatalf("no file has %q", pair[0])
+		}
+		r = With(r, r.Files.Files[i].Name, strings.Replace(string(r.Files.Files[i].Data), pair[0], pair[1], 1))
+	}
+	return r
+}
+
+// Tagged returns a revision as a release.
+func Tagged(r sample.Revision, tag string) sample.Revision {
+	r.Tag = tag
+	return r
+}
+
+// BuyerGuard is the edit that fixes no-buyer in v1.0.0.
+var BuyerGuard = []string{"\ttext += \" to \"", "\tif o.Buyer == nil {\n\t\treturn text\n\t}\n\ttext += \" to \""}
+
 // Repository writes a bare repository of some revisions, and returns its directory.
 func Repository(t testing.TB, revisions []sample.Revision) string {
 	t.Helper()

@@ -41,7 +41,12 @@ func (a api) findClusters(r *http.Request, view string) (presenter, []*triage.Cl
 	}
 	query.View = view
 	clusters, next, err := a.Store.Clusters(r.Context(), scope.Project, query)
-	return a.present(r, scope.Project), clusters, wire.Nullable(next), err
+	if err != nil {
+		return presenter{}, nil, "", err
+	}
+	p := a.present(r, scope.Project)
+	p.fixes, err = a.ClusterFixes(r.Context(), scope, clusters)
+	return p, clusters, wire.Nullable(next), err
 }
 
 func (a api) showCluster(_ http.ResponseWriter, r *http.Request) (int, any, error) {
@@ -69,7 +74,7 @@ func (a api) fullCluster(r *http.Request, status int, scope app.Scope, c *triage
 		OtherLabels:   detail.Labels.OtherKeys,
 		Sampled:       detail.Unkept.Count > 0,
 	}
-	past, err := a.History(r.Context(), scope, c, detail.Signatures)
+	past, err := a.History(r.Context(), scope, c)
 	if err != nil {
 		return 0, nil, err
 	}

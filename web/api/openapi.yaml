@@ -130,7 +130,7 @@ paths:
         - &labelFilter {name: label, in: query, explode: true, schema: {type: array, maxItems: 20, items: {type: string}}, description: "KEY=VALUE, which a trusted crash has had. On a public project, only its team may ask for other keys than environment, service and region."}
         - {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
         - {name: kind, in: query, schema: {$ref: "#/components/schemas/Kind"}}
-        - {name: view, in: query, schema: {type: string, enum: [regressions, growing, quiet, unlinked, closed-but-happening, duplicates]}}
+        - {name: view, in: query, schema: {type: string, enum: [regressions, growing, quiet, unlinked, closed-but-happening, probably-fixed, duplicates]}}
         - {name: issue, in: query, schema: {type: integer}}
         - {name: function, in: query, schema: {type: string}, description: Any part of the name.}
         - {name: file, in: query, schema: {type: string}, description: Any part of the path.}
@@ -503,6 +503,7 @@ components:
         test: *string
         version: *string
         truncated: {type: boolean}
+        probable_fix: {$ref: "#/components/schemas/ProbableFix"}
         verdict: {type: string, enum: [new, known, fixed, regression, recurred, incomplete, dropped]}
         summary: {type: string, description: The verdict in a sentence or two.}
         reason: {type: string, description: Why it was placed there.}
@@ -554,6 +555,7 @@ components:
             last_seen: *time
             mentions: *issues
             first_version: *nullable
+            probable_fix: {$ref: "#/components/schemas/ProbableFix"}
             fixed_in_next_build: {type: boolean}
             ignore_until: {$ref: "#/components/schemas/IgnoreUntil"}
             assignee: *nullable
@@ -608,6 +610,16 @@ components:
           properties: {module: *string, version: *nullable, code: *nullable, fixed_in: *nullable, reason: *nullable}
         owners: *strings
         note: *nullable
+
+    ProbableFix:
+      type: object
+      description: What the repository's history suggests for an open cluster. The commit and the reason are for those who may read the code.
+      required: [summary, release, commit, reason]
+      properties:
+        summary: *string
+        release: *nullable
+        commit: *maybeCommit
+        reason: *nullable
 
     Commit:
       type: object

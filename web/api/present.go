@@ -8,6 +8,7 @@ import (
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/phrase"
+	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/app"
@@ -19,6 +20,8 @@ type presenter struct {
 	project *store.Project
 	// code says that the reader may see the project's code.
 	code bool
+	// fixes holds the probable fixes of the clusters in a list.
+	fixes map[int64]*source.Fix
 	// labelsOf returns the labels that the reader may see.
 	labelsOf func(trusted bool, labels label.Set) label.Set
 }
@@ -113,7 +116,7 @@ func (p presenter) listedCluster(c *triage.Cluster) wire.ListedCluster {
 			out.IgnoreUntil.Date = until.Time.Format(time.RFC3339)
 		}
 	}
-	out.Issues = each(c.Issues, issue)
+	out.Issues, out.ProbableFix = each(c.Issues, issue), ProbableFix(p.fixes[c.ID])
 	return out
 }
 

@@ -57,7 +57,7 @@ func (a api) submitReport(w http.ResponseWriter, r *http.Request) (int, any, err
 		return http.StatusOK, a.present(r, scope.Project).answer(report), nil
 	}
 	w.Header().Set("Location", a.URL(r, "/api/v1/reports/"+report.ID))
-	return http.StatusCreated, a.presentWithCode(r, scope).answer(report), nil
+	return http.StatusCreated, a.withFixes(r, scope, report, a.presentWithCode(r, scope).answer(report)), nil
 }
 
 // learnDefaultBranch takes a CI system's word, where nothing else has told and the usual names would be wrong.
@@ -82,7 +82,7 @@ func (a api) matchReport(w http.ResponseWriter, r *http.Request) (int, any, erro
 	if err != nil {
 		return 0, nil, err
 	}
-	return http.StatusOK, a.presentWithCode(r, scope).answer(report), nil
+	return http.StatusOK, a.withFixes(r, scope, report, a.presentWithCode(r, scope).answer(report)), nil
 }
 
 // readSubmission returns the upload still open, since its crashes are in memory until they are stored.
@@ -145,7 +145,7 @@ func (a api) showReport(_ http.ResponseWriter, r *http.Request) (int, any, error
 	if err != nil {
 		return 0, nil, err
 	}
-	return http.StatusOK, a.presentWithCode(r, scope).report(report), nil
+	return http.StatusOK, a.withFixes(r, scope, report, a.presentWithCode(r, scope).report(report)), nil
 }
 
 func (a api) deleteReport(_ http.ResponseWriter, r *http.Request) (int, any, error) {

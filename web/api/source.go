@@ -6,6 +6,7 @@ import (
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
 	"github.com/dejapanic/dejapanic/source"
+	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
@@ -80,6 +81,30 @@ func History(h *source.History) *wire.History {
 		out.Dependency = &wire.Dependency{
 			Module: d.Module, Version: wire.Nullable(d.Version), Code: wire.Nullable(d.Code), FixedIn: wire.Nullable(d.FixedIn), Reason: wire.Nullable(d.Reason),
 		}
+	}
+	return out
+}
+
+// withFixes adds its crashes' probable fixes to an answer. The report may be stored already, so a failure only leaves them out.
+func (a api) withFixes(r *http.Request, scope app.Scope, report *store.Report, answer wire.Report) wire.Report {
+	fixes, err := a.ReportFixes(r.Context(), scope, report)
+	if err != nil {
+		answer.Warnings = append(answer.Warnings, "Whether a commit has fixed it could not be looked up.")
+	}
+	for i, fix := range fixes {
+		answer.Crashes[i].ProbableFix = ProbableFix(fix)
+	}
+	return answer
+}
+
+// ProbableFix returns a fix as the API words it, or nil for nil.
+func ProbableFix(fix *source.Fix) *wire.ProbableFix {
+	if fix == nil {
+		return nil
+	}
+	out := &wire.ProbableFix{Summary: fix.Summary(), Release: wire.Nullable(fix.Release), Reason: wire.Nullable(fix.Reason)}
+	if fix.Hash != "" {
+		out.Commit = new(commit(fix.Commit))
 	}
 	return out
 }

@@ -9,7 +9,6 @@ import (
 	"strconv"
 
 	"github.com/go-chi/chi/v5"
-	"golang.org/x/sync/singleflight"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github"
@@ -39,9 +38,6 @@ type App struct {
 	Version string
 	// Demo marks every page as showing invented data.
 	Demo bool
-
-	// histories lets the visitors of a cluster share one reading of its history.
-	histories singleflight.Group
 }
 
 // URL makes a path absolute.

@@ -33,7 +33,7 @@ func (a *App) ClusterQueryOf(scope Scope, query url.Values) (q store.ClusterQuer
 	q = store.ClusterQuery{
 		Status: triage.Status(query.Get("status")), Kind: parse.Kind(query.Get("kind")), Text: query.Get("q"),
 		Function: query.Get("function"), File: query.Get("file"), Test: query.Get("test"), Version: query.Get("version"),
-		View: query.Get("view"), Sort: query.Get("sort"),
+		View: query.Get("view"), UnreleasedFixes: a.MayReadCode(scope), Sort: query.Get("sort"),
 		FirstVersion: query.Get("first_version"), Branch: query.Get("branch"), Assignee: query.Get("assignee"),
 	}
 	if text := query.Get("since"); text != "" {

@@ -74,7 +74,7 @@ func (p *Pages) renderCluster(w http.ResponseWriter, r *http.Request, scope app.
 	}
 	p.addSource(ctx, scope, view.evidence)
 	view.repoURL = p.app.GitHub.Site.Web.JoinPath(scope.Name).String()
-	if view.history, err = p.app.History(ctx, scope, c, view.Signatures); err != nil {
+	if view.history, err = p.app.History(ctx, scope, c); err != nil {
 		return err
 	}
 	if c.Status == triage.StatusOpen || c.Flag != "" {

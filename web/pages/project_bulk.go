@@ -31,6 +31,8 @@ func (p *Pages) triageMany(w http.ResponseWriter, r *http.Request) error {
 	}
 	action, said := r.PostFormValue("action"), ""
 	switch {
+	case action == "fixes":
+		said, err = p.resolveWithFixes(r, scope, chosen)
 	case action != "merge":
 		said, err = p.setStatuses(r, scope, chosen, triage.Status(action))
 	case len(chosen) == 1:

@@ -5,6 +5,7 @@ import (
 	"net/url"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
@@ -16,6 +17,7 @@ type projectView struct {
 	next     string
 	// total counts all that the filters choose, up to maxCounted and one more.
 	total int
+	fixes map[int64]*source.Fix
 }
 
 // maxCounted keeps a long list's page as quick as a short one's.
@@ -28,6 +30,7 @@ var readyViews = []struct{ name, label, about string }{
 	{"growing", "Growing", "Seen at least three times in the last week, and over twice as often as the week before."},
 	{"quiet", "Gone quiet", "Open, and not seen for 30 days."},
 	{"unlinked", "Without an issue", "Open, with no issue linked."},
+	{probablyFixed, "Probably fixed", "Open, and the repository has a commit that looks like the fix."},
 	{"closed-but-happening", "Closed but still happening", "Every linked issue is closed, and the crash has been seen since."},
 }
 
@@ -55,6 +58,9 @@ func (p *Pages) renderProject(w http.ResponseWriter, r *http.Request, scope app.
 		}
 	}
 	if view.days, err = p.app.Store.Days(r.Context(), view.clusters, p.app.Store.Now().AddDate(0, 0, -trendDays)); err != nil {
+		return err
+	}
+	if view.fixes, err = p.app.ClusterFixes(r.Context(), scope, view.clusters); err != nil {
 		return err
 	}
 	pg := p.page(r, scope.Name, scope).refusing(r, refusal)

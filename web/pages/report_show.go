@@ -12,6 +12,7 @@ import (
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/copies"
 	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/kept"
 	"github.com/dejapanic/dejapanic/web/app"
@@ -28,6 +29,10 @@ type result struct {
 	cluster *triage.Cluster
 	// lacksFix says that the cluster is resolved today, and that the crash's build lacks the fix.
 	lacksFix bool
+	// fix is what the repository suggests while the cluster is open. searching says that it has yet to answer.
+	fix       *source.Fix
+	searching bool
+	repoURL   string
 	// drift aligns it with the cluster's first signature, if that is another.
 	drift    []cluster.Row
 	upstream []app.Elsewhere
@@ -65,6 +70,11 @@ func (p *Pages) showResult(w http.ResponseWriter, r *http.Request, scope app.Sco
 		found.quoteCode()
 	}
 	if err := p.explain(r.Context(), scope.Project, &found); err != nil {
+		return err
+	}
+	found.repoURL = p.app.GitHub.Site.Web.JoinPath(scope.Name).String()
+	found.fix, found.searching, err = p.app.ProbableFix(r.Context(), scope, found.cluster, found.crash)
+	if err != nil {
 		return err
 	}
 	if !found.lacksFix && !found.asksVersion() {

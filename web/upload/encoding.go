@@ -50,8 +50,8 @@ func (u *Upload) decoded() (io.ReadCloser, error) {
 type decoder struct {
 	io.ReadCloser
 	encoding string
-	upload *Upload
-	size int64
+	upload   *Upload
+	size     int64
 }
 
 func (d *decoder) Read(p []byte) (int, error) {

@@ -78,6 +78,8 @@ type Crash struct {
 	Code string `json:"code,omitempty"`
 	// Matches names the releases that its lines fit, if it states no build.
 	Matches string `json:"matches,omitempty"`
+	// ProbableFix is set if a commit was found that its build lacks.
+	ProbableFix *ProbableFix `json:"probable_fix,omitempty"`
 	// Package is its test's, and Rerun the command that runs FuzzInput again.
 	Package       string `json:"package,omitempty"`
 	FuzzInput     string `json:"fuzz_input,omitempty"`
@@ -124,6 +126,7 @@ type ListedCluster struct {
 	FixedInNextBuild bool         `json:"fixed_in_next_build"`
 	IgnoreUntil      *IgnoreUntil `json:"ignore_until"`
 	Assignee         Nullable     `json:"assignee"`
+	ProbableFix      *ProbableFix `json:"probable_fix,omitempty"`
 }
 
 // FullCluster is a cluster asked for by its id.
@@ -168,6 +171,15 @@ type History struct {
 	Dependency    *Dependency `json:"dependency"`
 	Owners        []string    `json:"owners"`
 	Note          Nullable    `json:"note"`
+}
+
+// ProbableFix is what a repository's history suggests for an open cluster.
+type ProbableFix struct {
+	Summary string   `json:"summary"`
+	Release Nullable `json:"release"`
+	// Commit and Reason are for those who may read the code.
+	Commit *Commit  `json:"commit"`
+	Reason Nullable `json:"reason"`
 }
 
 // Candidate is a commit that may be a fix, with the first release that has it.

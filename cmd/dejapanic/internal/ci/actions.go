@@ -129,6 +129,9 @@ func summarise(c wire.Crash, reportURL string) string {
 	if c.Site != nil {
 		fmt.Fprintf(&out, "- Site: %s, %s line %d\n", markdown(clip(c.Site.Name())), markdown(clip(filepath.Base(c.Site.File))), c.Site.Line)
 	}
+	if c.ProbableFix != nil { // without its reason, which may quote code
+		fmt.Fprintf(&out, "- %s\n", markdown(clip(c.ProbableFix.Summary)))
+	}
 	if c.Test != "" {
 		fmt.Fprintf(&out, "- Test: %s\n", markdown(phrase.Test(c.Package, c.Test)))
 	}

@@ -1,0 +1,103 @@
+package app
+
+import (
+	"context"
+
+	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/maintain/mirror"
+	"github.com/dejapanic/dejapanic/source"
+	"github.com/dejapanic/dejapanic/store"
+)
+
+// History returns what was last found in a cluster's repository. It is nil if the source is off, or the user may not see it.
+func (a *App) History(ctx context.Context, scope Scope, c *triage.Cluster) (*source.History, error) {
+	if !a.MayReadCode(scope) {
+		return nil, nil
+	}
+	h, err := a.Source.History(ctx, c)
+	if h != nil && c.Status == triage.StatusResolved {
+		h.Fix, h.Candidates = nil, nil
+	}
+	return h, err
+}
+
+// ProbableFix returns the fix that was found for a crash's cluster, if it would help that crash's build.
+// Searching says that there is no result yet.
+func (a *App) ProbableFix(ctx context.Context, scope Scope, c *triage.Cluster, crash *store.Crash) (fix *source.Fix, searching bool, err error) {
+	if c == nil || c.ID == 0 || c.Status != triage.StatusOpen {
+		return nil, false, nil
+	}
+	h, err := a.Source.History(ctx, c)
+	if h == nil {
+		return nil, false, err
+	}
+	fix, err = a.Maintain.ProbableFix(ctx, scope.Project, c, h.Fix, crash.ForTriage())
+	return a.fixFor(scope, fix), h.Note == mirror.Searching, err
+}
+
+// ReportFixes returns the probable fixes of a report's crashes, by their positions.
+func (a *App) ReportFixes(ctx context.Context, scope Scope, report *store.Report) (map[int]*source.Fix, error) {
+	if !a.Source.On(scope.ID) {
+		return nil, nil
+	}
+	var ids []int64
+	for _, crash := range report.Crashes {
+		ids = append(ids, clusterIDOf(crash))
+	}
+	clusters, err := a.Store.ClustersByID(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
+	// A long log repeats one crash.
+	type question struct {
+		cluster int64
+		version string
+	}
+	fixes, answered := map[int]*source.Fix{}, map[question]*source.Fix{}
+	for i, crash := range report.Crashes {
+		q := question{ids[i], crash.Version}
+		if _, ok := answered[q]; !ok {
+			answered[q], _, err = a.ProbableFix(ctx, scope, clusters[q.cluster], crash)
+			if err != nil {
+				return nil, err
+			}
+		}
+		fixes[i] = answered[q]
+	}
+	return fixes, nil
+}
+
+// clusterIDOf also serves a crash that was only matched, and so is in no cluster.
+func clusterIDOf(crash *store.Crash) int64 {
+	if crash.ClusterID == 0 && crash.Answer.Cluster != nil {
+		return crash.Answer.Cluster.ID
+	}
+	return crash.ClusterID
+}
+
+// ClusterFixes returns the probable fixes of those of some clusters that are open.
+func (a *App) ClusterFixes(ctx context.Context, scope Scope, clusters []*triage.Cluster) (map[int64]*source.Fix, error) {
+	var ids []int64
+	for _, c := range clusters {
+		if c.Status == triage.StatusOpen {
+			ids = append(ids, c.ID)
+		}
+	}
+	histories, err := a.Source.Histories(ctx, scope.ID, ids...)
+	fixes := map[int64]*source.Fix{}
+	for id, h := range histories {
+		fixes[id] = a.fixFor(scope, h.Fix)
+	}
+	return fixes, err
+}
+
+// fixFor leaves those who may not read the code only the release, and nothing of a fix that has none yet.
+func (a *App) fixFor(scope Scope, fix *source.Fix) *source.Fix {
+	switch {
+	case fix == nil || a.MayReadCode(scope):
+		return fix
+	case fix.Release == "":
+		return nil
+	}
+	return &source.Fix{Release: fix.Release}
+}
