@@ -51,7 +51,7 @@ func TestDupesPrintsGroupsWithTheirFlags(t *testing.T) {
 
 	var text, lines strings.Builder
 	writeDupes(&text, found)
-	if err := writeDupesJSON(&lines, found.Groups); err != nil {
+	if err := writeDupesJSON(&lines, found); err != nil {
 		t.Fatal(err)
 	}
 	first, second, _ := strings.Cut(lines.String(), "\n")
