@@ -131,12 +131,16 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	return s, nil
 }
 
-// TuneCollector suits the process's garbage collector to a server, unless the
-// environment has: its heap is so small that by default a storm of posts spends a sixth of its time there.
+// ballast is never touched, so it takes no memory. It makes a small heap look larger to the garbage collector.
+var ballast []byte
+
+// TuneCollector suits the process's garbage collector to a server, unless the environment has. Its heap is so
+// small that by default a storm of posts spends a sixth of its time there. A higher GOGC would cure
+// that too, but would give a large dump several times its size in slack.
 func TuneCollector() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(300)
-		debug.SetMemoryLimit(320 << 20) // so that large uploads do not get the same slack
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" && ballast == nil {
+		ballast = make([]byte, 8<<20)
+		debug.SetMemoryLimit(320 << 20)
 	}
 }
 

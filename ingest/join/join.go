@@ -105,16 +105,18 @@ func (j *Joiner) Run(ctx context.Context) {
 
 // readDue gives each source that is due a round, and returns how long to pause.
 func (j *Joiner) readDue(ctx context.Context) (pause time.Duration, failure error) {
-	due, err := j.db.DueSources(ctx, j.clock.Now(), 100)
-	if len(due) == 0 {
-		return j.waits.Settle / 4, err
-	}
+	const most = 100
+	due, failure := j.db.DueSources(ctx, j.clock.Now(), most)
 	for _, f := range due {
 		if err := guard.Err(func() error { return j.round(ctx, f.ProjectID, f.Source) }); !errors.Is(err, store.ErrFragmentsTaken) {
 			failure = cmp.Or(failure, err)
 		}
 	}
-	return 0, failure
+	if len(due) == most {
+		return 0, failure
+	}
+	// Each round reads an open crash again from its start, so one that is still coming gets no round after round.
+	return j.waits.Settle / 4, failure
 }
 
 // Submit stores many crashes, in several commits.

@@ -42,7 +42,17 @@ func (j *Joiner) dueFragments(ctx context.Context, projectID int64, source strin
 	for !more && due > 0 && j.isSettling(fragments[due-1]) {
 		due--
 	}
-	return fragments[:due], more || due < len(fragments), err
+	more = more || due < len(fragments)
+	// Lines that come late sort above a crash that has been sent. That crash must not cut them short.
+	for due > 1 && fragments[due-1].DueAt.After(j.clock.Now()) && isSent(fragments[due-1]) {
+		due--
+	}
+	return fragments[:due], more, err
+}
+
+func isSent(f store.Fragment) bool {
+	l, err := decode(f.Lines)
+	return err == nil && l.Sent
 }
 
 // isSettling reports whether a fragment has just come. What an earlier round has left is due later than that.
@@ -55,8 +65,9 @@ func (j *Joiner) read(fragments []store.Fragment, more bool) (crashes []ingest.S
 	l := newLog()
 	var sent *lines // the latest crash, if it has been submitted
 	rest := fragments[len(fragments)-1]
-	for _, f := range fragments {
+	for i, f := range fragments {
 		fragment := must(decode(f.Lines))
+		fragments[i].Lines = nil // the log has its own copy
 		if l.add(fragment); fragment.Sent {
 			sent = &fragment
 		}
