@@ -57,6 +57,10 @@ type verdict struct {
 
 // compare gathers the evidence about two crashes, and applies the first rule that fits it.
 func compare(a, b *subject) verdict {
+	// What the source shows of one hang cannot be held against what another's dump alone suggests.
+	if a.Explained != nil && b.Explained != nil {
+		a, b = newSubject(a.explained(), a.opts), newSubject(b.explained(), b.opts)
+	}
 	e := gather(a, b)
 	r := firstRule(crashRules, e)
 	e.applied = append(e.applied, r.id)

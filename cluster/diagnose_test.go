@@ -1,10 +1,8 @@
 package cluster_test
 
 import (
-	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/parse"
@@ -34,33 +32,6 @@ func TestSuspectHoldsTheSameObject(t *testing.T) {
 	got := cluster.Diagnose(c, shelf).Suspects
 	if len(got) != 1 || got[0].Frame.Func != "main.listen" || !strings.Contains(got[0].Reason, "0xc000120000") {
 		t.Errorf("got %+v", got)
-	}
-}
-
-func pileUps(c *parse.Crash) (lines string) {
-	for _, p := range cluster.Diagnose(c, shelf).PileUps {
-		lines += fmt.Sprintf("%d %s holder=%t; ", p.Count, p.Frame.Name(), strings.Contains(p.Reason, "may hold"))
-	}
-	return lines
-}
-
-func TestPileUps(t *testing.T) {
-	waitedLong := dump("3 chan send | ~a.send", "2 chan send | ~b.send")
-	waitedLong.Goroutines[1].Wait = time.Hour
-
-	leaked := dump("1 chan receive | ~a.await ~a.TestFlush", "7 chan send | ~b.send")
-	leaked.Kind = parse.KindTimeout
-
-	for want, c := range map[string]*parse.Crash{
-		"5 loans.(*Desk).Lend holder=false; 1 loans.(*Desk).creditMember holder=true; 1 loans.(*Desk).takeCopy holder=true; ": recorded(t, "lock-order", "v1.0.0"),
-		"3 loans.(*Desk).countBranch holder=false; 1 loans.(*Desk).Audit holder=false; ":                                      recorded(t, "audit-deadlock", "v1.0.0"),
-		"2 b.send holder=false; 3 a.send holder=false; ":                                                                      waitedLong,
-		"1 a.await holder=false; ": leaked,
-		"":                         dump("1 sleep | time.Sleep main.main", "40 select | ~jobs.work", "1 running | runtime/pprof.writeGoroutine ~web.debug"),
-	} {
-		if got := pileUps(c); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
 	}
 }
 

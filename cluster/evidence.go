@@ -60,7 +60,7 @@ func gather(a, b *subject) *evidence {
 		e.gatherHints()
 	case e.family == race:
 		e.gatherRaces()
-	case e.family == hang:
+	case e.family == hung:
 		e.gatherHangs()
 	case e.family == failed:
 		e.gatherFailures()
@@ -189,6 +189,8 @@ func (e *evidence) word(placeholder string) string {
 		return e.failing.inner.a[0].Receiver
 	case "{package}":
 		return e.failing.inner.a[0].PackageName()
+	case "{cause}":
+		return e.a.Explained.Cause.Words()
 	case "{wait}":
 		return e.hang.shared[0].a.stack.place(e.a.opts)
 	case "{access}":

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/internal/headline"
 	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/internal/redact"
@@ -46,6 +47,10 @@ type Fingerprint struct {
 	// Statements describes the line of [Fingerprint.StatementFrame], where the project's
 	// source was at hand. It holds several if the builds that fit disagree.
 	Statements []statement.Statement `json:"statements,omitempty"`
+	// Idle says that nothing in a dump looks stuck. Stacks then holds its idle waits.
+	Idle bool `json:"idle,omitempty"`
+	// Explained is set by [Fingerprint.Explain].
+	Explained *Explained `json:"explained,omitempty"`
 }
 
 // maxModules bounds the guess. A program's own code is rarely in more than two.
@@ -59,8 +64,9 @@ func NewFingerprint(c *parse.Crash) *Fingerprint {
 	}
 	f.Modules = slices.Clone(f.Modules[:min(len(f.Modules), maxModules)])
 	switch {
-	case f.family() == hang:
-		f.Stacks = hangStacks(c)
+	case f.family() == hung:
+		h := hang.Explain(c, hang.Options{})
+		f.Stacks, f.Idle = hangStacks(c, h), h.Verdict == hang.Healthy
 	case f.family() == race:
 		f.Stacks = []Stack{newStack(c.Kind, c.Frames), newStack(c.Kind, c.Previous)}
 	case f.Incomplete && programStart(c.Kind, c.Frames) >= 0: // those frames are a recover handler's
@@ -70,12 +76,16 @@ func NewFingerprint(c *parse.Crash) *Fingerprint {
 	default:
 		f.Stacks = []Stack{newStack(c.Kind, c.Frames)}
 	}
-	for _, s := range f.Stacks {
+	redactPaths(f.Stacks)
+	return f
+}
+
+func redactPaths(stacks []Stack) {
+	for _, s := range stacks {
 		for i := range s.Frames {
 			s.Frames[i].File = redact.String(s.Frames[i].File)
 		}
 	}
-	return f
 }
 
 // messageStart returns the line that names the failure. Later lines are mostly
@@ -104,7 +114,7 @@ type family string
 const (
 	failed family = "failure"
 	race   family = "race"
-	hang   family = "hang"
+	hung   family = "hang"
 	test   family = "test" // it failed with no stack
 )
 
@@ -113,7 +123,7 @@ func (f *Fingerprint) family() family {
 	case parse.KindRace:
 		return race
 	case parse.KindDeadlock, parse.KindDump, parse.KindTimeout:
-		return hang
+		return hung
 	case parse.KindFailure:
 		return test
 	default:
@@ -141,8 +151,12 @@ func (f *Fingerprint) first() Stack {
 }
 
 // Site returns the crash's site, past any helpers, or nil if it has none. The
-// site of a hang is where its goroutines pile up.
+// site of a hang is where it is stuck, and a dump with nothing stuck has none.
 func (f *Fingerprint) Site(opts Options) *parse.Frame {
+	f = f.explained()
+	if f.Idle {
+		return nil
+	}
 	return f.Named(site(f.first().pastMachinery(), opts.orModules(f.Modules)))
 }
 

@@ -1,52 +1,70 @@
 package cluster
 
 import (
+	"encoding/hex"
 	"slices"
-	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
-// hangStacks returns the waits that identify a hang: the top-ranked one, those
-// of the same kind, and those that may hold its lock.
-func hangStacks(c *parse.Crash) []Stack {
-	const maxAlike, maxHolders, noiseRatio = 6, 2, 10
-	all := waits(c)
-	if len(all) == 0 {
+// Explained is what a hang comes to when the source or a baseline is at hand. It quotes no code.
+type Explained struct {
+	Cause hang.Cause `json:"cause,omitempty"`
+	// Culprits holds a hash for each piece of code behind the cause.
+	Culprits []string `json:"culprits,omitempty"`
+	// Stacks and Idle stand in for the fingerprint's own.
+	Stacks []Stack `json:"stacks"`
+	Idle   bool    `json:"idle,omitempty"`
+}
+
+// Explain gives the fingerprint of a hang what the options show of its crash, which changes its signature.
+// It returns the explanation, or nil for any other kind of crash.
+func (f *Fingerprint) Explain(c *parse.Crash, opts hang.Options) *hang.Hang {
+	h := hang.Explain(c, opts)
+	if h == nil || opts.Code == nil && opts.Baseline == nil {
+		return h
+	}
+	f.Explained = &Explained{Cause: h.Cause, Stacks: hangStacks(c, h), Idle: h.Verdict == hang.Healthy}
+	redactPaths(f.Explained.Stacks)
+	for _, culprit := range h.Culprits {
+		sum := hash(string(h.Cause), culprit)
+		f.Explained.Culprits = append(f.Explained.Culprits, hex.EncodeToString(sum[:8]))
+	}
+	return h
+}
+
+// WithCode returns the fingerprint or, if there is code, a copy whose stacks are those that the code points to.
+func (f *Fingerprint) WithCode(c *parse.Crash, code *hang.Code) *Fingerprint {
+	if code == nil {
+		return f
+	}
+	told := *f
+	told.Explain(c, hang.Options{Code: code})
+	return told.explained()
+}
+
+// explained returns the fingerprint with the stacks of its explanation, if it has one.
+func (f *Fingerprint) explained() *Fingerprint {
+	if f.Explained == nil {
+		return f
+	}
+	told := *f
+	told.Stacks, told.Idle = f.Explained.Stacks, f.Explained.Idle
+	return &told
+}
+
+// hangStacks returns the waits that identify a hang, the foremost first.
+func hangStacks(c *parse.Crash, h *hang.Hang) (stacks []Stack) {
+	if len(h.Telling) == 0 {
 		return []Stack{newStack(c.Kind, c.Frames)}
 	}
-	var stacks []Stack
-	var alike, holders int
-	for _, w := range all {
-		// Any wait for a lock counts. Other waits are noise beside a far larger pile-up.
-		significant := w.what == all[0].what && w.idle == all[0].idle && (w.what == forLock || w.rank()*noiseRatio >= all[0].rank())
-		switch {
-		case w.holder && holders < maxHolders:
-			holders++
-		case !w.holder && alike < maxAlike && significant:
-			alike++
-		case w.main:
-		default:
-			continue
-		}
-		s := newStack(c.Kind, withoutGoWrapper(w.goroutine))
-		s.Wait, s.Holder = w.what, w.holder
+	for _, t := range h.Telling {
+		s := newStack(c.Kind, t.Frames)
+		s.Wait, s.Holder = t.Wait, t.Holder
 		stacks = append(stacks, s)
 	}
 	return stacks
-}
-
-// withoutGoWrapper drops the function that the compiler makes of a go statement.
-// Before Go 1.22 it is named like a closure, and only its line gives it away.
-func withoutGoWrapper(g parse.Goroutine) []parse.Frame {
-	last := len(g.Frames) - 2 // runtime.goexit follows it
-	if last < 1 || g.CreatedBy == nil || g.Frames[last-1].Standard() {
-		return g.Frames
-	}
-	if f := g.Frames[last]; f.Line == g.CreatedBy.Line && strings.HasPrefix(f.Func, g.CreatedBy.Func+".func") {
-		return g.Frames[:last]
-	}
-	return g.Frames
 }
 
 // hangEvidence is what the waits of two hangs have in common.
@@ -54,6 +72,8 @@ type hangEvidence struct {
 	// shared holds the waits that are in both.
 	shared []*paths
 	a, b   hangSide
+	// causes says that the source shows a cause for both, and oneCause that it is the same.
+	causes, oneCause bool
 }
 
 // A hangSide says how one hang's waits are found in the other.
@@ -67,6 +87,10 @@ type hangSide struct {
 // gatherHangs pairs the waits of two hangs. Who waits, and how many, varies with
 // the traffic, so a wait may be anywhere in the other hang.
 func (e *evidence) gatherHangs() {
+	if a, b := e.a.Explained, e.b.Explained; a != nil && b != nil {
+		e.hang.causes = a.Cause != "" && b.Cause != ""
+		e.hang.oneCause = slices.ContainsFunc(a.Culprits, func(culprit string) bool { return slices.Contains(b.Culprits, culprit) })
+	}
 	foundA, foundB := make([]bool, len(e.a.paths)), make([]bool, len(e.b.paths))
 	for i, a := range e.a.paths {
 		for k, b := range e.b.paths {
@@ -96,10 +120,10 @@ func (e *evidence) sameWait(a, b path) *paths {
 	}
 	p := e.newPaths(a.pastLock(), b.pastLock())
 	// Goroutines reach a held lock from anywhere. One that waits alone is known by its callers.
-	victims := a.stack.Wait == forLock && !a.stack.Holder && !b.stack.Holder
+	victims := a.stack.Wait == hang.ForLock && !a.stack.Holder && !b.stack.Holder
 	p.anyCaller = victims && len(e.a.paths) > 1 && len(e.b.paths) > 1
 	p.decide()
-	oneLoop := a.stack.Wait == forNothing && (a.runsIn(b) || b.runsIn(a))
+	oneLoop := a.stack.Wait == hang.Running && (a.runsIn(b) || b.runsIn(a))
 	if !p.agree() && !oneLoop {
 		return nil
 	}

@@ -31,7 +31,7 @@ func Locate(ctx context.Context, index SignatureIndex, signature string, f *Fing
 		return Placement{Match: Match{Cluster: id, Score: 1, Reason: reason}, Known: true}, nil
 	}
 	// The same stack may have been placed without its source, perhaps by a maintainer.
-	if len(f.Statements) > 0 {
+	if len(f.Statements) > 0 || f.Explained != nil {
 		id, err = index.ClusterOf(ctx, f.stackSignature())
 		if err != nil {
 			return Placement{}, fmt.Errorf("look up the signature: %w", err)

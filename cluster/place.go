@@ -87,7 +87,7 @@ func place(ctx context.Context, index Index, f *Fingerprint, opts Options, usual
 	if p.Cluster == 0 && usual != 0 && !ruledOut(usual, candidates) {
 		p.Match = Match{Cluster: usual, Score: 1, Reason: sameSignature}
 	}
-	p.Represents = p.Represents || newStatement(f, p.Cluster, candidates)
+	p.Represents = p.Represents || newStatement(f, p.Cluster, candidates) || newCause(f, p.Cluster, candidates)
 	for _, c := range candidates {
 		listed := slices.ContainsFunc(p.Similar, func(m Match) bool { return m.Cluster == c.cluster })
 		if c.score >= similarScore && c.cluster != p.Cluster && !listed {
@@ -155,14 +155,14 @@ func choose(x *subject, candidates []candidate) Placement {
 	return fresh("No earlier crash is surely the same bug.")
 }
 
-// ruledOut reports whether the source shows that a cluster is about another statement.
+// ruledOut reports whether the source shows that a cluster is about another statement, or another cause of a hang.
 func ruledOut(cluster int64, candidates []candidate) bool {
 	other := false
 	for _, c := range candidates {
-		if c.cluster == cluster && c.evidence.statements.One() {
+		if c.cluster == cluster && (c.evidence.statements.One() || c.evidence.hang.oneCause) {
 			return false
 		}
-		other = other || c.cluster == cluster && !c.same() && c.evidence.statements == statement.Other
+		other = other || c.cluster == cluster && !c.same() && (c.evidence.statements == statement.Other || c.evidence.hang.causes)
 	}
 	return other
 }
@@ -196,6 +196,13 @@ func (c candidate) onItsLine() int {
 func newStatement(f *Fingerprint, cluster int64, candidates []candidate) bool {
 	return len(f.Statements) == 1 && !slices.ContainsFunc(candidates, func(c candidate) bool {
 		return c.cluster == cluster && slices.Equal(c.statementKeys(), f.statementKeys())
+	})
+}
+
+// newCause reports whether f shows the cause of its cluster's hang, and none of its representatives does.
+func newCause(f *Fingerprint, cluster int64, candidates []candidate) bool {
+	return f.Explained != nil && f.Explained.Cause != "" && !slices.ContainsFunc(candidates, func(c candidate) bool {
+		return c.cluster == cluster && c.evidence.hang.oneCause
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
@@ -51,10 +52,8 @@ func TestCompareProperties(t *testing.T) {
 		if a.Title(shelf) == "" {
 			t.Fatal("no title")
 		}
-		for _, p := range cluster.Diagnose(first, shelf).PileUps {
-			if p.Count < 1 || p.Frame.Standard() {
-				t.Fatalf("got the pile-up %+v", p)
-			}
+		if h := hang.Explain(first, hang.Options{}); h != nil && (h.Summary == "" || h.Cause != "") {
+			t.Fatalf("without the source, got %+v", h)
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/parse"
 )
@@ -46,6 +47,10 @@ func exampleCrash(text string) *cluster.Fingerprint {
 	parts := strings.Split(text, " | ")
 	message, stacks := parts[0], parts[1:]
 	var c *parse.Crash
+	cause, explained := strings.CutPrefix(message, "dump ")
+	if explained {
+		message = "dump"
+	}
 	switch message {
 	case "race":
 		c = dataRace(stacks[0], stacks[len(stacks)-1])
@@ -63,6 +68,10 @@ func exampleCrash(text string) *cluster.Fingerprint {
 		c.Kind, c.Message, c.Frames = parse.KindFailure, failure, c.Frames[:1]
 	}
 	f := cluster.NewFingerprint(in(version, c))
+	if explained {
+		kind, culprit, _ := strings.Cut(cause, " ")
+		f.Explained = &cluster.Explained{Cause: hang.Cause(kind), Culprits: []string{culprit}, Stacks: f.Stacks}
+	}
 	if message == "race" {
 		f.Stacks = f.Stacks[:len(stacks)]
 	} else if message != "dump" && len(stacks) > 1 {

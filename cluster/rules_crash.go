@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/internal/headline"
 	"github.com/dejapanic/dejapanic/cluster/statement"
 )
@@ -52,6 +53,26 @@ var crashRules = []rule[*evidence]{
 		then: oneBug, score: certain, reason: "The same failure, {a.what}, which strikes whichever code is running.",
 		example: example{"fatal error: out of memory | ~a.get", "fatal error: out of memory | ~b.put"},
 	},
+	// Hangs that the source has explained.
+	{
+		id:   "hang-same-cause",
+		when: func(e *evidence) bool { return e.hang.oneCause },
+		then: oneBug, score: certain, reason: "The source shows the same cause: {cause}.",
+		example: example{"dump lock_order a | 9 sync.Mutex.Lock: ~a.(*C).Get", "dump lock_order a | 2 sync.Mutex.Lock: ~a.(*C).Len"},
+	},
+	{
+		id:   "hang-other-cause",
+		when: func(e *evidence) bool { return e.hang.causes },
+		then: twoBugs, score: byShare, reason: "The source shows two causes, one in {a.place} and another in {b.place}.",
+		example: example{"dump lock_order a | 9 sync.Mutex.Lock: ~a.(*C).Get", "dump lock_order b | 9 sync.Mutex.Lock: ~a.(*C).Get"},
+	},
+	{
+		id:   "nothing-stuck",
+		when: func(e *evidence) bool { return e.a.Idle && e.b.Idle && len(e.hang.shared) > 0 },
+		then: oneBug, score: byShare, reason: "Nothing is stuck in either dump, and both wait for work in {wait}.",
+		example: example{"dump | 8 select: ~a.work | 2 select: ~b.tick", "dump | 8 select: ~a.work | 2 select: ~c.poll"},
+	},
+
 	{
 		id:   "same-signature",
 		when: func(e *evidence) bool { return e.a.signature == e.b.signature && e.statements == statement.Unknown },
@@ -89,7 +110,7 @@ var crashRules = []rule[*evidence]{
 	// Hangs.
 	{
 		id:   "hang-elsewhere",
-		when: func(e *evidence) bool { return e.family == hang && len(e.hang.shared) == 0 },
+		when: func(e *evidence) bool { return e.family == hung && len(e.hang.shared) == 0 },
 		then: twoBugs, score: byShare, reason: "The goroutines wait in different places: {a.place} in one and {b.place} in the other.",
 		example: example{"dump | 3 chan send: ~a.publish", "dump | 3 chan send: ~b.notify"},
 	},
@@ -106,7 +127,7 @@ var crashRules = []rule[*evidence]{
 		// Unless it is a lock, what they share may be a wait that the program always has.
 		id: "hang-own-waits",
 		when: func(e *evidence) bool {
-			locks := e.a.first().Wait == forLock && e.b.first().Wait == forLock
+			locks := e.a.first().Wait == hang.ForLock && e.b.first().Wait == hang.ForLock
 			return !locks && e.hang.a.waitMissing && e.hang.b.waitMissing
 		},
 		then: twoBugs, score: scale{0.4, 0.9}, reason: "Goroutines wait in {wait} in both, but each has waits that the other lacks.",
@@ -126,7 +147,7 @@ var crashRules = []rule[*evidence]{
 	},
 	{
 		id:   "hang-other-pile-up",
-		when: func(e *evidence) bool { return e.family == hang },
+		when: func(e *evidence) bool { return e.family == hung },
 		then: twoBugs, score: scale{0.4, 0.9}, reason: "Goroutines wait in {wait} in both, but most pile up in different places.",
 		example: example{"dump | 2 chan send: ~a.leak", "dump | 9 chan send: ~c.flush | 2 chan send: ~a.leak"},
 	},

@@ -18,12 +18,16 @@ const Scheme = 1
 
 // Signature returns a hash of the failure and the path to it. It is the same
 // whatever the values in the message, the lines, the build paths and the Go version.
-// Where the source told the statement, a hash of that follows after a dot.
+// Where the source told the statement or explained a hang, a hash of that follows after a dot.
 func (f *Fingerprint) Signature() string {
-	if len(f.Statements) == 0 {
+	told := f.statementKeys()
+	if e := f.Explained; e != nil {
+		told = slices.Concat(told, e.Culprits, []string{f.explained().stackSignature()})
+	}
+	if len(told) == 0 {
 		return f.stackSignature()
 	}
-	sum := hash(f.statementKeys()...)
+	sum := hash(told...)
 	return f.stackSignature() + "." + hex.EncodeToString(sum[:6])
 }
 
@@ -32,7 +36,7 @@ func (f *Fingerprint) stackSignature() string {
 	var paths []string
 	if failure.Class != headline.Innocent {
 		for _, s := range f.Stacks {
-			path := []string{s.Wait}
+			path := []string{string(s.Wait)}
 			steps := s.steps(Options{})
 			for _, step := range steps {
 				path = append(path, step.id()+step.API)
@@ -43,6 +47,9 @@ func (f *Fingerprint) stackSignature() string {
 			}
 			paths = append(paths, strings.Join(path, "\n"))
 		}
+	}
+	if f.Idle {
+		paths = append(paths, "idle")
 	}
 	slices.Sort(paths) // a race's accesses and a hang's waits come in any order
 	sum := hash(append(paths, string(f.family()), failure.Text, strconv.FormatBool(f.Incomplete))...)
@@ -86,6 +93,12 @@ func (f *Fingerprint) Keys() []int64 {
 		}
 	}
 	keys = append(keys, f.wordKeys(failure)...)
+	if e := f.Explained; e != nil {
+		keys = append(keys, (&Fingerprint{Kind: f.Kind, Stacks: e.Stacks}).Keys()...)
+		for _, culprit := range e.Culprits {
+			keys = append(keys, key("culprit", culprit))
+		}
+	}
 	// A frame that shows no function is found by its line.
 	steps := f.first().steps(Options{})
 	if i := slices.IndexFunc(steps, inProgram); i >= 0 && steps[i].frame.Line > 0 {

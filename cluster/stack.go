@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/symbol"
 	"github.com/dejapanic/dejapanic/parse"
 )
@@ -16,7 +17,7 @@ type Stack struct {
 	// Machinery counts the leading frames that only raise or report the failure.
 	Machinery int `json:"machinery,omitempty"`
 	// Wait says what a hung goroutine waits for, such as "a lock".
-	Wait string `json:"wait,omitempty"`
+	Wait hang.Kind `json:"wait,omitempty"`
 	// Holder marks a hung goroutine that may hold the lock that the others wait for.
 	Holder bool `json:"holder,omitempty"`
 	// Arguments is "nil" if the innermost function outside the standard library was

@@ -11,7 +11,10 @@ const maxTitleMessage = 80
 
 // Title names the crash for people, as in "nil pointer dereference in store.(*Cache).Get".
 func (f *Fingerprint) Title(opts Options) string {
-	opts = opts.orModules(f.Modules)
+	f, opts = f.explained(), opts.orModules(f.Modules)
+	if f.Idle {
+		return "goroutine dump with nothing stuck"
+	}
 	what, where := f.what(), f.place(opts)
 	if where == "" || f.failure().Class == headline.Innocent {
 		return what

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/version"
@@ -20,6 +21,9 @@ type Signed struct {
 	Fingerprint *cluster.Fingerprint
 	// Frames are the failing goroutine's.
 	Frames []parse.Frame
+
+	// crash is kept for a hang, which is explained again once the source is at hand.
+	crash *parse.Crash
 }
 
 // Sign is where every crash gets its fingerprint and signature: on ingest,
@@ -45,6 +49,10 @@ func Sign(p *store.Project, c *parse.Crash, report *store.Report, stated string)
 		CreatedAt:     report.CreatedAt,
 		Trusted:       report.Trusted,
 	}}
+	if hang.Is(c.Kind) {
+		signed.crash = c
+		signed.Row.Hang.Plain = hang.Explain(c, hang.Options{Modules: opts.Modules}).Record()
+	}
 	signed.Row.Clip()
 	return signed
 }
@@ -62,6 +70,10 @@ func versionInText(c *parse.Crash, opts cluster.Options) string {
 func (s *Signed) AddSource(found *source.Finding) {
 	// Reasons are stored, and shown to people who may not read the code. They name a line instead.
 	s.Fingerprint.Statements = found.Unquoted()
+	if found.Hang != nil {
+		h := s.Fingerprint.Explain(s.crash, hang.Options{Modules: found.Modules, Code: found.Hang})
+		s.Row.Hang.WithSource, s.Row.Site = h.Record(), h.Site
+	}
 	s.Row.Signature, s.Row.Code = s.Fingerprint.Signature(), found.Code
 	s.Row.Site = s.Fingerprint.Named(s.Row.Site)
 	if s.Row.Version == "" && s.Fingerprint.Commit == "" {

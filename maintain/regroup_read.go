@@ -116,7 +116,10 @@ func (r *regrouping) prepareAgain(ctx context.Context, p *store.Project, c *pars
 	if err != nil {
 		return nil, err
 	}
-	today.Fingerprint.Statements = g.Fingerprint.Statements
+	today.Fingerprint.Statements, today.Fingerprint.Explained = g.Fingerprint.Statements, g.Fingerprint.Explained
+	if g.Fingerprint.Explained != nil {
+		today.Row.Site = stored.Site
+	}
 	today.Row.Signature = today.Fingerprint.Signature()
 	return today, nil
 }

@@ -88,6 +88,10 @@ type Goroutine struct {
 type Member struct {
 	ID   int
 	Wait time.Duration
+	// Parent is the goroutine that started it, or 0. It and Arguments are kept only
+	// in a hang, and only as long as the report has room for the goroutine's own text.
+	Parent    int
+	Arguments Arguments
 }
 
 // Frame is one call in a stack.

@@ -103,7 +103,7 @@ func (r *reader) closeStack() {
 	b := bucket{part: len(d.stacks), withoutText: s.copies, whole: s.whole(), bare: s.byProgram(), debugger: s.debugger}
 	b.Goroutine = r.readStack(text)
 	if s.heading == traceline.Header {
-		b.Members = []Member{{ID: b.ID, Wait: b.Wait}}
+		b.Members = []Member{s.detailedMember(text)}
 	}
 	b.listed = s.listed[:min(len(s.listed), s.copies)]
 	b.Count += s.copies
@@ -199,9 +199,10 @@ func (r *reader) addCopy(b *bucket) {
 		return
 	}
 	r.copyBytesUsed += len(s.text) + perText
-	d.stacks = append(d.stacks, string(s.text))
+	text := string(s.text)
+	d.stacks = append(d.stacks, text)
 	if s.heading == traceline.Header {
-		b.Members = append(b.Members, s.member())
+		b.Members = append(b.Members, s.detailedMember(text))
 	}
 	if b.secondID == 0 {
 		b.secondID = s.id

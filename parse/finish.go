@@ -123,6 +123,9 @@ func (d *draft) arrange() (failing *bucket) {
 		}
 		d.Frames, d.CreatedBy = failing.Frames, failing.CreatedBy
 	}
+	if !d.isHang() {
+		forgetDetails(d.Goroutines)
+	}
 	if d.countedOnly > 0 {
 		d.Goroutines = append(d.Goroutines, Goroutine{Count: d.countedOnly, State: "not kept"})
 	}

@@ -135,11 +135,14 @@ func (c *Crash) Modules() []string {
 	// Only the failing goroutine counts, so that cutting the others changes nothing.
 	modules := modulesOf(c.Frames, c.CreatedBy)
 	// But in a hang that one may be idle in package main, and the others are what matters.
-	isHang := c.Kind == KindDump || c.Kind == KindDeadlock || c.Kind == KindTimeout
-	for i := 1; isHang && len(modules) == 0 && i < len(c.Goroutines); i++ {
+	for i := 1; c.isHang() && len(modules) == 0 && i < len(c.Goroutines); i++ {
 		modules = modulesOf(c.Goroutines[i].Frames, c.Goroutines[i].CreatedBy)
 	}
 	return modules
+}
+
+func (c *Crash) isHang() bool {
+	return c.Kind == KindDump || c.Kind == KindDeadlock || c.Kind == KindTimeout
 }
 
 // maxDependencies is more modules than one real stack passes through.

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/parse"
@@ -34,6 +35,8 @@ type Finding struct {
 	Statements []statement.Statement
 	// Code is the line at fault, or else the site's, if the builds agree on it.
 	Code string
+	// Hang is what the highest build shows of a hang's locks and waits, if it fits closely.
+	Hang *hang.Code
 	// Modules holds the project's module prefixes: those that were given, or else those that the repository has or had.
 	Modules []string
 
@@ -120,7 +123,11 @@ func (r *Repo) Find(ctx context.Context, c *parse.Crash, f *cluster.Fingerprint,
 			return nil, err
 		}
 	}
-	if frame := faultOf(f, opts); frame != nil && !found.Near {
+	found.Hang, err = r.hangCode(ctx, found, c)
+	if err != nil {
+		return nil, err
+	}
+	if frame := faultOf(f.WithCode(c, found.Hang), opts); frame != nil && !found.Near {
 		code, err := r.Code(ctx, found, *frame)
 		if err != nil {
 			return nil, err
@@ -175,6 +182,7 @@ func keyOf(c *parse.Crash, f *cluster.Fingerprint, opts cluster.Options) finding
 	for _, g := range otherGoroutines(c, f) {
 		addFrames(g.Frames...)
 	}
+	add(hangKey(c)...)
 	return sha256.Sum256(text)
 }
 
@@ -184,7 +192,10 @@ func keyOf(c *parse.Crash, f *cluster.Fingerprint, opts cluster.Options) finding
 func otherGoroutines(c *parse.Crash, f *cluster.Fingerprint) []parse.Goroutine {
 	const most = 32
 	stated := f.Version != "" || f.Commit != ""
-	if len(c.Goroutines) < 2 || stated && c.Kind != parse.KindDump {
+	if hang.Is(c.Kind) {
+		return stuckFirst(c, most)
+	}
+	if len(c.Goroutines) < 2 || stated {
 		return nil
 	}
 	return c.Goroutines[1:min(len(c.Goroutines), most)]

@@ -96,6 +96,7 @@ func (r *Repo) Locate(ctx context.Context, c *parse.Crash, f *cluster.Fingerprin
 		return Located{}, err
 	}
 	opts.Modules = found.Modules
+	f = f.WithCode(c, found.Hang)
 	seen := Located{Found: found, crash: c, clues: allClues(c, f, opts.Modules), failing: f.Stacks[0].Frames[f.Stacks[0].Machinery:]}
 	own := func(frames []parse.Frame) []parse.Frame {
 		return slices.DeleteFunc(slices.Clone(frames), func(frame parse.Frame) bool { return !frame.Own(opts.Modules) })

@@ -55,6 +55,7 @@ type Crash struct {
 	TextStart, TextEnd int
 	// Code is the line at which it failed, if the source told. It is only for those who may read the repository.
 	Code string
+	Hang Hang
 	// Matches names the releases that its lines fit, if it states no build.
 	Matches string
 	// TestPackage, FuzzInput and PassedOnRetry are as in [parse.Crash].
@@ -70,7 +71,7 @@ type Crash struct {
 
 const crashColumns = `report_id, position, cluster_id, pinned, signature, kind, message, site_func, site_file, site_line,
 	test, version, side_branch, goroutines, truncated, created_at, verdict, answer, text_start, text_end, code, matches,
-	test_package, fuzz_input, passed_on_retry, labels, tallied, component`
+	test_package, fuzz_input, passed_on_retry, labels, tallied, component, hang`
 
 const selectCrash = `SELECT ` + crashColumns + `,
 	(SELECT trusted FROM reports WHERE id = report_id), (SELECT commit_id FROM reports WHERE id = report_id) FROM crashes`
@@ -85,7 +86,7 @@ func scanCrash(rows *sql.Rows) (*Crash, error) {
 	err := rows.Scan(&c.ID.Report, &c.ID.Index, &clusterID, &c.Pinned, &c.Signature, &c.Kind, &c.Message, &site.Func, &site.File,
 		&site.Line, &c.Test, &c.Version, &c.SideBranch, &c.Goroutines, &c.Truncated, millis{&c.CreatedAt}, &c.Verdict,
 		&c.storedAnswer, &c.TextStart, &c.TextEnd, &c.Code, &c.Matches, &c.TestPackage, &c.FuzzInput, &c.PassedOnRetry,
-		&c.Labels, &c.tallied, &c.Component, &c.Trusted, &c.Commit)
+		&c.Labels, &c.tallied, &c.Component, &c.Hang, &c.Trusted, &c.Commit)
 	if c.ClusterID = clusterID.Int64; site.Func != "" {
 		c.Site = &site
 	}
@@ -114,7 +115,7 @@ func (c *Crash) row() []any {
 	site := cmp.Or(c.Site, &parse.Frame{})
 	return []any{c.ID.Report, c.ID.Index, orNull(c.ClusterID), c.Pinned, c.Signature, string(c.Kind), c.Message, site.Func, site.File,
 		site.Line, c.Test, c.Version, c.SideBranch, c.Goroutines, c.Truncated, toMillis(c.CreatedAt), string(c.Verdict),
-		c.storedAnswer, c.TextStart, c.TextEnd, c.Code, c.Matches, c.TestPackage, c.FuzzInput, c.PassedOnRetry, string(c.Labels), string(c.tallied), c.Component}
+		c.storedAnswer, c.TextStart, c.TextEnd, c.Code, c.Matches, c.TestPackage, c.FuzzInput, c.PassedOnRetry, string(c.Labels), string(c.tallied), c.Component, c.Hang.text()}
 }
 
 // ReplaceCrash saves a new reading of a stored crash, and brings the counts in line. Its verdict and its place in the text stay.

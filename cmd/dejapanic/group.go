@@ -19,6 +19,7 @@ type groupCommand struct {
 	Modules []string `name:"module" placeholder:"PREFIX" help:"An import path prefix of the project's own code. Guessed if not given."`
 	Helpers []string `name:"helper" placeholder:"FUNC" help:"A function that fails on behalf of its callers, such as must.OK."`
 	sourceFlag
+	baselineFlag
 	failuresFlag
 	Files []string `arg:"" optional:"" name:"file" help:"Logs or pastes of one project. Standard input if none, or for -."`
 }
@@ -47,6 +48,9 @@ type groupedCrash struct {
 func (c *groupCommand) Run() error {
 	ctx := context.Background()
 	if err := c.openSource(ctx); err != nil {
+		return err
+	}
+	if err := c.hangs.openBaseline(c.Baseline); err != nil {
 		return err
 	}
 	crashes, failed := c.read(ctx)
@@ -103,6 +107,8 @@ func (c *groupCommand) crashesOf(ctx context.Context, file string, report *parse
 		crash := groupedCrash{file: file, index: i, fingerprint: cluster.NewFingerprint(&report.Crashes[i])}
 		seen := c.lookUp(ctx, file, &report.Crashes[i], crash.fingerprint, c.options())
 		crash.fingerprint.Statements = seen.statements
+		seen.hangOptions.Earlier = nil // a dump's cluster must not depend on the order of the files
+		crash.fingerprint.Explain(&report.Crashes[i], seen.hangOptions)
 		if !c.JSON {
 			crash.hints = append(seen.hints(), diagnosisHints(cluster.Diagnose(&report.Crashes[i], c.options()))...)
 		}
@@ -208,15 +214,11 @@ func (c groupedCrash) label() string {
 }
 
 func diagnosisHints(d cluster.Diagnosis) (hints []string) {
-	const maxPileUps = 3
 	if d.Innocent != "" {
 		hints = append(hints, d.Innocent)
 	}
 	for _, s := range d.Suspects {
 		hints = append(hints, fmt.Sprintf("Suspect: goroutine %d in %s. %s", s.Goroutine.ID, s.Frame.Name(), s.Reason))
-	}
-	for _, p := range d.PileUps[:min(len(d.PileUps), maxPileUps)] {
-		hints = append(hints, fmt.Sprintf("Stuck: %d in %s. %s", p.Count, p.Frame.Name(), p.Reason))
 	}
 	if u := d.Upstream; u != nil {
 		module := u.Module

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
 	"github.com/dejapanic/dejapanic/internal/copies"
 	"github.com/dejapanic/dejapanic/internal/redact"
@@ -25,6 +26,7 @@ type inspectCommand struct {
 	Modules  []string `name:"module" placeholder:"PREFIX" help:"A prefix of the project's own import paths. By default the repository tells."`
 	GoProxy  string   `name:"goproxy" env:"DEJAPANIC_GOPROXY" placeholder:"URL" help:"A module proxy, https or file, for dependencies that are in neither vendor/ nor the module cache."`
 	sourceFlag
+	baselineFlag
 	failuresFlag
 	Files []string `arg:"" optional:"" name:"file" help:"A log or paste, or a zip or tar of them, gzipped or not. With none, or with -, standard input is read."`
 
@@ -40,6 +42,7 @@ Examples:
     dejapanic crash.txt
     dejapanic inspect --source ~/src/shelf crash.txt
     dejapanic inspect --markdown crash.txt
+    dejapanic inspect --baseline healthy.txt hang.txt
     dejapanic inspect --goproxy https://proxy.golang.org crash.txt`
 }
 
@@ -49,6 +52,9 @@ func (c *inspectCommand) Run() error {
 		return err
 	}
 	if err := c.openSource(context.Background()); err != nil {
+		return err
+	}
+	if err := c.hangs.openBaseline(c.Baseline); err != nil {
 		return err
 	}
 	write := c.writeBriefs
@@ -72,23 +78,24 @@ type inspection struct {
 func (c *inspectCommand) inspect(ctx context.Context, crash *parse.Crash) inspection {
 	defer c.status.clear()
 	in := inspection{crash: crash, fingerprint: cluster.NewFingerprint(crash), options: cluster.Options{Modules: c.Modules}}
-	repo := c.repoFor(ctx, crash)
-	if repo == nil {
-		return in
+	if repo := c.repoFor(ctx, crash); repo != nil {
+		if err := c.addSource(ctx, &in, repo); err != nil {
+			in.facts.note = strings.TrimSpace(in.facts.note + " " + unreadable(err))
+		}
 	}
-	if err := in.addSource(ctx, repo, c.dependencies); err != nil {
-		in.facts.note = strings.TrimSpace(in.facts.note + " " + unreadable(err))
+	if in.facts.hang == nil {
+		c.explainHang(&in.facts, crash, in.options.Modules, nil)
 	}
 	return in
 }
 
-func (in *inspection) addSource(ctx context.Context, repo *source.Repo, dependencies source.Dependencies) error {
+func (c *inspectCommand) addSource(ctx context.Context, in *inspection, repo *source.Repo) error {
 	seen, err := repo.Locate(ctx, in.crash, in.fingerprint, in.options)
 	if err != nil {
 		return err
 	}
 	in.options.Modules = seen.Found.Modules
-	history, historyErr := repo.History(ctx, source.Bug{First: seen, Newest: seen, Dependencies: dependencies})
+	history, historyErr := repo.History(ctx, source.Bug{First: seen, Newest: seen, Dependencies: c.dependencies})
 	in.history = &history
 	found := seen.Found
 	if len(seen.Frames) > 0 {
@@ -101,7 +108,7 @@ func (in *inspection) addSource(ctx context.Context, repo *source.Repo, dependen
 			return err
 		}
 	}
-	in.facts, err = factsOf(ctx, repo, found, in.crash, in.options.Modules)
+	in.facts, err = c.factsOf(ctx, repo, found, in.crash, in.options.Modules)
 	in.facts.releases, in.facts.match = append([]string{}, seen.Found.Releases()...), seen.Found.Match()
 	return cmp.Or(err, historyErr)
 }
@@ -142,11 +149,18 @@ func (c *inspectCommand) writeBriefs(w io.Writer, name string, report *parse.Rep
 }
 
 func (c *inspectCommand) briefOf(in inspection) brief.Brief {
+	in.fingerprint.Explain(in.crash, in.facts.hangOptions)
 	b := brief.Brief{
 		Title: in.fingerprint.Title(in.options), Kind: in.crash.Kind, Message: in.crash.Message,
 		Version: in.crash.VersionOf(in.options.Modules), Match: in.facts.match, Site: in.fingerprint.Site(in.options),
-		Frames: in.crash.Frames, Previous: in.crash.Previous,
+		Hang: in.facts.hang, Frames: in.facts.hang.Leading(in.crash).Frames, Previous: in.crash.Previous,
 		Code: brief.ListingOf(in.code), History: in.history, Notes: []string{in.facts.note},
+	}
+	if h := b.Hang; h != nil {
+		b.Site = h.Site
+		if h.Verdict == hang.Healthy { // there is nothing to find a fix for
+			b.Frames, b.Code, b.History = nil, nil, nil
+		}
 	}
 	diagnosis := cluster.Diagnose(in.crash, in.options)
 	if in.history != nil && in.history.Dependency != nil {

@@ -66,6 +66,9 @@ func (c *matchCommand) matchWithSource(o outgoing) ([]wire.Report, error) {
 		for i := range answer.Crashes[:min(len(answer.Crashes), len(seen))] {
 			crash := &answer.Crashes[i]
 			crash.Code = cmp.Or(seen[i].code, crash.Code)
+			if seen[i].hangOptions.Code != nil {
+				crash.Hang = seen[i].hang.Record()
+			}
 		}
 	}
 	return answers, err

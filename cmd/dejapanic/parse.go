@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
@@ -152,6 +153,8 @@ type parsedCrash struct {
 	// Releases holds the tags that fit, and SourceNote says what did not. Both need the source.
 	Releases   []string `json:"releases,omitzero"`
 	SourceNote string   `json:"source_note,omitempty"`
+	// Hang is null for any other kind of crash.
+	Hang *hang.Record `json:"hang"`
 }
 
 type parsedSite struct {
@@ -173,7 +176,7 @@ func (c *parseCommand) writeJSON(w io.Writer, name string, report *parse.Report)
 
 func newParsedCrash(crash *parse.Crash, f *cluster.Fingerprint, modules []string, seen sourceFacts) parsedCrash {
 	parsed := parsedCrash{
-		Kind: crash.Kind, Message: crash.Message, Frames: append([]parse.Frame{}, crash.Frames...), Previous: crash.Previous,
+		Kind: crash.Kind, Message: crash.Message, Frames: append([]parse.Frame{}, seen.hang.Leading(crash).Frames...), Previous: crash.Previous,
 		Goroutines: crash.GoroutineCount(), Signature: f.Signature(), Version: crash.VersionOf(modules),
 		Truncated: crash.Truncated, Incomplete: crash.Incomplete(), Test: crash.Test,
 		Package: crash.TestPackage(), FuzzInput: crash.FuzzInput, PassedOnRetry: crash.PassedOnRetry,
@@ -181,8 +184,9 @@ func newParsedCrash(crash *parse.Crash, f *cluster.Fingerprint, modules []string
 		Dependencies: dependencyVersions(crash, modulesOf(crash, modules)),
 	}
 	parsed.Releases, parsed.SourceNote = seen.releases, seen.note
-	if site := crash.Site(modules); site >= 0 {
-		parsed.Site = &parsedSite{Frame: crash.Frames[site], Code: seen.code, Nil: seen.nils}
+	parsed.Hang = seen.hang.Record()
+	if site := seen.siteOf(crash, modules); site != nil {
+		parsed.Site = &parsedSite{Frame: *site, Code: seen.code, Nil: seen.nils}
 	}
 	return parsed
 }

@@ -63,6 +63,7 @@ func sayNoCrash(w io.Writer, name string, report *parse.Report) {
 		fmt.Fprintf(w, "%s: this is a %s trace, not a Go crash\n", displayName(name), report.Language)
 	case len(report.Crashes) == 0 && len(report.Warnings) == 0:
 		fmt.Fprintf(w, "%s: no Go crash found\n", displayName(name))
+		sayHowToDump(w)
 	}
 }
 
@@ -71,6 +72,9 @@ func copyKey(c parse.Crash) [4]string {
 	site := ""
 	if i := c.Site(nil); i >= 0 {
 		site = shortPlace(c.Frames[i])
+	}
+	if c.Kind == parse.KindDump { // a later dump shows what grew
+		site += " " + strconv.Itoa(c.GoroutineCount())
 	}
 	return [...]string{cluster.NewFingerprint(&c).Signature(), site, c.Version, c.Test}
 }
@@ -85,7 +89,12 @@ func andMoreLikeIt(count int) string {
 func summariseCrash(w io.Writer, crash *parse.Crash, modules []string, seen sourceFacts) {
 	headline := strings.TrimSuffix(string(crash.Kind)+": "+crash.Message, ": ")
 	fmt.Fprintln(w, failureStyle.Sprint(strings.ReplaceAll(headline, "\n", "\n  ")))
-	site, siteText := crash.Site(modules), ""
+	all := crash.Goroutines
+	crash = seen.hang.Leading(crash)
+	site, siteText := -1, ""
+	if at := seen.siteOf(crash, modules); at != nil {
+		site = slices.IndexFunc(crash.Frames, func(f parse.Frame) bool { return f.Func == at.Func && f.Line == at.Line })
+	}
 	if site >= 0 {
 		siteText = siteStyle.Sprint(crash.Frames[site].Name()) + " at " + shortPlace(crash.Frames[site])
 	}
@@ -101,6 +110,9 @@ func summariseCrash(w io.Writer, crash *parse.Crash, modules []string, seen sour
 		}
 	}
 	fmt.Fprintln(w)
+	if seen.hang != nil {
+		summariseHang(w, seen.hang)
+	}
 	summariseFrames(w, crash.Frames, site, modules)
 	if crash.Truncated {
 		asideStyle.Fprintln(w, "    (the stack is cut here)")
@@ -108,9 +120,12 @@ func summariseCrash(w io.Writer, crash *parse.Crash, modules []string, seen sour
 	if len(crash.Previous) > 0 {
 		fmt.Fprintln(w, "\n  previous access:")
 		summariseFrames(w, crash.Previous, -1, modules)
-	} else if len(crash.Goroutines) > 1 {
+	} else if len(all) > 1 && seen.hang != nil {
+		fmt.Fprintf(w, "\n  all goroutines (%d):\n", crash.GoroutineCount())
+		summariseGoroutines(w, all, modules)
+	} else if len(all) > 1 {
 		fmt.Fprintf(w, "\n  other goroutines (%d):\n", crash.GoroutineCount()-1)
-		summariseGoroutines(w, crash.Goroutines[1:], modules)
+		summariseGoroutines(w, all[1:], modules)
 	}
 	fmt.Fprintln(w)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
 	"github.com/dejapanic/dejapanic/parse"
@@ -29,6 +30,7 @@ type sourceFlag struct {
 	// used and missed say that a crash had its source, and that one with a site had none.
 	used, missed bool
 	status       statusLine
+	hangs        hangReader
 }
 
 func (f *sourceFlag) openSource(ctx context.Context) (err error) {
@@ -119,6 +121,9 @@ type sourceFacts struct {
 	releases    []string
 	match, note string
 	statements  []statement.Statement
+	// hang is set for a dump, with or without the source. hangOptions is what it was explained with.
+	hang        *hang.Hang
+	hangOptions hang.Options
 	// code is the site's line, and nils names its function's nil arguments.
 	code string
 	nils []string
@@ -129,7 +134,7 @@ func (f *sourceFlag) lookUp(ctx context.Context, file string, c *parse.Crash, fi
 	var facts sourceFacts
 	var err error
 	if repo := f.repoFor(ctx, c); repo != nil {
-		facts, err = findFacts(ctx, repo, c, fingerprint, opts)
+		facts, err = f.findFacts(ctx, repo, c, fingerprint, opts)
 	}
 	f.status.clear()
 	if err != nil {
@@ -138,27 +143,47 @@ func (f *sourceFlag) lookUp(ctx context.Context, file string, c *parse.Crash, fi
 	if facts.note != "" {
 		say("%s: %s", file, facts.note)
 	}
+	if facts.hang == nil {
+		f.explainHang(&facts, c, opts.Modules, nil)
+	}
 	return facts
 }
 
-func findFacts(ctx context.Context, repo *source.Repo, c *parse.Crash, f *cluster.Fingerprint, opts cluster.Options) (sourceFacts, error) {
-	found, err := repo.Find(ctx, c, f, opts)
+func (f *sourceFlag) findFacts(ctx context.Context, repo *source.Repo, c *parse.Crash, fingerprint *cluster.Fingerprint, opts cluster.Options) (sourceFacts, error) {
+	found, err := repo.Find(ctx, c, fingerprint, opts)
 	if err != nil {
 		return sourceFacts{}, err
 	}
-	return factsOf(ctx, repo, found, c, opts.Modules)
+	return f.factsOf(ctx, repo, found, c, opts.Modules)
 }
 
-func factsOf(ctx context.Context, repo *source.Repo, found *source.Finding, c *parse.Crash, modules []string) (sourceFacts, error) {
+func (f *sourceFlag) explainHang(facts *sourceFacts, c *parse.Crash, modules []string, code *hang.Code) {
+	facts.hangOptions = f.hangs.next(c, modules, code)
+	facts.hang = hang.Explain(c, facts.hangOptions)
+}
+
+// siteOf returns a crash's site, or nil. That of a hang is where it is stuck.
+func (s sourceFacts) siteOf(c *parse.Crash, modules []string) *parse.Frame {
+	if s.hang != nil && len(c.Goroutines) > 0 {
+		return s.hang.Site
+	}
+	if i := c.Site(modules); i >= 0 {
+		return &c.Frames[i]
+	}
+	return nil
+}
+
+func (f *sourceFlag) factsOf(ctx context.Context, repo *source.Repo, found *source.Finding, c *parse.Crash, modules []string) (sourceFacts, error) {
 	facts := sourceFacts{releases: append([]string{}, found.Releases()...), match: found.Match(), note: found.Note, statements: found.Statements}
 	if err := nameFrames(ctx, repo, found, c); err != nil {
 		return facts, err
 	}
-	site := c.Site(modules)
-	if site < 0 {
+	f.explainHang(&facts, c, found.Modules, found.Hang)
+	site := facts.siteOf(c, modules)
+	if site == nil {
 		return facts, nil
 	}
-	code, err := repo.Code(ctx, found, c.Frames[site])
+	code, err := repo.Code(ctx, found, *site)
 	if code != nil {
 		facts.code, facts.nils = code.Text, code.Nil
 	}
@@ -183,6 +208,9 @@ func nameFrames(ctx context.Context, repo *source.Repo, found *source.Finding, c
 }
 
 func (s sourceFacts) hints() (hints []string) {
+	if s.hang != nil {
+		hints = append(hints, s.hang.Summary)
+	}
 	if s.code != "" {
 		hints = append(hints, "Code: "+s.code)
 	}

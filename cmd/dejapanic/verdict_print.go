@@ -54,6 +54,9 @@ func printVerdicts(out io.Writer, report wire.Report) {
 		if c.Site != nil {
 			field("site", c.Site.Name()+" at "+shortPlace(*c.Site))
 		}
+		if c.Hang != nil {
+			field("hang", c.Hang.Summary)
+		}
 		field("code", c.Code)
 		field("matches", c.Matches)
 		if fix := c.ProbableFix; fix != nil {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
@@ -19,14 +19,21 @@ type Draft struct {
 }
 
 // Draft words an issue about a crash, which belongs to c unless that is nil.
-func (w *Writer) Draft(p *store.Project, c *triage.Cluster, title string, crash *parse.Crash) Draft {
+// A hang is explained from its dump alone, unless h says more.
+func (w *Writer) Draft(p *store.Project, c *triage.Cluster, title string, crash *parse.Crash, h *hang.Hang) Draft {
+	if h == nil {
+		h = hang.Explain(crash, hang.Options{Modules: p.Grouping(crash.Frames).Modules})
+	}
 	failing := *crash
-	failing.Goroutines = tellingGoroutines(crash, p.Grouping(crash.Frames))
+	failing.Goroutines = tellingGoroutines(crash, h)
 	dump := failing.Dump()
 	body := func(limit int) string {
 		text := "### What I did\n\n\n\n"
 		if crash.Version != "" {
 			text += "### Version\n\n" + code(cut(crash.Version, maxVersionBytes)) + "\n\n"
+		}
+		if h != nil {
+			text += "### Who waits, and why\n\n" + hangWords(h) + "\n\n"
 		}
 		text += "### The crash\n\n" + fenced(cut(dump, limit))
 		if c != nil {
@@ -41,26 +48,36 @@ func (w *Writer) Draft(p *store.Project, c *triage.Cluster, title string, crash 
 	return d
 }
 
+// hangWords puts a hang's explanation in a block of code, where no name from a dump can mention or link anything.
+func hangWords(h *hang.Hang) string {
+	const maxBytes = 2000
+	text := strings.ReplaceAll(strings.ReplaceAll(h.Summary, "`", ""), ". ", ".\n")
+	if picture := h.Picture(); len(picture) > 0 {
+		text += "\n\n" + strings.Join(picture, "\n")
+	}
+	return fenced(cut(text, maxBytes))
+}
+
 // tellingGoroutines returns the goroutines that an issue has room for: the failing one or, of
-// a hang, those that pile up, the foremost first. Idle ones would push them out.
-func tellingGoroutines(crash *parse.Crash, opts cluster.Options) (telling []parse.Goroutine) {
-	others := crash.Goroutines
-	if crash.Kind != parse.KindDump && len(others) > 0 {
-		telling, others = append(telling, others[0]), others[1:]
+// a hang, the stuck one and those that pile up. Idle ones would push them out.
+func tellingGoroutines(crash *parse.Crash, h *hang.Hang) (telling []parse.Goroutine) {
+	if h == nil {
+		return crash.Goroutines[:min(len(crash.Goroutines), 1)]
 	}
-	for _, pile := range cluster.Diagnose(crash, opts).PileUps {
-		var left []parse.Goroutine
-		for _, g := range others {
-			if g.State == pile.State && slices.ContainsFunc(g.Frames, func(f parse.Frame) bool { return f.Func == pile.Frame.Func }) {
-				telling = append(telling, g)
-			} else {
-				left = append(left, g)
-			}
-		}
-		others = left
-	}
-	if len(telling) == 0 { // a dump of a program that is merely idle
+	if h.Goroutine == nil {
 		return crash.Goroutines
+	}
+	chosen := []*parse.Goroutine{h.Goroutine}
+	if first := &crash.Goroutines[0]; crash.Kind != parse.KindDump && first != h.Goroutine {
+		chosen = []*parse.Goroutine{first, h.Goroutine}
+	}
+	for _, g := range h.Involved {
+		if !slices.Contains(chosen, g) {
+			chosen = append(chosen, g)
+		}
+	}
+	for _, g := range chosen {
+		telling = append(telling, *g)
 	}
 	return telling
 }

@@ -19,7 +19,7 @@ func TestADraftKeepsADumpAsText(t *testing.T) {
 	crash := &report.Crashes[0]
 	crash.Message, crash.Version = "oops\n`````\n@someone fixes #12", "v1.0.0+`@someone"
 	site, _ := rest.ParseSite("https://github.com")
-	d := (&Writer{Access: &rest.Access{Site: site}}).Draft(&store.Project{Name: sample.Project}, nil, "ask @someone about #12", crash)
+	d := (&Writer{Access: &rest.Access{Site: site}}).Draft(&store.Project{Name: sample.Project}, nil, "ask @someone about #12", crash, nil)
 	if strings.Contains(d.Title, "@s") || strings.Contains(d.Title, "#1") {
 		t.Errorf("the title is %q", d.Title)
 	}
@@ -41,7 +41,7 @@ func TestADraftOfAHangHoldsThePileUp(t *testing.T) {
 		t.Fatal(err)
 	}
 	site, _ := rest.ParseSite("https://github.com")
-	d := (&Writer{Access: &rest.Access{Site: site}}).Draft(&store.Project{Name: sample.Project}, nil, "hang", &report.Crashes[0])
+	d := (&Writer{Access: &rest.Access{Site: site}}).Draft(&store.Project{Name: sample.Project}, nil, "hang", &report.Crashes[0], nil)
 	_, stacks, _ := strings.Cut(d.Body, "\ngoroutine ")
 	if first, _, _ := strings.Cut(stacks, "\n\n"); !strings.Contains(first, "(*Desk).Lend") || strings.Contains(d.Body, "GC sweep wait") {
 		t.Errorf("the body is:\n%s", d.Body)

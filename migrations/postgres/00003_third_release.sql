@@ -47,6 +47,8 @@ ALTER TABLE dropped_crashes ADD COLUMN masked BOOLEAN NOT NULL DEFAULT FALSE; --
 -- A project with no row, or with one that nobody chose, reads its source if the server can.
 ALTER TABLE sources ADD COLUMN chosen BOOLEAN NOT NULL DEFAULT TRUE;
 
+ALTER TABLE crashes ADD COLUMN hang TEXT NOT NULL DEFAULT ''; -- a dump's explanation, as JSON
+
 -- Signatures have changed, and so has the order of versions.
 INSERT INTO conversions SELECT name FROM (SELECT 'index names' AS name UNION ALL SELECT 'sign again') AS asked
 WHERE EXISTS (SELECT 1 FROM projects) ON CONFLICT DO NOTHING;

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/source"
 )
@@ -23,8 +24,9 @@ type Brief struct {
 	Site           *parse.Frame
 	// Previous is a race's earlier access.
 	Frames, Previous []parse.Frame
-	// Cause explains the failure from its goroutines, a sentence each: for a hang, who waits for whom.
+	// Cause explains the failure from its goroutines, a sentence each.
 	Cause   []string
+	Hang    *hang.Hang
 	Code    *Listing
 	History *source.History
 	// Notes say what could not be told, and how to get it.
@@ -68,6 +70,7 @@ type section struct {
 // sections has the answer first, and then what it rests on.
 func (b Brief) sections() []section {
 	all := []section{b.failure(), {heading: "Cause", sentences: b.Cause}}
+	all = slices.Insert(all, 1, hangSections(b.Hang)...)
 	if b.History != nil {
 		all = append(all, b.fix(), b.candidates())
 	}
@@ -98,6 +101,17 @@ func (b Brief) failure() section {
 		s.sentences = append(s.sentences, "The lines match "+b.Match+".")
 	}
 	return s
+}
+
+func hangSections(h *hang.Hang) []section {
+	if h == nil {
+		return nil
+	}
+	piles := section{heading: "Where goroutines pile up"}
+	for _, pile := range h.Record().PileUps {
+		piles.sentences = append(piles.sentences, pile.Line()+".")
+	}
+	return []section{{heading: "Who waits, and why", sentences: []string{h.Summary}, block: h.Picture()}, piles}
 }
 
 func (b Brief) fix() section {

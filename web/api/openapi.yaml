@@ -473,6 +473,39 @@ components:
       required: [func, file, line]
       properties: {func: *string, file: *string, line: *integer}
 
+    Hang:
+      type: object
+      description: Explains a dump, a deadlock or a timeout. Only those who may read the source are told what that shows.
+      required: [verdict, cause, summary, pile_ups, holders]
+      properties:
+        verdict: {type: string, enum: [stuck, unsure, nothing_stuck]}
+        cause: {type: string, nullable: true, enum: [lock_not_released, lock_order, recursive_read_lock, holder_blocked, null]}
+        summary: *string
+        pile_ups:
+          type: array
+          description: The waits that are not idle, the largest first.
+          items:
+            type: object
+            required: [count, wait, site]
+            properties:
+              count: *integer
+              wait: {type: string, description: "Their state, such as chan send."}
+              site: {$ref: "#/components/schemas/Frame"}
+              minutes: {type: integer, description: The longest wait.}
+              created_by: {$ref: "#/components/schemas/Frame"}
+        holders:
+          type: array
+          items:
+            type: object
+            required: [func, file, line]
+            properties:
+              func: *string
+              file: *string
+              line: *integer
+              goroutine: *integer
+              lock: {type: string, description: "Left out, as is taken, if only an address suggests the holder."}
+              taken: {$ref: "#/components/schemas/Frame"}
+
     Report:
       type: object
       required: [id, url, project, created_at, version, commit, branch, source_url, labels, redacted, warnings, crashes]
@@ -512,6 +545,7 @@ components:
         code: {type: string, description: "The line at fault, for those who may read the source."}
         matches: {type: string, description: "The releases that its lines fit, if it states no build."}
         package: {type: string, description: "Its test's import path."}
+        hang: {$ref: "#/components/schemas/Hang"}
         fuzz_input: {type: string, description: "The file that a fuzz test wrote its failing input to."}
         rerun: {type: string, description: The command that runs that input again.}
         passed_on_retry: {type: boolean}

@@ -75,7 +75,7 @@ func (p presenter) crash(c *store.Crash) wire.Crash {
 		Truncated: c.Truncated, Verdict: string(c.Verdict), Summary: c.Summary(p.project.Name),
 		Reason: c.Answer.Reason, Similar: each(c.Answer.Similar, p.similar),
 		Package: c.TestPackage, FuzzInput: c.FuzzInput, Rerun: phrase.Rerun(c.TestPackage, c.FuzzInput), PassedOnRetry: c.PassedOnRetry,
-		At: c.CreatedAt, Labels: p.labelsOf(c.Trusted, c.Labels).Map(),
+		Hang: c.Hang.For(p.code), At: c.CreatedAt, Labels: p.labelsOf(c.Trusted, c.Labels).Map(),
 	}
 	if out.Matches = c.Matches; p.code {
 		out.Code, out.Reason = c.Code, app.Quote(out.Reason, c)

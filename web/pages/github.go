@@ -116,7 +116,7 @@ func (p *Pages) filing(r *http.Request, scope app.Scope, c *triage.Cluster, e *e
 	}
 	crash := *e.Crash
 	crash.Version = cmp.Or(e.build.Version, crash.Version)
-	f := &filing{Draft: p.app.GitHub.Writer.Draft(scope.Project, c, e.fingerprint.Title(e.options), &crash)}
+	f := &filing{Draft: p.app.GitHub.Writer.Draft(scope.Project, c, e.fingerprint.Title(e.options), &crash, e.hang)}
 	can, err := p.canWrite(r, scope)
 	if can && c != nil {
 		f.action = clusterPath(c.ID) + "/file"

@@ -3,6 +3,7 @@ package pages
 import (
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,12 +21,16 @@ type goroutineFilter struct {
 	words string
 }
 
+// goroutineNumber finds a number alone, or that of a header such as "goroutine 17 [chan receive, 45 minutes]:".
+var goroutineNumber = regexp.MustCompile(`^#?([1-9]\d{0,17})$|\bgoroutine #?([1-9]\d{0,17})\b`)
+
 func newGoroutineFilter(query url.Values) goroutineFilter {
 	minutes, _ := strconv.ParseInt(query.Get("wait"), 10, 24) // what is no number asks for any wait
 	f := goroutineFilter{state: query.Get("state"), wait: time.Duration(minutes) * time.Minute}
 	f.words = strings.ToLower(strings.TrimSpace(query.Get("package")))
-	if id, err := strconv.Atoi(strings.TrimLeft(strings.TrimPrefix(f.words, "goroutine"), " #")); err == nil && id > 0 {
-		f.id, f.words = id, ""
+	if found := goroutineNumber.FindStringSubmatch(f.words); found != nil {
+		f.id, _ = strconv.Atoi(found[1] + found[2]) // the pattern allows only a short number
+		f.words = ""
 	}
 	return f
 }
@@ -49,12 +54,16 @@ func (f goroutineFilter) apply(g parse.Goroutine) parse.Goroutine {
 	return g
 }
 
-// inFrames looks in the functions, files and lines, and in the go statement.
+// receiverMarks lets "Store.Put" find "(*Store).Put".
+var receiverMarks = strings.NewReplacer("(*", "", ")", "")
+
+// inFrames looks in the state, the functions, files and lines, and in the go statement.
 func (f goroutineFilter) inFrames(g parse.Goroutine) bool {
 	has := func(frame parse.Frame) bool {
-		return strings.Contains(strings.ToLower(frame.Func), f.words) || strings.Contains(strings.ToLower(frame.File)+":"+strconv.Itoa(frame.Line), f.words)
+		return strings.Contains(strings.ToLower(frame.Func), f.words) || strings.Contains(strings.ToLower(receiverMarks.Replace(frame.Func)), f.words) ||
+			strings.Contains(strings.ToLower(frame.File)+":"+strconv.Itoa(frame.Line), f.words)
 	}
-	return f.words == "" || slices.ContainsFunc(g.Frames, has) || g.CreatedBy != nil && has(*g.CreatedBy)
+	return strings.Contains(strings.ToLower(g.State), f.words) || slices.ContainsFunc(g.Frames, has) || g.CreatedBy != nil && has(*g.CreatedBy)
 }
 
 // waitOf says how long goroutines with one stack have waited, or is empty if none has for a minute.

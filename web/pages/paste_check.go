@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/copies"
 	"github.com/dejapanic/dejapanic/parse"
@@ -49,7 +50,7 @@ func (p *Pages) showReading(w http.ResponseWriter, r *http.Request, s ingest.Sub
 	slices.SortStableFunc(distinct, func(a, b copies.Counted[parse.Crash]) int { return cmp.Compare(traceLast(a.First), traceLast(b.First)) })
 	view := readingView{warnings: s.Reading.Warnings(), more: len(s.Reading.Crashes()), incomplete: allIncomplete(s.Reading)}
 	for _, alike := range distinct[:min(len(distinct), maxCrashesShown)] {
-		e := p.examine(nil, &store.Report{}, &store.Crash{Version: cmp.Or(s.Version, alike.First.Version)}, &alike.First)
+		e := p.examine(nil, &store.Report{}, &store.Crash{ID: triage.CrashID{Index: alike.Index}, Version: cmp.Or(s.Version, alike.First.Version)}, &alike.First)
 		view.crashes = append(view.crashes, copies.Counted[*evidence]{First: e, Count: alike.Count})
 		view.more -= alike.Count
 	}

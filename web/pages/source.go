@@ -54,6 +54,7 @@ func (p *Pages) addSource(ctx context.Context, scope app.Scope, e *evidence) {
 			return err
 		}
 		e.fingerprint.Statements = seen.Found.Statements
+		e.explainHang(seen.Found.Hang)
 		e.source = sourceView{note: seen.Found.Note, code: map[frameKey]*source.Code{}}
 		if !seen.Found.Stated {
 			e.source.match = seen.Found.Match()
@@ -83,10 +84,8 @@ func (e *evidence) framesWithCode(modules []string) (frames []parse.Frame) {
 			}
 		}
 	}
-	for _, pile := range e.diagnosis.PileUps {
-		add(pile.Frame)
-	}
-	add(e.Frames...)
+	add(e.hangFrames()...)
+	add(e.shown.Frames...)
 	add(e.Previous...)
 	for _, suspect := range e.diagnosis.Suspects {
 		add(suspect.Frame)

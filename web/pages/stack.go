@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/parse/logrecord"
@@ -28,6 +29,11 @@ type evidence struct {
 	build       codelink.Build
 	source      sourceView
 	record      logrecord.Record
+	// hang is set for a dump, and earlier if its report has one of the same process before it.
+	hang    *hang.Hang
+	earlier *parse.Crash
+	// shown is the crash with the stack that the page leads with.
+	shown *parse.Crash
 }
 
 // examine takes a nil project for a crash that has none here.
@@ -46,6 +52,7 @@ func (p *Pages) examine(project *store.Project, report *store.Report, stored *st
 		e.build.Modules = withOthersModules(e.build.Modules, project, c)
 	}
 	e.site, e.diagnosis = e.fingerprint.Site(e.options), cluster.Diagnose(c, e.options)
+	e.explainHang(nil)
 	return e
 }
 
@@ -74,6 +81,14 @@ func (p *Pages) reread(ctx context.Context, project *store.Project, report *stor
 		if crash != nil {
 			e = p.examine(project, report, report.Crashes[index], crash)
 			e.record = kept.Record(report, text, index)
+		}
+		if crash == nil || crash.Kind != parse.KindDump || index == 0 {
+			return err
+		}
+		before, err := kept.Crash(report, text, index-1)
+		if before != nil && hang.SameProcess(before, crash) {
+			e.earlier = before
+			e.explainHang(nil)
 		}
 		return err
 	})

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
@@ -76,6 +77,8 @@ type Crash struct {
 	Similar []Similar `json:"similar"`
 	// Code is the line at fault, for those who may read the source.
 	Code string `json:"code,omitempty"`
+	// Hang explains a dump. Only those who may read the source are told what that shows.
+	Hang *hang.Record `json:"hang,omitempty"`
 	// Matches names the releases that its lines fit, if it states no build.
 	Matches string `json:"matches,omitempty"`
 	// ProbableFix is set if a commit was found that its build lacks.

@@ -39,6 +39,26 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
+// Finds goroutines in a dump that was not stored: by number, by a pasted header, or by any words.
+for (const list of document.querySelectorAll("[data-goroutines]")) {
+  const plain = (text) => text.toLowerCase().replace(/\(\*|\)/g, "");
+  list.querySelector("input").addEventListener("input", ({ target }) => {
+    const words = plain(target.value.trim());
+    const number = words.match(/^#?(\d+)$|\bgoroutine #?(\d+)\b/)?.slice(1).join("");
+    for (const stack of list.querySelectorAll("details")) {
+      const numbers = stack.querySelector("[data-numbers]")?.textContent.split(" ") ?? [];
+      stack.hidden = number ? !numbers.includes(number) : !plain(stack.textContent).includes(words);
+      stack.open = Boolean(number) && !stack.hidden;
+    }
+  });
+}
+
+// A link to one of them opens it, whatever the search has hidden.
+addEventListener("hashchange", () => {
+  const stack = document.getElementById(location.hash.slice(1))?.closest("[data-goroutines] details");
+  if (stack) Object.assign(stack, { hidden: false, open: true }).scrollIntoView();
+});
+
 // A second drop adds to the first.
 function addFiles(input, files) {
   const all = new DataTransfer();

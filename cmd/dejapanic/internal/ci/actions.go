@@ -104,6 +104,9 @@ func annotation(c wire.Crash) string {
 		level = "warning"
 	}
 	lines := []string{Line(c.Summary), Line(clip(c.Message))}
+	if c.Hang != nil {
+		lines = append(lines, Line(clip(c.Hang.Summary)))
+	}
 	if c.Cluster != nil {
 		if lines = append(lines, Line(c.Cluster.URL)); len(c.Cluster.Issues) > 0 {
 			lines = append(lines, Line(c.Cluster.Issues[0].URL))
@@ -131,6 +134,13 @@ func summarise(c wire.Crash, reportURL string) string {
 	}
 	if c.ProbableFix != nil { // without its reason, which may quote code
 		fmt.Fprintf(&out, "- %s\n", markdown(clip(c.ProbableFix.Summary)))
+	}
+	if h := c.Hang; h != nil {
+		unquoted := func(text string) string { return markdown(clip(strings.ReplaceAll(text, "`", ""))) }
+		fmt.Fprintf(&out, "- Hang: %s\n", unquoted(h.Summary))
+		for _, pile := range h.PileUps[:min(len(h.PileUps), 3)] {
+			fmt.Fprintf(&out, "- Waiting: %s\n", unquoted(pile.Line()))
+		}
 	}
 	if c.Test != "" {
 		fmt.Fprintf(&out, "- Test: %s\n", markdown(phrase.Test(c.Package, c.Test)))

@@ -1,0 +1,137 @@
+package hang
+
+import (
+	"slices"
+	"time"
+
+	"github.com/dejapanic/dejapanic/cluster/symbol"
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+// A family says how a dump's goroutines are related: who started whom, and who works beside whom.
+type family struct {
+	dump    *dump
+	modules []string
+	// serves says that the program listens for connections or signals, so work may yet come.
+	serves bool
+	// started lists the stacks by the type or function that started them.
+	started map[string][]*stack
+	// joined holds the types and functions in which main or the stuck test waits for other goroutines.
+	joined map[string]bool
+	// orphans holds the stacks whose goroutines have outlived those that started them.
+	orphans map[*stack]bool
+	// working holds the packages in which some goroutine is getting on with its work.
+	working map[string]bool
+
+	// These are about the test that timed out.
+	testOwners map[string]bool
+	testID     int
+	parents    map[int]int
+}
+
+func newFamily(d *dump) *family {
+	f := &family{dump: d, modules: d.Modules(), started: map[string][]*stack{}, joined: map[string]bool{}, working: workingPackages(d)}
+	for _, s := range d.stacks {
+		f.serves = f.serves || s.listens() || s.calls("os/signal.loop")
+		if s.leads && d.Kind == parse.KindTimeout {
+			f.testOwners, f.testID = s.scopes(true), s.ID
+		}
+		if s.standard {
+			continue
+		}
+		for _, starter := range s.starters() {
+			f.started[starter] = append(f.started[starter], s)
+		}
+	}
+	for _, s := range d.stacks {
+		if (s.leads || s.isMain()) && (s.kind == Others || s.onChannel() && !f.serves) {
+			f.joined = s.scopes(true)
+		}
+	}
+	f.readParents()
+	return f
+}
+
+// readParents finds the orphans. Since Go 1.21 a dump names the goroutine that started each.
+func (f *family) readParents() {
+	alive := map[int]bool{}
+	f.parents, f.orphans = map[int]int{}, map[*stack]bool{}
+	for _, s := range f.dump.stacks {
+		for _, m := range s.Members {
+			if m.Parent != 0 {
+				f.parents[m.ID], alive[m.Parent] = m.Parent, m.Parent == 1
+			}
+		}
+	}
+	for _, g := range f.dump.Goroutines {
+		for _, m := range g.Members {
+			if _, isParent := alive[m.ID]; isParent {
+				alive[m.ID] = true
+			}
+		}
+	}
+	for _, s := range f.dump.stacks {
+		f.orphans[s] = slices.ContainsFunc(s.Members, func(m parse.Member) bool { return m.Parent != 0 && !alive[m.Parent] })
+	}
+}
+
+// hasWorker reports whether a goroutine has started another that passes the test, if there is one.
+func (f *family) hasWorker(s *stack, test func(subject) bool) bool {
+	const enough = 64
+	for starter := range s.scopes(s.kind == Others) {
+		workers := f.started[starter]
+		for _, worker := range workers[:min(len(workers), enough)] {
+			if worker.wait != s.wait && !worker.isMain() && !worker.leads && (test == nil || test(subject{worker, f, f.dump})) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// awaited reports whether main or the stuck test started a goroutine, and now waits.
+func (f *family) awaited(s *stack) bool {
+	return !s.isMain() && slices.ContainsFunc(s.starters(), func(starter string) bool { return f.joined[starter] })
+}
+
+// ofStuckTest reports whether the test that timed out started a goroutine. Earlier tests may have leaked others.
+func (f *family) ofStuckTest(s *stack) bool {
+	const maxGenerations = 16
+	if s.CreatedBy != nil && f.testOwners[owner(*s.CreatedBy)] {
+		return true
+	}
+	id := s.ID
+	for range maxGenerations {
+		parent, known := f.parents[id]
+		if !known { // it has ended, and numbers mostly grow with time
+			return id != s.ID && id > f.testID
+		}
+		if parent == f.testID {
+			return true
+		}
+		id = parent
+	}
+	return false
+}
+
+// workingPackages returns those in which a goroutine runs, or is in the middle of a short wait for the world outside.
+func workingPackages(d *dump) map[string]bool {
+	working := map[string]bool{}
+	for _, s := range d.stacks {
+		// A server's own loops always wait for input, and a lone function that sleeps is a timer.
+		brief := s.kind == Outside && !s.listens() && (s.depth() > 1 || s.servesRequest() || s.calls("net/http.(*persistConn).readLoop")) || s.timed() && s.servesRequest()
+		if s.kind != Running && (!brief || s.Wait >= time.Minute) {
+			continue
+		}
+		for _, frame := range s.Frames {
+			working[frame.Package()] = true
+		}
+	}
+	return working
+}
+
+// active reports whether others are at work in the package in which a goroutine waits, and so may soon wake it.
+func (f *family) active(s *stack) bool {
+	i := slices.IndexFunc(s.Frames, func(frame parse.Frame) bool { return !symbol.Of(frame).Runtime() && frame.Package() != "sync" })
+	return i >= 0 && f.working[s.Frames[i].Package()]
+}

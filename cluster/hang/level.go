@@ -1,0 +1,149 @@
+package hang
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+// A level says how far a wait may be the hang.
+type level int
+
+const (
+	// idle is how a healthy program waits for work.
+	idle level = iota
+	// waiting is stuck, if at all, only because others are.
+	waiting
+	// doubtful looks idle, but something suggests that no work will come.
+	doubtful
+	suspect
+)
+
+const (
+	// crowd is more goroutines than a pool of workers has.
+	crowd = 1000
+	// Fewer make a pile-up if they have waited long.
+	smallCrowd, longWait = 100, 10 * time.Minute
+)
+
+// A subject is a stack, with what the rest of the dump says about it.
+type subject struct {
+	*stack
+	*family
+	d *dump
+}
+
+// levelRules decide the level of a stack. The first that applies does. TestLevels has an example of each.
+var levelRules = []struct {
+	name  string
+	when  func(subject) bool
+	level level
+}{
+	{"the baseline has it", func(s subject) bool { return s.wait.usual && !s.leads && !s.d.leakList }, idle},
+	{"more wait there than before", func(s subject) bool { return s.d.grew(s.wait) && !s.standard }, suspect},
+	{"a crowd", subject.crowded, suspect},
+	{"leaked in the standard library", func(s subject) bool { return s.standard && s.d.leakList }, waiting},
+	{"the standard library's own", func(s subject) bool { return s.standard }, idle},
+	{"it runs the tests", func(s subject) bool { return s.kind == Others && s.calls("testing.(*T).Run") }, idle},
+	{"a lock", func(s subject) bool { return s.kind == ForLock }, suspect},
+	{"another test's", func(s subject) bool { return s.d.Kind == parse.KindTimeout && !s.leads && !s.ofStuckTest(s.stack) }, idle},
+	{"a send", func(s subject) bool { return s.kind == Send }, suspect},
+	{"it waits for stuck workers", func(s subject) bool { return s.joins() && s.hasWorker(s.stack, subject.busy) }, waiting},
+	{"it keeps idle workers", func(s subject) bool { return s.kind == Others && s.hasWorker(s.stack, nil) && !s.blamed() }, idle},
+	{"a test's own wait", func(s subject) bool { return s.joins() && isTestFunc(s.Frames[s.first]) }, waiting},
+	{"main waits to be stopped", subject.awaitsStop, idle},
+	{"main's own wait", func(s subject) bool { return s.joins() && s.Frames[s.first].Func == "main.main" }, waiting},
+	{"the runtime blames it", func(s subject) bool { return s.leads }, suspect},
+	{"a worker that is waited for", func(s subject) bool { return s.awaited(s.stack) && s.busy() }, suspect},
+	{"a request at work", func(s subject) bool { return s.servesRequest() && s.atWork() }, idle},
+	{"a request that has waited long", func(s subject) bool { return s.servesRequest() && s.kind == Outside }, suspect},
+	{"it runs", func(s subject) bool { return s.kind == Running }, doubtful},
+	{"it waits for the world outside", func(s subject) bool { return s.kind == Outside && !s.d.leakList }, idle},
+	{"a loop that may never get work", func(s subject) bool { return s.awaitsWork() && s.abandoned() }, doubtful},
+	{"a loop that waits for work", subject.awaitsWork, idle},
+	{"any other", func(subject) bool { return true }, suspect},
+}
+
+func (d *dump) judge() {
+	d.family = newFamily(d)
+	for _, s := range d.stacks {
+		s.level = levelRules[ruleFor(subject{s, d.family, d})].level
+	}
+}
+
+func ruleFor(s subject) int {
+	for i, rule := range levelRules {
+		if rule.when(s) {
+			return i
+		}
+	}
+	return len(levelRules) - 1
+}
+
+// crowded reports whether too many wait to be a pool. Idle connections come in any number.
+func (s subject) crowded() bool {
+	w := s.wait
+	knownPool := s.lines[s.first] != nil && s.looped()
+	return s.kind != Outside && s.kind != Running && (w.count >= crowd || w.count >= smallCrowd && w.longest >= longWait && !knownPool && !s.standard)
+}
+
+// joins reports whether the wait is one with which a goroutine waits for others.
+func (s subject) joins() bool { return s.kind == Others || s.onChannel() && !s.inLibrary() }
+
+func (s subject) blamed() bool { return s.leads || s.d.leakList }
+
+// awaitsStop reports whether it is the main goroutine of a program that is meant to go on.
+func (s subject) awaitsStop() bool {
+	return s.isMain() && !s.blamed() && (s.kind == Outside || s.onChannel() && !s.inLibrary() && (s.serves || s.depth() == 1))
+}
+
+// busy reports whether the goroutine is in the middle of some work.
+func (s subject) busy() bool {
+	if s.kind == Outside {
+		return !s.listens() && s.depth() > 0 && (s.depth() > 1 || !s.serves)
+	}
+	return s.kind != Others && !s.awaitsWork()
+}
+
+// atWork reports whether the goroutine runs, or has begun to wait for an answer only lately.
+func (s subject) atWork() bool {
+	answer := s.kind == Outside || s.inLibrary() && s.active(s.stack) || s.timed()
+	return s.kind == Running || answer && s.Wait < time.Minute && !s.wait.stayed
+}
+
+// awaitsWork reports whether the goroutine is in the loop that it was started to run.
+func (s subject) awaitsWork() bool {
+	switch {
+	case !s.onChannel() && s.kind != Condition, s.inLibrary() && s.kind != Condition:
+		return false
+	case strings.Contains(s.State, "(nil chan)"), s.servesRequest(), s.isTest():
+		return false
+	case s.lines[s.first] != nil:
+		return s.looped()
+	}
+	return s.depth() <= 1 || s.ofDependency()
+}
+
+// ofDependency reports whether a dependency runs the goroutine for itself.
+func (s subject) ofDependency() bool {
+	return !slices.ContainsFunc(s.Frames[s.first:], func(f parse.Frame) bool {
+		module, _ := f.Module()
+		return inProgram(f) && (module == "" || f.Own(s.modules))
+	})
+}
+
+// abandoned reports whether there is a sign that no work will come to a loop.
+func (s subject) abandoned() bool {
+	switch {
+	case s.d.leakList || s.d.Kind == parse.KindDeadlock:
+		return true
+	case s.ofDependency():
+		return false
+	case s.d.opts.Baseline != nil || !s.serves && s.wait.count == 1:
+		return true // had the baseline such a loop, it would be usual
+	}
+	offers := s.lines[s.first] != nil && s.lines[s.first].Offers
+	return !s.timed() && (s.orphans[s.stack] || offers)
+}

@@ -1,0 +1,355 @@
+package hang
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dejapanic/dejapanic/cluster/symbol"
+	"github.com/dejapanic/dejapanic/internal/phrase"
+	"github.com/dejapanic/dejapanic/parse"
+)
+
+// maxLinks is as much of a chain as a person can follow.
+const maxLinks = 8
+
+// describe fills in what a finding says.
+func (d *dump) describe(h *Hang, found *finding) {
+	if h.Verdict == Healthy {
+		return
+	}
+	h.Cause, h.Cycle, h.Culprits = found.cause, found.cycle, d.culprits(found)
+	for i, s := range found.steps {
+		link := Link{Goroutine: s.id, Frame: d.site(s.stack), Does: d.does(s.node)}
+		link.Name = nameOf(link.Frame)
+		holder := Holder{Goroutine: s.id, Frame: link.Frame}
+		if held := s.by.held; held != nil {
+			link.Holds, holder.Lock, holder.Taken = held.Name, held.Name, new(s.taken())
+		}
+		if holder.Taken != nil || found.guessed && i > 0 {
+			h.Holders = append(h.Holders, holder)
+		}
+		h.Chain, h.Involved = append(h.Chain, link), append(h.Involved, s.Goroutine)
+	}
+	h.Holders = h.Holders[:min(len(h.Holders), maxLinks)]
+	if len(h.Chain) > maxLinks || found.guessed {
+		h.Chain, h.Cycle = nil, false
+	}
+	if leak := found.leak; leak != nil {
+		lock := found.culprit.wanted.Name
+		h.Holders = []Holder{{Frame: leak.Taken, Lock: lock, Taken: &leak.Taken}}
+		h.Chain = append(h.Chain, Link{Name: nameOf(leak.Taken), Frame: leak.Taken, Holds: lock, Does: "has returned"})
+	}
+}
+
+// taken returns the line at which a step took the lock that the step before it waits for.
+func (s step) taken() parse.Frame {
+	f := s.Frames[s.by.held.frame]
+	return parse.Frame{Func: f.Func, File: f.File, Line: s.by.held.line}
+}
+
+// culprits names the code behind a cause, in terms that stay the same whoever else runs into it.
+func (d *dump) culprits(found *finding) (culprits []string) {
+	id := func(f parse.Frame) string { return symbol.Of(f).PackageName() + "." + symbol.Of(f).Local() }
+	last := found.steps[len(found.steps)-1]
+	switch {
+	case found.cause == "":
+		return nil
+	case found.leak != nil:
+		return []string{id(found.leak.Taken) + " " + last.wanted.Name}
+	case found.cause == HolderBlocked:
+		return []string{id(last.taken()) + " " + id(d.site(last.stack))}
+	case !found.cycle:
+		return []string{last.at.PackageName() + " " + last.wanted.Name}
+	case found.cause != LockOrder:
+		return []string{id(found.steps[0].taken()) + " " + found.steps[0].by.held.Name}
+	}
+	// Any function that takes the locks in one order may meet the one that takes them in the other.
+	var locks []string
+	for _, s := range found.steps {
+		locks = append(locks, s.wanted.Name)
+	}
+	slices.Sort(locks)
+	for _, s := range found.steps {
+		if s.by.held != nil {
+			culprits = append(culprits, id(s.taken())+" "+strings.Join(slices.Compact(locks), " "))
+		}
+	}
+	slices.Sort(culprits)
+	return slices.Compact(culprits)
+}
+
+func (d *dump) summarise(h *Hang, found *finding) {
+	var sentences []string
+	switch {
+	case h.Verdict == Healthy && d.opts.Baseline != nil:
+		sentences = append(sentences, "Nothing is stuck: no wait stands out from the baseline.")
+	case h.Verdict == Healthy:
+		sentences = append(sentences, "Nothing looks stuck: the goroutines are at work, or wait for work.")
+	case h.Cause != "":
+		sentences = append(sentences, d.causeWords(found))
+		if behind := d.queuedBehind(found); behind > 0 {
+			sentences = append(sentences, fmt.Sprintf("%s %s for a lock too.", phrase.Count(behind, "other goroutine"), verb(behind, "waits", "wait")))
+		}
+	case len(h.PileUps) == 0:
+		sentences = append(sentences, "No goroutine of the program's own is shown to wait.")
+	default:
+		sentences = d.waitWords(h, found)
+	}
+	if grown := d.grownWords(); grown != "" {
+		sentences = append(sentences, grown)
+	}
+	if h.Cause == "" && d.cut() {
+		missing := "what is stuck"
+		if len(d.waits) > 0 && d.waits[0].kind == ForLock {
+			missing = "the lock's holder"
+		}
+		sentences = append(sentences, "The dump is cut, so "+missing+" may be in the missing part.")
+	}
+	h.Summary = strings.Join(sentences, " ")
+}
+
+func (d *dump) causeWords(found *finding) string {
+	first, last := found.steps[0], found.steps[len(found.steps)-1]
+	switch {
+	case found.leak != nil:
+		return fmt.Sprintf("%s takes %s (%s) and can return at line %d without releasing it. %s waits for it (%s), and no goroutine holds it.",
+			quoted(found.leak.Taken), code(first.wanted.Name), position(found.leak.Taken), found.leak.Exit, quoted(first.waitsAt()), position(first.waitsAt()))
+	case found.cause == NotReleased && !found.cycle:
+		return fmt.Sprintf("%s waits for %s (%s), which no goroutine holds. It was left locked, perhaps by a panic that was recovered.",
+			quoted(first.waitsAt()), code(first.wanted.Name), position(first.waitsAt()))
+	case found.cause == NotReleased && len(found.steps) == 1:
+		return fmt.Sprintf("%s and %s waits for it again (%s), so the goroutine waits for itself.", first.holdsWords(), first.again(), position(first.waitsAt()))
+	case found.cause == NotReleased:
+		return fmt.Sprintf("%s and waits for %s, whose function takes that lock again (%s).", first.holdsWords(), code(first.wanted.Name), position(last.waitsAt()))
+	case found.cause == RecursiveRead:
+		return fmt.Sprintf("%s and %s waits to read it again (%s). That is behind %s (%s), which waits to write until the first read lock is released.",
+			first.holdsWords(), first.again(), position(first.waitsAt()), quoted(last.waitsAt()), position(last.waitsAt()))
+	case found.cycle:
+		return first.holdsWords() + " and " + d.chainWords(found.steps) + "."
+	}
+	return quoted(first.waitsAt()) + " " + d.chainWords(found.steps) + "."
+}
+
+// chainWords is as in "waits for `Index.mu`, which `Index.Scan` holds (index.go:88) while it waits for `Store.mu`".
+func (d *dump) chainWords(steps []step) string {
+	text := d.does(steps[0].node)
+	for i, s := range steps[1:min(len(steps), maxLinks)] {
+		if s.by.held == nil {
+			text += fmt.Sprintf(" behind %s (%s), which waits to write it", quoted(s.waitsAt()), position(s.waitsAt()))
+			continue
+		}
+		holder := quoted(s.taken())
+		if steps[i].by.held != nil && holder == quoted(steps[i].taken()) {
+			holder = "another call of " + holder
+		}
+		text += fmt.Sprintf(", which %s holds (%s) while it %s", holder, position(s.taken()), d.does(s.node))
+		if s.wanted == nil {
+			text += d.whereWords(s.stack, s.taken())
+		}
+	}
+	if more := len(steps) - maxLinks; more > 0 {
+		text += ", and so on through " + phrase.Count(more, "more goroutine")
+	}
+	return text
+}
+
+func (d *dump) whereWords(s *stack, named parse.Frame) string {
+	site := d.site(s)
+	if site.Func == named.Func {
+		return " (" + position(site) + ")"
+	}
+	return " in " + quoted(site) + " (" + position(site) + ")"
+}
+
+func (n *node) waitsAt() parse.Frame { return n.Frames[n.wanted.frame] }
+
+func (s step) holdsWords() string {
+	how := ""
+	if s.by.held.Read {
+		how = " for reading"
+	}
+	return fmt.Sprintf("%s holds %s%s (%s)", quoted(s.taken()), code(s.by.held.Name), how, position(s.taken()))
+}
+
+// again names the function in which a goroutine comes back to its own lock.
+func (s step) again() string {
+	if s.by.held.frame == s.wanted.frame {
+		return "then"
+	}
+	return "calls " + quoted(s.waitsAt()) + ", which"
+}
+
+// does says what one goroutine is doing.
+func (d *dump) does(n *node) string {
+	if n.wanted == nil || n.kind != ForLock {
+		return n.doing(1)
+	}
+	if slices.ContainsFunc(n.held, func(h instance) bool { return h.Key == n.wanted.Key }) && !slices.ContainsFunc(n.edges, func(e edge) bool { return e.to == n && e.match >= possible }) && !n.wanted.Read {
+		return "waits for another " + code(n.wanted.Name)
+	}
+	return "waits for " + code(n.wanted.Name)
+}
+
+// doing says what some goroutines of a stack are doing, after their name or number.
+func (s *stack) doing(count int) string {
+	waits := verb(count, "waits", "wait")
+	switch {
+	case s.kind == Running:
+		return verb(count, "is running", "are running")
+	case s.calls("time.Sleep"):
+		return verb(count, "sleeps", "sleep")
+	case s.calls("database/sql.(*DB).conn") && s.onChannel():
+		return waits + " for a connection from the database pool"
+	case s.kind == Outside && slices.ContainsFunc(s.inner(), func(f parse.Frame) bool { return f.Package() == "net" }):
+		return waits + " for the network"
+	case s.kind == Outside:
+		return waits + " for input or output"
+	case s.inLibrary() && s.kind != ForLock:
+		return waits + " for " + quoted(s.Frames[s.first-1])
+	case strings.Contains(s.State, "(nil chan)"):
+		return waits + " on a nil channel"
+	case s.kind == Send:
+		return waits + " to send on a channel"
+	case s.kind == Select:
+		return waits + " in a select"
+	case s.kind == Receive:
+		return waits + " on a channel"
+	}
+	return waits + " for " + string(s.kind)
+}
+
+// queuedBehind counts the goroutines that wait for a lock and are no part of a finding's words.
+func (d *dump) queuedBehind(found *finding) (count int) {
+	for _, w := range d.waits {
+		if w.kind == ForLock && w.level > idle {
+			count += w.count
+		}
+	}
+	for _, s := range found.steps {
+		if s.kind == ForLock {
+			count--
+		}
+	}
+	return count
+}
+
+// waitWords tells of a hang that has no known cause.
+func (d *dump) waitWords(h *Hang, found *finding) (sentences []string) {
+	w := d.waits[0]
+	s := w.commonest
+	text := fmt.Sprintf("%s %s%s%s.", phrase.Count(w.count, "goroutine"), s.doing(w.count), d.whereWords(s, parse.Frame{}), w.durationWords())
+	if s.CreatedBy != nil && inProgram(*s.CreatedBy) {
+		text += fmt.Sprintf(" %s started %s (%s).", quoted(*s.CreatedBy), verb(w.count, "it", "them"), position(*s.CreatedBy))
+	}
+	if h.Verdict == Unsure {
+		sentences = append(sentences, "Nothing is surely stuck.")
+	}
+	sentences = append(sentences, text)
+	switch {
+	case d.leakList:
+		sentences = append(sentences, verb(w.count, "It has leaked.", "They have leaked."))
+	case h.Verdict == Unsure && found == nil:
+		sentences = append(sentences, "A healthy program may do the same, and a second dump would tell.")
+	}
+	switch {
+	case found != nil && found.guessed:
+		sentences = append(sentences, fmt.Sprintf("Goroutine %d is inside the object with the lock at %#x, so it may hold it. It %s%s.",
+			found.culprit.id, found.steps[0].address, found.culprit.doing(1), d.whereWords(found.culprit.stack, parse.Frame{})))
+	case found != nil:
+		sentences = append(sentences, quoted(found.steps[0].waitsAt())+" "+d.chainWords(found.steps)+".")
+	}
+	if found != nil && h.Verdict == Unsure {
+		sentences = append(sentences, "That may only be slow, and a second dump would tell.")
+	}
+	if w.kind == ForLock && d.opts.Code == nil {
+		sentences = append(sentences, "The source would show who holds which lock.")
+	}
+	return sentences
+}
+
+// grownWords says which waits have more goroutines than in the other dump.
+func (d *dump) grownWords() string {
+	const most = 3
+	var grown []string
+	for _, w := range d.waits {
+		if w.count > w.before && w.level > idle && len(grown) < most {
+			grown = append(grown, fmt.Sprintf("%s from %d to %d", quoted(d.site(w.commonest)), w.before, w.count))
+		}
+	}
+	switch {
+	case d.opts.Baseline != nil && grown != nil:
+		return "Against the baseline, these waits grew: " + strings.Join(grown, ", ") + "."
+	case d.opts.Baseline != nil || d.opts.Earlier == nil:
+		return ""
+	case grown == nil:
+		return "No wait has grown since the dump before."
+	}
+	return "Since the dump before, these waits grew: " + strings.Join(grown, ", ") + "."
+}
+
+func (w *wait) durationWords() string {
+	minutes := phrase.Count(int(w.longest/time.Minute), "minute")
+	switch {
+	case w.longest < time.Minute:
+		return ""
+	case w.shortest < w.longest:
+		return ", the longest for " + minutes
+	}
+	return ", for " + minutes
+}
+
+// pileUps returns the foremost waits, the largest first.
+func (d *dump) pileUps() (piles []PileUp) {
+	const most = 10
+	for i, w := range d.waits {
+		if w.level == idle && i > 0 || len(piles) == most {
+			break
+		}
+		s := w.commonest
+		pile := PileUp{Count: w.count, Wait: cmp.Or(s.State, string(w.kind)), Longest: w.longest, Site: d.site(s), Goroutine: s.Goroutine}
+		pile.Words = fmt.Sprintf("%s %s%s.", verb(w.count, "It", "They"), s.doing(w.count), w.durationWords())
+		if s.CreatedBy != nil {
+			pile.Words += fmt.Sprintf(" Started by %s (%s).", quoted(*s.CreatedBy), position(*s.CreatedBy))
+		}
+		if d.opts.Baseline != nil || d.opts.Earlier != nil {
+			pile.Before = &w.before
+			pile.Words += fmt.Sprintf(" Before: %d.", w.before)
+		}
+		piles = append(piles, pile)
+	}
+	slices.SortStableFunc(piles, func(a, b PileUp) int { return cmp.Compare(b.Count, a.Count) })
+	return piles
+}
+
+func verb(count int, one, many string) string {
+	if count == 1 {
+		return one
+	}
+	return many
+}
+
+var receiverMarks = strings.NewReplacer("(*", "", ")", "", "[...]", "")
+
+// nameOf is as in "Store.Put", or "store.open" for a plain function.
+func nameOf(f parse.Frame) string {
+	name := receiverMarks.Replace(f.Name())
+	if symbol.Of(f).Receiver != "" && !f.Standard() {
+		_, name, _ = strings.Cut(name, ".")
+	}
+	return name
+}
+
+func quoted(f parse.Frame) string { return code(nameOf(f)) }
+
+// code marks a name as code. A made-up dump may have anything in one.
+func code(name string) string { return "`" + plain(name) + "`" }
+
+func position(f parse.Frame) string { return fmt.Sprintf("%s:%d", plain(symbol.File(f)), f.Line) }
+
+func plain(name string) string {
+	const maxName = 200
+	return strings.ToValidUTF8(strings.ReplaceAll(name[:min(len(name), maxName)], "`", "'"), "")
+}
