@@ -31,7 +31,7 @@ func (g *graph) explain() *finding {
 		return nil
 	}
 	passing := g.passing()
-	stuck := slices.DeleteFunc(slices.Clone(g.waiters), func(n *node) bool { return passing[n] || n.wait.usual })
+	stuck := slices.DeleteFunc(slices.Clone(g.waiters), func(n *node) bool { return passing[n] })
 	// A profile does not show who has been woken, so there a guess needs a program at rest.
 	atRest := g.d.showsStates() || g.d.provenByRuntime() || !slices.ContainsFunc(g.d.stacks, func(s *stack) bool { return s.kind == Running })
 	guessable := stuck
@@ -42,12 +42,14 @@ func (g *graph) explain() *finding {
 		func() *finding { return cycleAmong(g.waiters, func(_ *node, e edge) bool { return e.sure() }) },
 		func() *finding { return cycleAmong(guessable, likelyInCycle) },
 		func() *finding { return g.blockedHolder(stuck) },
-		func() *finding { return g.leftLocked(guessable) },
 		func() *finding { return g.cycleOfOneType(guessable) },
+		func() *finding { return g.leftLocked(guessable) },
 		g.busyHolder,
 		g.holderByAddress,
 	} {
-		if found := find(); found != nil {
+		// What the baseline has may be part of a hang, but is no sign of one by itself.
+		found := find()
+		if found != nil && slices.ContainsFunc(found.steps, func(s step) bool { return !s.wait.usual }) {
 			return found
 		}
 	}
@@ -68,7 +70,11 @@ func (g *graph) cycleOfOneType(waiters []*node) *finding {
 	if g.d.cut() {
 		return nil
 	}
-	if found := cycleAmong(waiters, func(from *node, e edge) bool { return e.to != from }); found != nil {
+	waiters = slices.DeleteFunc(slices.Clone(waiters), (*node).ordersLocks)
+	crosses := func(from *node, e edge) bool {
+		return e.to != from && (from.address == 0 || from.address != e.to.address)
+	}
+	if found := cycleAmong(waiters, crosses); found != nil {
 		return found
 	}
 	for _, n := range waiters {
@@ -79,6 +85,12 @@ func (g *graph) cycleOfOneType(waiters []*node) *finding {
 		}
 	}
 	return nil
+}
+
+// ordersLocks reports whether the function that takes a lock, or its caller, seems to have chosen which to take first.
+func (n *node) ordersLocks() bool {
+	near := n.lines[n.wanted.frame:min(n.wanted.frame+2, len(n.lines))]
+	return slices.ContainsFunc(near, func(l *Line) bool { return l != nil && l.Ordered })
 }
 
 // cycleAmong returns a short cycle of waiters along the edges that may be followed, or nil.
@@ -206,12 +218,17 @@ func (g *graph) leftLocked(stuck []*node) *finding {
 		held := slices.ContainsFunc(n.edges, func(e edge) bool {
 			return e.held == nil || e.sure() || e.held.sure && (e.to.wanted == nil || e.to.wanted.Key != n.wanted.Key)
 		})
-		if held {
+		if held || n.wait.usual {
 			continue
 		}
 		for _, leak := range g.d.opts.Code.Leaks[n.wanted.Key] {
 			if !leak.Read || !n.wanted.Read {
-				return &finding{cause: NotReleased, steps: []step{{node: n}}, culprit: n, leak: &leak}
+				found := &finding{cause: NotReleased, steps: []step{{node: n}}, culprit: n, leak: &leak}
+				// Under load a lock is often between two holders, and a profile does not show the one that was woken.
+				if !g.d.showsStates() && g.d.family.loaded && !g.proven(n) {
+					found.cause = ""
+				}
+				return found
 			}
 		}
 	}

@@ -28,6 +28,8 @@ type Line struct {
 	// Held lists the locks that it has taken, and Released those of its callers that it has let go.
 	Held     []Held
 	Released []Lock
+	// Ordered says that it has sorted things or compared two alike, as code does that takes locks in a safe order.
+	Ordered bool
 	// Takes is the lock that the line takes, or the sync.Once that it runs.
 	Takes *Lock
 	// Yields is the lock that a sync.Cond lets go while the line waits on it, as far as that is known.

@@ -21,14 +21,17 @@ func (d *dump) compare() {
 	if other == nil {
 		return
 	}
-	counts := map[spot]int{}
-	for _, w := range readDump(other, Options{}).waits {
-		counts[w.spot()] += w.count
+	counts, long := map[spot]int{}, map[spot]bool{}
+	d.rootsBefore = map[string]int{}
+	for _, s := range readDump(other, Options{}).stacks {
+		counts[s.wait.spot()] += s.count()
+		long[s.wait.spot()] = s.wait.longest > 0
+		d.rootsBefore[declaration(s.root())] += s.count()
 	}
 	for _, w := range d.waits {
 		w.before = counts[w.spot()]
 		// Under load a lock has a few waiters at any time, but none of them for long.
-		outlasts := w.kind == ForLock && w.longest > 0
+		outlasts := w.kind == ForLock && w.longest > 0 && !long[w.spot()]
 		w.usual = d.opts.Baseline != nil && w.before > 0 && !d.grew(w) && !outlasts
 	}
 	if d.opts.Earlier == nil {
@@ -49,9 +52,13 @@ func (d *dump) compare() {
 
 // grew reports whether more goroutines wait than a change of load would explain.
 func (d *dump) grew(w *wait) bool {
-	const margin = 10
 	compared := d.opts.Baseline != nil || d.opts.Earlier != nil
-	return compared && w.kind != Running && w.count >= 2*w.before+margin
+	return compared && w.kind != Running && isMore(w.count, w.before)
+}
+
+func isMore(now, before int) bool {
+	const margin = 10
+	return now >= 2*before+margin
 }
 
 // An identity is equal for a goroutine that has not moved between two dumps.

@@ -19,6 +19,8 @@ type dump struct {
 	family *family
 	// leakList says that all the stacks are known to have leaked.
 	leakList bool
+	// rootsBefore counts the goroutines of the baseline or the earlier dump by their outermost functions.
+	rootsBefore map[string]int
 }
 
 // A wait is the goroutines that are stopped for one reason in one function.
@@ -37,6 +39,8 @@ type wait struct {
 	before int
 	// usual says that the baseline has about as many, and stayed that one of them waited here in the earlier dump too.
 	usual, stayed bool
+	// busy says that what it waits for is at work, so that its size only shows the load.
+	busy bool
 }
 
 func readDump(c *parse.Crash, opts Options) *dump {
@@ -92,7 +96,7 @@ func (d *dump) provenByRuntime() bool { return d.Kind != parse.KindDump || d.lea
 
 // proven reports whether a wait that is not idle has lasted too long to be chance.
 func (d *dump) proven(w *wait) bool {
-	return d.provenByRuntime() || !w.usual && (w.longest >= time.Minute || w.stayed && w.kind != Running || d.grew(w) || w.count >= crowd)
+	return d.provenByRuntime() || !w.usual && (w.longest >= time.Minute || w.stayed && w.kind != Running || !w.busy && (d.grew(w) || w.count >= crowd))
 }
 
 // cut reports whether goroutines or frames are missing.

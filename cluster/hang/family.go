@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dejapanic/dejapanic/cluster/symbol"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
@@ -14,6 +13,8 @@ type family struct {
 	modules []string
 	// serves says that the program listens for connections or signals, so work may yet come.
 	serves bool
+	// loaded says that it is serving requests.
+	loaded bool
 	// started lists the stacks by the type or function that started them.
 	started map[string][]*stack
 	// joined holds the types and functions in which main or the stuck test waits for other goroutines.
@@ -33,6 +34,7 @@ func newFamily(d *dump) *family {
 	f := &family{dump: d, modules: d.Modules(), started: map[string][]*stack{}, joined: map[string]bool{}, working: workingPackages(d)}
 	for _, s := range d.stacks {
 		f.serves = f.serves || s.listens() || s.calls("os/signal.loop")
+		f.loaded = f.loaded || s.servesRequest()
 		if s.leads && d.Kind == parse.KindTimeout {
 			f.testOwners, f.testID = s.scopes(true), s.ID
 		}
@@ -117,7 +119,14 @@ func (f *family) ofStuckTest(s *stack) bool {
 // workingPackages returns those in which a goroutine runs, or is in the middle of a short wait for the world outside.
 func workingPackages(d *dump) map[string]bool {
 	working := map[string]bool{}
+	stoppedIn := map[string]string{}
 	for _, s := range d.stacks {
+		// In a profile, what runs inside a library looks like what waits there. But those that wait do so in one place.
+		if at := s.innermost(); s.inLibrary() && !s.standard && (s.State == "" && s.kind != Outside || s.kind == ForLock && s.Wait == 0) {
+			other, seen := stoppedIn[at.Package()]
+			working[at.Package()] = working[at.Package()] || seen && other != at.Func || s.kind == ForLock
+			stoppedIn[at.Package()] = at.Func
+		}
 		// A server's own loops always wait for input, and a lone function that sleeps is a timer.
 		brief := s.kind == Outside && !s.listens() && (s.depth() > 1 || s.servesRequest() || s.calls("net/http.(*persistConn).readLoop")) || s.timed() && s.servesRequest()
 		if s.kind != Running && (!brief || s.Wait >= time.Minute) {
@@ -131,7 +140,4 @@ func workingPackages(d *dump) map[string]bool {
 }
 
 // active reports whether others are at work in the package in which a goroutine waits, and so may soon wake it.
-func (f *family) active(s *stack) bool {
-	i := slices.IndexFunc(s.Frames, func(frame parse.Frame) bool { return !symbol.Of(frame).Runtime() && frame.Package() != "sync" })
-	return i >= 0 && f.working[s.Frames[i].Package()]
-}
+func (f *family) active(s *stack) bool { return f.working[s.innermost().Package()] }

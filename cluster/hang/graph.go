@@ -245,8 +245,7 @@ func (g *graph) passing() map[*node]bool {
 
 // proven reports whether a waiter has waited too long for its lock to be merely busy. A crowd may just be a heavy load.
 func (g *graph) proven(n *node) bool {
-	w := n.wait
-	return g.d.provenByRuntime() || n.longest >= time.Minute || w.stayed || g.d.grew(w)
+	return g.d.provenByRuntime() || n.longest >= time.Minute || n.wait.stayed
 }
 
 // excuseContention marks as idle the stacks that only queue for a lock that is in use.
@@ -261,8 +260,12 @@ func (g *graph) excuseContention() {
 		stuck[n.stack] = stuck[n.stack] || !passing[n] && (!inUse[n.address] || g.proven(n))
 	}
 	for s, isStuck := range stuck {
-		// So many may well be a holder that never gets its answer, and are shown.
-		if !isStuck && s.kind == ForLock && (s.wait.count < longQueue || s.wait.usual) {
+		if isStuck || s.kind != ForLock {
+			continue
+		}
+		s.wait.busy = true
+		// A long queue may be behind a holder that never gets its answer, and is shown.
+		if s.wait.count < longQueue || s.wait.usual {
 			s.level = idle
 		}
 	}

@@ -42,22 +42,25 @@ var levelRules = []struct {
 	level level
 }{
 	{"the baseline has it", func(s subject) bool { return s.wait.usual && !s.leads && !s.d.leakList }, idle},
-	{"more wait there than before", func(s subject) bool { return s.d.grew(s.wait) && !s.standard }, suspect},
+	{"more wait there than before", func(s subject) bool { return s.d.grew(s.wait) && !s.wait.busy && !s.standard && !s.awaitsWork() }, suspect},
+	{"more loops wait than there were", func(s subject) bool { return s.d.grew(s.wait) && s.awaitsWork() && s.multiplied() }, suspect},
 	{"a crowd", subject.crowded, suspect},
 	{"leaked in the standard library", func(s subject) bool { return s.standard && s.d.leakList }, waiting},
 	{"the standard library's own", func(s subject) bool { return s.standard }, idle},
 	{"it runs the tests", func(s subject) bool { return s.kind == Others && s.calls("testing.(*T).Run") }, idle},
 	{"a lock", func(s subject) bool { return s.kind == ForLock }, suspect},
 	{"another test's", func(s subject) bool { return s.d.Kind == parse.KindTimeout && !s.leads && !s.ofStuckTest(s.stack) }, idle},
+	{"main waits to be stopped", subject.awaitsStop, idle},
+	{"others at work will wake it", subject.inTraffic, idle},
 	{"a send", func(s subject) bool { return s.kind == Send }, suspect},
 	{"it waits for stuck workers", func(s subject) bool { return s.joins() && s.hasWorker(s.stack, subject.busy) }, waiting},
 	{"it keeps idle workers", func(s subject) bool { return s.kind == Others && s.hasWorker(s.stack, nil) && !s.blamed() }, idle},
 	{"a test's own wait", func(s subject) bool { return s.joins() && isTestFunc(s.Frames[s.first]) }, waiting},
-	{"main waits to be stopped", subject.awaitsStop, idle},
 	{"main's own wait", func(s subject) bool { return s.joins() && s.Frames[s.first].Func == "main.main" }, waiting},
 	{"the runtime blames it", func(s subject) bool { return s.leads }, suspect},
 	{"a worker that is waited for", func(s subject) bool { return s.awaited(s.stack) && s.busy() }, suspect},
 	{"a request at work", func(s subject) bool { return s.servesRequest() && s.atWork() }, idle},
+	{"it runs in a busy server", func(s subject) bool { return s.kind == Running && s.loaded }, idle},
 	{"a request that has waited long", func(s subject) bool { return s.servesRequest() && s.kind == Outside }, suspect},
 	{"it runs", func(s subject) bool { return s.kind == Running }, doubtful},
 	{"it waits for the world outside", func(s subject) bool { return s.kind == Outside && !s.d.leakList }, idle},
@@ -69,6 +72,7 @@ var levelRules = []struct {
 func (d *dump) judge() {
 	d.family = newFamily(d)
 	for _, s := range d.stacks {
+		s.wait.busy = s.kind == Outside || s.kind != ForLock && d.family.loaded && s.wait.count < smallCrowd && d.family.active(s)
 		s.level = levelRules[ruleFor(subject{s, d.family, d})].level
 	}
 }
@@ -87,6 +91,16 @@ func (s subject) crowded() bool {
 	w := s.wait
 	knownPool := s.lines[s.first] != nil && s.looped()
 	return s.kind != Outside && s.kind != Running && (w.count >= crowd || w.count >= smallCrowd && w.longest >= longWait && !knownPool && !s.standard)
+}
+
+// multiplied reports whether there are more such goroutines than before. A pool's workers may only have been busy elsewhere.
+func (s subject) multiplied() bool {
+	return !s.standard && isMore(s.wait.count, s.d.rootsBefore[declaration(s.root())])
+}
+
+// inTraffic reports whether it is one of the few that wait at any moment in a program at work.
+func (s subject) inTraffic() bool {
+	return (s.kind == Send || s.onChannel()) && s.wait.busy && !s.d.proven(s.wait)
 }
 
 // joins reports whether the wait is one with which a goroutine waits for others.
@@ -109,7 +123,7 @@ func (s subject) busy() bool {
 
 // atWork reports whether the goroutine runs, or has begun to wait for an answer only lately.
 func (s subject) atWork() bool {
-	answer := s.kind == Outside || s.inLibrary() && s.active(s.stack) || s.timed()
+	answer := s.kind == Outside || s.timed()
 	return s.kind == Running || answer && s.Wait < time.Minute && !s.wait.stayed
 }
 
@@ -141,8 +155,10 @@ func (s subject) abandoned() bool {
 		return true
 	case s.ofDependency():
 		return false
-	case s.d.opts.Baseline != nil || !s.serves && s.wait.count == 1:
-		return true // had the baseline such a loop, it would be usual
+	case s.d.opts.Baseline != nil:
+		return s.d.rootsBefore[declaration(s.root())] == 0
+	case !s.serves && s.wait.count == 1:
+		return true
 	}
 	offers := s.lines[s.first] != nil && s.lines[s.first].Offers
 	return !s.timed() && (s.orphans[s.stack] || offers)

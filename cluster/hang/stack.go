@@ -46,7 +46,7 @@ func newStack(g *parse.Goroutine, code *Code) *stack {
 	s := &stack{Goroutine: g, first: slices.IndexFunc(g.Frames, inProgram)}
 	if s.first < 0 {
 		s.standard = true
-		s.first = slices.IndexFunc(g.Frames, func(f parse.Frame) bool { return !symbol.Of(f).Runtime() && f.Package() != "sync" })
+		s.first = slices.IndexFunc(g.Frames, isCaller)
 	}
 	if s.first < 0 || slices.ContainsFunc(g.Frames[:s.first+1], takesDump) {
 		return nil
@@ -79,10 +79,13 @@ func (s *stack) calls(function string) bool {
 
 func (s *stack) count() int { return max(s.Count, 1) }
 
+// runningStates start the states of a goroutine that runs, or that only the runtime holds up.
+var runningStates = []string{"runn", "GC assist", "preempted", "copystack", "garbage collection", "wait for GC", "stopping the world"}
+
 // waitsFor reads a wait from a goroutine's frames, its state and its line. States
 // alone do not tell: Go 1.19 calls most waits "semacquire", and a profile gives none.
 func (s *stack) waitsFor() Kind {
-	if strings.HasPrefix(s.State, "runn") {
+	if slices.ContainsFunc(runningStates, func(start string) bool { return strings.HasPrefix(s.State, start) }) {
 		return Running
 	}
 	for _, f := range slices.Backward(s.inner()) {
@@ -118,13 +121,19 @@ func (s *stack) waitsFor() Kind {
 	return Receive
 }
 
+// innermost returns the function that the goroutine has stopped in, past the runtime and package sync.
+func (s *stack) innermost() parse.Frame {
+	return s.Frames[max(slices.IndexFunc(s.Frames, isCaller), 0)]
+}
+
+func isCaller(f parse.Frame) bool { return !symbol.Of(f).Runtime() && f.Package() != "sync" }
+
 // inLibrary reports whether the goroutine waits below a standard function, such as a query, and so for an answer.
 func (s *stack) inLibrary() bool {
 	if s.first == 0 {
 		return false
 	}
-	called := symbol.Of(s.Frames[s.first-1])
-	return !called.Runtime() && called.Package != "sync"
+	return isCaller(s.Frames[s.first-1])
 }
 
 func (s *stack) onChannel() bool { return s.kind == Receive || s.kind == Select }

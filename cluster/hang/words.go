@@ -17,7 +17,7 @@ const maxLinks = 8
 
 // describe fills in what a finding says.
 func (d *dump) describe(h *Hang, found *finding) {
-	if h.Verdict == Healthy {
+	if h.Verdict == Healthy || found.cause == "" && found.leak != nil {
 		return
 	}
 	h.Cause, h.Cycle, h.Culprits = found.cause, found.cycle, d.culprits(found)
@@ -248,21 +248,21 @@ func (d *dump) waitWords(h *Hang, found *finding) (sentences []string) {
 		sentences = append(sentences, "Nothing is surely stuck.")
 	}
 	sentences = append(sentences, text)
-	switch {
-	case d.leakList:
+	if d.leakList {
 		sentences = append(sentences, verb(w.count, "It has leaked.", "They have leaked."))
-	case h.Verdict == Unsure && found == nil:
-		sentences = append(sentences, "A healthy program may do the same, and a second dump would tell.")
 	}
 	switch {
 	case found != nil && found.guessed:
 		sentences = append(sentences, fmt.Sprintf("Goroutine %d is inside the object with the lock at %#x, so it may hold it. It %s%s.",
 			found.culprit.id, found.steps[0].address, found.culprit.doing(1), d.whereWords(found.culprit.stack, parse.Frame{})))
+	case found != nil && found.leak != nil:
+		sentences = append(sentences, fmt.Sprintf("No goroutine holds %s. It may be changing hands, or %s may have left it locked (%s).",
+			code(found.culprit.wanted.Name), quoted(found.leak.Taken), position(found.leak.Taken)))
 	case found != nil:
 		sentences = append(sentences, quoted(found.steps[0].waitsAt())+" "+d.chainWords(found.steps)+".")
 	}
-	if found != nil && h.Verdict == Unsure {
-		sentences = append(sentences, "That may only be slow, and a second dump would tell.")
+	if h.Verdict == Unsure && d.opts.Earlier == nil {
+		sentences = append(sentences, "A healthy program may do the same. A second dump, or one that shows how long each has waited, would tell.")
 	}
 	if w.kind == ForLock && d.opts.Code == nil {
 		sentences = append(sentences, "The source would show who holds which lock.")

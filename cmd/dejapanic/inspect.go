@@ -42,7 +42,6 @@ Examples:
     dejapanic crash.txt
     dejapanic inspect --source ~/src/shelf crash.txt
     dejapanic inspect --markdown crash.txt
-    dejapanic inspect --baseline healthy.txt hang.txt
     dejapanic inspect --goproxy https://proxy.golang.org crash.txt`
 }
 

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/hang"
 )
@@ -131,6 +132,40 @@ func (f *function) assigned() map[string]bool {
 		return true
 	})
 	return names
+}
+
+// orders reports whether the function, up to a line, sorts something or compares one field of two values, as in a.id < b.id.
+func (f *function) orders(lineOf func(token.Pos) int, line int) (found bool) {
+	ast.Inspect(f.body, func(n ast.Node) bool {
+		if n == nil || lineOf(n.Pos()) > line {
+			return false
+		}
+		switch n := n.(type) {
+		case *ast.CallExpr:
+			name := strings.ToLower(types.ExprString(n.Fun))
+			found = found || name == "min" || strings.Contains(name, "sort") || strings.Contains(name, "order") || strings.HasSuffix(name, "compare") || strings.HasSuffix(name, "less")
+		case *ast.BinaryExpr:
+			found = found || slices.Contains([]token.Token{token.LSS, token.GTR, token.LEQ, token.GEQ}, n.Op) && alike(n.X, n.Y)
+		}
+		return !found
+	})
+	return found
+}
+
+// alike reports whether two expressions may be the keys of two objects: one field or call on each, or two plain names.
+func alike(a, b ast.Expr) bool {
+	switch a := ast.Unparen(a).(type) {
+	case *ast.Ident:
+		_, ok := b.(*ast.Ident)
+		return ok
+	case *ast.SelectorExpr:
+		other, ok := b.(*ast.SelectorExpr)
+		return ok && a.Sel.Name == other.Sel.Name
+	case *ast.CallExpr:
+		other, ok := b.(*ast.CallExpr)
+		return ok && calleeName(a) == calleeName(other)
+	}
+	return false
 }
 
 // describeWait says what a line does with channels, and whether it is in a loop.

@@ -139,7 +139,7 @@ func (p *pkg) describe(file *ast.File, place hang.Place) *hang.Line {
 	if p.flows == nil {
 		return line
 	}
-	line.Params = f.params()
+	line.Params, line.Ordered = f.params(), f.orders(p.line, place.Line)
 	at, call := p.pointAt(p.flowOf(f), place)
 	_, leaving := at.node.(*ast.ReturnStmt)
 	leaving = leaving && call == nil && line.Channel == ""
