@@ -32,6 +32,7 @@ type example struct {
 // only its place. Anything else needs a subject that tells of a fix, a place, and the right time.
 const (
 	worthALook = 4
+	rival      = 6 // worth a look even beside a fix
 	enough     = 8
 )
 

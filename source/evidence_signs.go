@@ -43,7 +43,7 @@ var checkedValue = re(`([\pL\d_.]+(?:\(\))?) [!=]= nil|\blen\(([\pL\d_.]+)\) [<>
 // guardsAnother finds the fix of another bug in the same function.
 func guardsAnother(q *inquiry, c *candidate) (other string, ok bool) {
 	for _, e := range c.edits {
-		if e.depth > 0 || len(q.failure.risks) == 0 || len(e.statementsIn(e.before)) == 0 {
+		if e.depth > 0 || len(q.failure.risks) == 0 || len(e.statementsIn(e.before)) == 0 || !q.isSureOfLine() {
 			continue
 		}
 		if e.changesStatement() {
@@ -64,17 +64,34 @@ func guardsAnother(q *inquiry, c *candidate) (other string, ok bool) {
 	return quoted(other), other != ""
 }
 
+// isSureOfLine reports whether the failing line is among those that fit.
+func (q *inquiry) isSureOfLine() bool {
+	seen := q.bug.Newest
+	return len(seen.Frames) > 0 && !slices.ContainsFunc(seen.Found.misfits, samePlace(seen.Frames[0]))
+}
+
 func remedyAt(depth int) func(*inquiry, *candidate) (string, bool) {
 	return func(q *inquiry, c *candidate) (string, bool) {
 		suits := func(line string) bool {
 			return q.failure.remedy != nil && q.failure.remedy.MatchString(errorCheck.ReplaceAllString(line, ""))
 		}
 		inStack := slices.ContainsFunc(c.edits, func(e edit) bool {
-			return e.depth <= depth && slices.ContainsFunc(e.added, func(l numberedLine) bool { return suits(l.text) })
+			// A line that was only reworded adds nothing, but a lock that has moved may.
+			adds := count(e.added, suits) > count(e.removed, suits) || len(q.failure.risks) == 0 && count(e.added, suits) > 0
+			return e.depth <= depth && adds
 		})
 		_, nearby := usesSameName(q, c)
 		return q.failure.remedyName, inStack || depth > 0 && len(q.failure.risks) == 0 && nearby && slices.ContainsFunc(c.patch.added, suits)
 	}
+}
+
+func count(lines []numberedLine, is func(string) bool) (n int) {
+	for _, l := range lines {
+		if is(l.text) {
+			n++
+		}
+	}
+	return n
 }
 
 // Nearly every change adds one of these.

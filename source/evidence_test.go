@@ -59,7 +59,7 @@ func TestEachEvidenceTakesItsExample(t *testing.T) {
 			check(t, err)
 			seen, err := repo.Locate(t.Context(), &report.Crashes[0], cluster.NewFingerprint(&report.Crashes[0]), cluster.Options{})
 			check(t, err)
-			g, err := repo.graph(t.Context())
+			g, err := repo.graph(t.Context(), allYears)
 			check(t, err)
 			q, err := repo.newInquiry(t.Context(), g, Bug{First: seen, Newest: seen, Issues: []int{7}})
 			check(t, err)

@@ -25,7 +25,7 @@ const (
 	crashWords = `panic|crash|segfault|segv|segmentation`
 	nilWords   = `\bnil\b|\bnull\b|\bnpe\b|deref`
 	boundWords = `out.of.(range|bound)|\bbounds?\b|\boob\b|overflow|off.by.one`
-	raceWords  = `\brac(e|es|y|ey)\b|datarace|concurrent\b|thread.?safe|unsynchroni`
+	raceWords  = `\brac(e|es|y|ey)\b|datarace|\bconcurrent\b|thread.?safe|unsynchroni`
 	hangWords  = `dead.?lock|\bhang(s|ing)?\b|\bhung\b|\bstuck\b|\bstall|\bleak|freez|\bblock(s|ed|ing)\b`
 
 	nilRemedy   = `[!=]= nil\b`

@@ -70,7 +70,8 @@ func (r *Repo) addFixes(ctx context.Context, q *inquiry, h *History) error {
 		}
 	}
 	if isSure(best) {
-		h.Fix, fixes = &fixes[0], fixes[1:]
+		rivals := slices.DeleteFunc(slices.Clone(best), func(c *candidate) bool { return c.points < rival })
+		h.Fix, fixes = &fixes[0], fixes[1:len(rivals)]
 		h.unfixed = q.lastBuildBefore(best[0].commit)
 	}
 	h.Candidates = fixes[:min(len(fixes), maxCandidates)]
@@ -84,7 +85,7 @@ func (r *Repo) newInquiry(ctx context.Context, g *graph, bug Bug) (*inquiry, err
 		q.builds, q.placed = g.indexesOf(seen.Found.Builds), true
 	}
 	if len(q.builds) == 0 && len(seen.clues) > 0 && !seen.Found.awaited {
-		m, err := r.matchHistory(ctx, seen.crash, seen.clues)
+		m, err := r.matchIn(ctx, g, seen.crash, seen.clues)
 		if err != nil {
 			return nil, err
 		}
@@ -110,7 +111,7 @@ func (q *inquiry) outlived(fix Fix) bool { return q.bug.Outlived != nil && q.bug
 // mayBeFix reports whether a commit is one that a release can have and the crash's build may lack.
 func (q *inquiry) mayBeFix(commit int) bool {
 	oldBranch := !q.mainline[commit] && len(q.builds) > 0 && commit < q.builds[0]
-	return q.published[commit] && !q.past[commit] && !oldBranch && len(q.nodes[commit].parents) == 1
+	return q.published[commit] && !q.past[commit] && !oldBranch && q.nodes[commit].plain
 }
 
 // changesTo returns the first commits that may be the fix and that change some targets' files.

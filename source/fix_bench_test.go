@@ -18,7 +18,9 @@ func longHistory(b *testing.B, commits int) string {
 	start := sourcetest.Revisions()[0]
 	till := fileOf(start, "till/till.go")
 	var stream bytes.Buffer
-	put := func(name, text string) { fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", name, len(text), text) }
+	put := func(name, text string) {
+		fmt.Fprintf(&stream, "M 100644 inline %s\ndata %d\n%s\n", name, len(text), text)
+	}
 	for n := range commits {
 		fmt.Fprintf(&stream, "commit refs/heads/main\ncommitter A <a@example.com> %d +0000\ndata 4\nWork\n", 1e9+n*3600)
 		switch {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -9,7 +10,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-// A graph is all of a repository's commits. Questions of ancestry cost git a walk each, and a search asks hundreds.
+// A graph is a repository's commits. Questions of ancestry cost git a walk each, and a search asks hundreds.
 type graph struct {
 	// nodes has parents before their children, and is otherwise by date. Commits are known by their index in it.
 	nodes []node
@@ -25,7 +26,9 @@ type node struct {
 	Commit
 	tree      string
 	committed time.Time
-	parents   []int
+	// parents holds those that are in the graph. A plain commit has one, and is no merge.
+	parents []int
+	plain   bool
 	// body is the message past its subject. It is kept only if it may be evidence.
 	body string
 }
@@ -35,14 +38,25 @@ func (n *node) build() Build { return Build{Commit: n.Hash, tree: n.tree, date: 
 // A commitSet says of each commit of a graph whether it belongs.
 type commitSet []bool
 
-// graph reads the commits once. It is cached for a few repositories only, since a large one takes tens of megabytes.
-func (r *Repo) graph(ctx context.Context) (*graph, error) {
-	if g, ok := r.graphs.Get(r); ok {
+type graphKey struct {
+	repo *Repo
+	year int
+}
+
+// allYears asks for the whole history.
+const allYears = 0
+
+// graph reads the commits from the start of a year on. Few graphs are cached, since a large one takes tens of megabytes.
+func (r *Repo) graph(ctx context.Context, year int) (*graph, error) {
+	if g, ok := r.graphs.Get(graphKey{r, year}); ok {
 		return g, nil
 	}
 	r.progress("Reading the history")
 	g := &graph{index: map[string]int{}, timelines: newLRU[timelineKey, *timeline](64), matches: newLRU[string, *match](16)}
 	args := []string{"log", "-z", "--date-order", "--reverse", "--format=%H%n%T%n%P%n%at%n%ct%n%an%n%s%n%b", "--tags", "--branches", "--remotes"}
+	if year > 1970 {
+		args = append(args, fmt.Sprintf("--since=%d-01-01T00:00:00Z", year))
+	}
 	if r.head.Commit != "" {
 		args = append(args, r.head.Commit)
 	}
@@ -56,7 +70,7 @@ func (r *Repo) graph(ctx context.Context) (*graph, error) {
 	}
 	tips := g.indexesOf([]Build{r.head, {Commit: strings.TrimSpace(upstream)}})
 	g.mainline, g.published = g.ancestors(tips...), g.ancestors(append(tips, g.indexesOf(r.releases)...)...)
-	r.graphs.Add(r, g)
+	r.graphs.Add(graphKey{r, year}, g)
 	return g, nil
 }
 
@@ -74,7 +88,8 @@ func (g *graph) add(record string) {
 			n.parents = append(n.parents, i)
 		}
 	}
-	if len(n.parents) == 1 {
+	n.plain = len(n.parents) == 1 && !strings.Contains(fields[2], " ")
+	if n.plain {
 		n.body = worthKeeping(fields[7])
 	}
 	g.index[n.Hash] = len(g.nodes)

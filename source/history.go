@@ -115,6 +115,15 @@ func (r *Repo) Locate(ctx context.Context, c *parse.Crash, f *cluster.Fingerprin
 	return seen, nil
 }
 
+// firstYear returns how far back a search has to read. Where the build is in no doubt, the year before it leaves room for its branch.
+func (s Located) firstYear() int {
+	const enoughClues = 3
+	if !s.Found.Stated && (len(s.Found.Releases()) == 0 || len(s.clues) < enoughClues) {
+		return allYears
+	}
+	return slices.MinFunc(s.Found.Builds, func(a, b Build) int { return a.date.Compare(b.date) }).date.Year() - 1
+}
+
 // Bug is what is known of one bug, to look into its past.
 type Bug struct {
 	// First and Newest are its crashes from the lowest and the highest build. They may be the same.
@@ -148,7 +157,7 @@ func (r *Repo) History(ctx context.Context, bug Bug) (History, error) {
 }
 
 func (r *Repo) addCommits(ctx context.Context, h *History, bug Bug) error {
-	g, err := r.graph(ctx)
+	g, err := r.graph(ctx, min(bug.First.firstYear(), bug.Newest.firstYear()))
 	if err != nil {
 		return err
 	}

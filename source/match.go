@@ -68,10 +68,14 @@ func (s scorecard) best(g *graph) (commits []int, top grade) {
 
 // matchHistory grades every commit. It parses only the files of those that lead, until the lead holds.
 func (r *Repo) matchHistory(ctx context.Context, c *parse.Crash, clues []clue) (*match, error) {
-	g, err := r.graph(ctx)
+	g, err := r.graph(ctx, allYears)
 	if err != nil {
 		return nil, err
 	}
+	return r.matchIn(ctx, g, c, clues)
+}
+
+func (r *Repo) matchIn(ctx context.Context, g *graph, c *parse.Crash, clues []clue) (*match, error) {
 	versions := dependencyVersions(c)
 	key := fmt.Sprint(clues, versions)
 	if m, ok := g.matches.Get(key); ok {

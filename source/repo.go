@@ -67,12 +67,12 @@ type Cache struct {
 	trees    *lru.Cache[string, tree]
 	outlines *lru.Cache[string, *outline]
 	listings *lru.Cache[string, *listing]
-	graphs   *lru.Cache[*Repo, *graph]
+	graphs   *lru.Cache[graphKey, *graph]
 }
 
 // NewCache returns an empty cache.
 func NewCache() *Cache {
-	return &Cache{newLRU[string, tree](4096), newLRU[string, *outline](512), newLRU[string, *listing](64), newLRU[*Repo, *graph](4)}
+	return &Cache{newLRU[string, tree](4096), newLRU[string, *outline](512), newLRU[string, *listing](64), newLRU[graphKey, *graph](4)}
 }
 
 // maxReleases bounds a search. The lowest versions are left out first.
@@ -144,6 +144,8 @@ func unixTime(text string) time.Time {
 	return time.Unix(seconds, 0).UTC()
 }
 
+var committedAt = re(`\ncommitter .*> (\d+) `)
+
 // resolve finds the commit that a hash, or HEAD, names.
 func (r *Repo) resolve(ctx context.Context, name string) (b Build, found bool, err error) {
 	if name != "HEAD" && !version.IsCommit(name) {
@@ -152,6 +154,9 @@ func (r *Repo) resolve(ctx context.Context, name string) (b Build, found bool, e
 	err = r.readObjects(ctx, []string{name + "^{commit}"}, func(_ int, o object) {
 		header, _, _ := strings.Cut(string(o.data), "\n")
 		b, found = Build{Commit: o.id, tree: strings.TrimPrefix(header, "tree ")}, true
+		if m := committedAt.FindSubmatch(o.data); m != nil {
+			b.date = unixTime(string(m[1]))
+		}
 	})
 	return b, found, err
 }

@@ -35,6 +35,9 @@ func (r *Repo) targets(ctx context.Context, g *graph, stacks [][]parse.Frame, bu
 	var paths []string
 	for _, frames := range stacks {
 		for depth, frame := range frames[:min(len(frames), maxDepth)] {
+			if symbol.Of(frame).Generated {
+				continue
+			}
 			found, err := r.pathsInHistory(ctx, frame)
 			if err != nil {
 				return nil, err

@@ -1,11 +1,13 @@
 package source
 
 import (
-	"bytes"
 	"context"
 	"path"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/dejapanic/dejapanic/cluster/symbol"
 	"github.com/dejapanic/dejapanic/parse"
@@ -29,8 +31,8 @@ func (t *timeline) blobAt(commit int) string { return t.blobs[t.at[commit]] }
 
 // changedBy reports whether a commit that is no merge changed the file.
 func (t *timeline) changedBy(g *graph, commit int) bool {
-	parents := g.nodes[commit].parents
-	return len(parents) == 1 && t.at[commit] != t.at[parents[0]]
+	n := &g.nodes[commit]
+	return n.plain && t.at[commit] != t.at[n.parents[0]]
 }
 
 // timelines follows some files through the commits from since on. Before that, they count as missing.
@@ -61,25 +63,42 @@ func (r *Repo) timelines(ctx context.Context, g *graph, paths []string, since in
 
 // fileChanges returns, for each path, the commits that differ in it from their first parent, with the new blob or "".
 func (r *Repo) fileChanges(ctx context.Context, g *graph, paths []string, since int) (map[string]map[int]string, error) {
-	var pairs bytes.Buffer
-	for _, n := range slices.Backward(g.nodes[since:]) { // packs are quickest read from the newest
-		pairs.WriteString(n.Hash)
-		if len(n.parents) > 0 {
-			pairs.WriteString(" " + g.nodes[n.parents[0]].Hash)
-		}
-		pairs.WriteByte('\n')
-	}
 	changes := map[string]map[int]string{}
-	args := []string{"diff-tree", "--stdin", "--root", "-r", "-z", "--no-renames", "--"}
+	args := []string{"diff-tree", "--stdin", "-r", "-z", "--no-renames", "--"}
 	for _, p := range paths {
 		changes[p], args = map[int]string{}, append(args, ":(literal)"+p)
 	}
-	err := r.stream(ctx, &pairs, eachFileChange(func(commit, path, _, blob string) {
-		if byCommit, ok := changes[path]; ok {
-			byCommit[g.index[commit]] = blob
+	var pairs []string
+	var roots []Build
+	for _, n := range slices.Backward(g.nodes[since:]) { // packs are quickest read from the newest
+		if len(n.parents) == 0 {
+			roots = append(roots, n.build())
+		} else {
+			pairs = append(pairs, n.Hash+" "+g.nodes[n.parents[0]].Hash+"\n")
 		}
-	}), args...)
-	return changes, err
+	}
+	files, err := r.findFiles(ctx, roots, paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range files {
+		changes[f.path][g.index[roots[f.build].Commit]] = f.blob
+	}
+	// This is most of a search's work, so a long history is shared between two programs.
+	const fewCommits = 2000
+	var both errgroup.Group
+	var mu sync.Mutex
+	for part := range slices.Chunk(pairs, max(len(pairs)/2+1, fewCommits)) {
+		visit := eachFileChange(func(commit, path, _, blob string) {
+			mu.Lock()
+			defer mu.Unlock()
+			if byCommit, ok := changes[path]; ok {
+				byCommit[g.index[commit]] = blob
+			}
+		})
+		both.Go(func() error { return r.stream(ctx, strings.NewReader(strings.Join(part, "")), visit, args...) })
+	}
+	return changes, both.Wait()
 }
 
 // eachFileChange reads diff-tree's records: a commit, and then for each file ":MODE MODE OLD NEW STATUS" and its path.

@@ -13,7 +13,7 @@ import (
 	"github.com/dejapanic/dejapanic/parse"
 )
 
-// A tree is a directory: the raw ids of its Go files and its directories, by name.
+// A tree is a directory: the raw ids of its Go files, its go.mod and its directories, by name.
 // It holds no links, and no "..".
 type tree map[string]string
 
@@ -29,7 +29,7 @@ func parseTree(o object) tree {
 		switch {
 		case string(mode) == "40000":
 			t[string(name)+"/"] = string(after[:idSize])
-		case bytes.HasPrefix(mode, []byte("100")) && bytes.HasSuffix(name, []byte(".go")):
+		case bytes.HasPrefix(mode, []byte("100")) && (bytes.HasSuffix(name, []byte(".go")) || string(name) == "go.mod"):
 			t[string(name)] = string(after[:idSize])
 		}
 		rest = after[idSize:]
