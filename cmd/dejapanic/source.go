@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/mattn/go-isatty"
 
@@ -93,17 +92,11 @@ func (f *sourceFlag) suggestSource(gain string) {
 
 func unreadable(err error) string { return "The source could not be read: " + err.Error() + "." }
 
-// A statusLine tells a terminal what is being done. It keeps quiet about work that is soon over.
-type statusLine struct {
-	since time.Time
-	shown bool
-}
+// A statusLine tells a terminal what is being done, until it is cleared.
+type statusLine struct{ shown bool }
 
 func (s *statusLine) show(doing string) {
-	if s.since.IsZero() {
-		s.since = time.Now()
-	}
-	if time.Since(s.since) > 300*time.Millisecond && isatty.IsTerminal(os.Stderr.Fd()) {
+	if isatty.IsTerminal(os.Stderr.Fd()) {
 		fmt.Fprint(os.Stderr, "\r\x1b[K", ci.Line(doing), "…")
 		s.shown = true
 	}
@@ -113,7 +106,7 @@ func (s *statusLine) clear() {
 	if s.shown {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
-	*s = statusLine{}
+	s.shown = false
 }
 
 // sourceFacts is what the repository says about a crash. Without one it is empty.

@@ -51,10 +51,7 @@ func (s *Service) History(ctx context.Context, c *triage.Cluster) (*source.Histo
 	}
 	h, now := found[c.ID], m.current.Load()
 	if now.repo != nil && (h == nil || h.CrashCount != c.Count || h.SourceState != m.stateOf(now.repo)) {
-		select {
-		case m.asked <- c.ID:
-		default:
-		}
+		s.Search(c.ProjectID, c.ID)
 	}
 	switch {
 	case h != nil:
@@ -63,6 +60,16 @@ func (s *Service) History(ctx context.Context, c *triage.Cluster) (*source.Histo
 		return &source.History{Note: "Shown without the source: " + errNotFetched.Error() + "."}, nil
 	}
 	return &source.History{Note: Searching}, nil
+}
+
+// Search puts a cluster next in line for the job, and returns at once.
+func (s *Service) Search(projectID, clusterID int64) {
+	if m := s.of(projectID); m != nil && m.current.Load().repo != nil {
+		select {
+		case m.asked <- clusterID:
+		default:
+		}
+	}
 }
 
 // Searching is the note of a history that has no result yet.

@@ -35,20 +35,17 @@ func (a *App) ProbableFix(ctx context.Context, scope Scope, c *triage.Cluster, c
 	return a.fixFor(scope, fix), h.Note == mirror.Searching, err
 }
 
-// ReportFixes returns the probable fixes of a report's crashes, by their positions.
+// ReportFixes returns the probable fixes of a report's crashes, by their positions. It runs for
+// every post, so for most it costs one look-up, and a mere repeat sets off no search.
 func (a *App) ReportFixes(ctx context.Context, scope Scope, report *store.Report) (map[int]*source.Fix, error) {
-	if !a.Source.On(scope.ID) {
-		return nil, nil
-	}
 	var ids []int64
 	for _, crash := range report.Crashes {
 		ids = append(ids, clusterIDOf(crash))
 	}
-	clusters, err := a.Store.ClustersByID(ctx, ids)
+	histories, err := a.Source.Histories(ctx, scope.ID, ids...)
 	if err != nil {
 		return nil, err
 	}
-	// A long log repeats one crash.
 	type question struct {
 		cluster int64
 		version string
@@ -56,8 +53,8 @@ func (a *App) ReportFixes(ctx context.Context, scope Scope, report *store.Report
 	fixes, answered := map[int]*source.Fix{}, map[question]*source.Fix{}
 	for i, crash := range report.Crashes {
 		q := question{ids[i], crash.Version}
-		if _, ok := answered[q]; !ok {
-			answered[q], _, err = a.ProbableFix(ctx, scope, clusters[q.cluster], crash)
+		if _, ok := answered[q]; !ok && q.cluster != 0 {
+			answered[q], err = a.keptFix(ctx, scope, q.cluster, histories[q.cluster], crash)
 			if err != nil {
 				return nil, err
 			}
@@ -65,6 +62,21 @@ func (a *App) ReportFixes(ctx context.Context, scope Scope, report *store.Report
 		fixes[i] = answered[q]
 	}
 	return fixes, nil
+}
+
+func (a *App) keptFix(ctx context.Context, scope Scope, clusterID int64, h *store.History, crash *store.Crash) (*source.Fix, error) {
+	if h == nil {
+		a.Source.Search(scope.ID, clusterID)
+	}
+	if h == nil || h.Fix == nil {
+		return nil, nil
+	}
+	c, err := a.Store.Cluster(ctx, clusterID)
+	if err != nil {
+		return nil, err
+	}
+	fix, err := a.Maintain.ProbableFix(ctx, scope.Project, c, h.Fix, crash.ForTriage())
+	return a.fixFor(scope, fix), err
 }
 
 // clusterIDOf also serves a crash that was only matched, and so is in no cluster.

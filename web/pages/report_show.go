@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -73,7 +74,7 @@ func (p *Pages) showResult(w http.ResponseWriter, r *http.Request, scope app.Sco
 		return err
 	}
 	found.repoURL = p.app.GitHub.Site.Web.JoinPath(scope.Name).String()
-	found.fix, found.searching, err = p.app.ProbableFix(r.Context(), scope, found.cluster, found.crash)
+	found.fix, found.searching, err = p.app.ProbableFix(r.Context(), scope, cmp.Or(found.cluster, found.crash.Answer.Cluster), found.crash)
 	if err != nil {
 		return err
 	}
