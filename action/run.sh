@@ -8,6 +8,8 @@ dejapanic="$RUNNER_TEMP/dejapanic/dejapanic"
 tracker=(--github-url "$GITHUB_SERVER_URL" --cache-dir "$RUNNER_TEMP/dejapanic-issues")
 if [[ -z $DEJAPANIC_SERVER && $(git rev-parse --is-shallow-repository 2>/dev/null) == false ]]; then
 	tracker+=(--source "$(git rev-parse --absolute-git-dir)")
+else
+	tracker+=(--no-source)
 fi
 
 flags=()
