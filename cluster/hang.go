@@ -1,10 +1,12 @@
 package cluster
 
 import (
+	"cmp"
 	"encoding/hex"
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster/hang"
+	"github.com/dejapanic/dejapanic/cluster/symbol"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
@@ -32,6 +34,26 @@ func (f *Fingerprint) Explain(c *parse.Crash, opts hang.Options) *hang.Hang {
 		f.Explained.Culprits = append(f.Explained.Culprits, hex.EncodeToString(sum[:8]))
 	}
 	return h
+}
+
+// Resample takes the frames from another crash with the same signature, so that none of the first one's paths is left.
+func (f *Fingerprint) Resample(c *parse.Crash) {
+	f.Stacks = NewFingerprint(c).Stacks
+	if f.Explained == nil {
+		return
+	}
+	files := map[string]string{}
+	for _, g := range c.Goroutines {
+		for _, frame := range g.Frames {
+			files[frame.Func] = frame.File
+		}
+	}
+	for _, s := range f.Explained.Stacks {
+		for i, frame := range s.Frames {
+			s.Frames[i].File = cmp.Or(clip(files[frame.Func], maxSymbol), symbol.File(frame))
+		}
+	}
+	redactPaths(f.Explained.Stacks)
 }
 
 // WithCode returns the fingerprint or, if there is code, a copy whose stacks are those that the code points to.
@@ -115,7 +137,8 @@ func (e *evidence) gatherHangs() {
 // sameWait returns the two stacks compared, or nil if they are not one wait.
 func (e *evidence) sameWait(a, b path) *paths {
 	// A holder may be caught in any of its waits, and a profile does not say which.
-	if a.stack.Wait != b.stack.Wait && (!a.stack.Holder || !b.stack.Holder) {
+	// Nor does it tell a send from a receive, but one line does only one of them.
+	if a.stack.Wait != b.stack.Wait && (!a.stack.Holder || !b.stack.Holder) && !a.waitsOnLineOf(b) {
 		return nil
 	}
 	p := e.newPaths(a.pastLock(), b.pastLock())
@@ -153,6 +176,11 @@ func (h hangEvidence) samePileUp() bool {
 // holderUnseen reports whether only one hang shows who holds the lock.
 func (h hangEvidence) holderUnseen() bool {
 	return h.a.holderMissing && !h.b.holderFound || h.b.holderMissing && !h.a.holderFound
+}
+
+func (p path) waitsOnLineOf(other path) bool {
+	a, b := p.from(inProgram), other.from(inProgram)
+	return a != nil && b != nil && a[0].id() == b[0].id() && sameLine(a[0], b[0])
 }
 
 // runsIn reports whether a running goroutine is just below the other's function.

@@ -34,7 +34,8 @@ type rule[E wording] struct {
 // line may be left out; and "..." marks a cut. The messages "nil", "index",
 // "unusual", "overflow", "map read" and "map write" stand for longer ones. A
 // failed test's starts with "test: ". A version may come first, as in "@v1.0.0 nil | …". A race is "race | STACK |
-// STACK", and a hang is "dump | COUNT STATE: STACK | …". A cause and a culprit may follow "dump".
+// STACK", and a hang is "dump | COUNT STATE: STACK | …". What the source shows may follow "dump":
+// a cause and a culprit, or "idle".
 // What the source shows may follow a panic's stack, as in "| a(); >b.c(); d()":
 // the lines of the failing function, with ">" before the one that failed.
 type example [2]string

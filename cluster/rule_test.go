@@ -68,7 +68,9 @@ func exampleCrash(text string) *cluster.Fingerprint {
 		c.Kind, c.Message, c.Frames = parse.KindFailure, failure, c.Frames[:1]
 	}
 	f := cluster.NewFingerprint(in(version, c))
-	if explained {
+	if cause == "idle" {
+		f.Explained = &cluster.Explained{Stacks: f.Stacks, Idle: true}
+	} else if explained {
 		kind, culprit, _ := strings.Cut(cause, " ")
 		f.Explained = &cluster.Explained{Cause: hang.Cause(kind), Culprits: []string{culprit}, Stacks: f.Stacks}
 	}

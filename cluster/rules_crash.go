@@ -67,10 +67,13 @@ var crashRules = []rule[*evidence]{
 		example: example{"dump lock_order a | 9 sync.Mutex.Lock: ~a.(*C).Get", "dump lock_order b | 9 sync.Mutex.Lock: ~a.(*C).Get"},
 	},
 	{
+		// Without the source, a goroutine that is stuck may only look idle.
 		id:   "nothing-stuck",
-		when: func(e *evidence) bool { return e.a.Idle && e.b.Idle && len(e.hang.shared) > 0 },
+		when: func(e *evidence) bool {
+			return e.a.Idle && e.b.Idle && e.a.Explained != nil && e.b.Explained != nil && len(e.hang.shared) > 0
+		},
 		then: oneBug, score: byShare, reason: "Nothing is stuck in either dump, and both wait for work in {wait}.",
-		example: example{"dump | 8 select: ~a.work | 2 select: ~b.tick", "dump | 8 select: ~a.work | 2 select: ~c.poll"},
+		example: example{"dump idle | 8 select: ~a.work | 2 select: ~b.tick", "dump idle | 8 select: ~a.work | 2 select: ~c.poll"},
 	},
 
 	{

@@ -52,7 +52,8 @@ func takeStack(ctx context.Context, tx *store.Tx, g *store.Signature) error {
 	if err != nil || c == nil {
 		return err
 	}
-	g.Frames, g.Fingerprint.Stacks = c.Frames, cluster.NewFingerprint(c).Stacks
+	g.Frames = c.Frames
+	g.Fingerprint.Resample(c)
 	return nil
 }
 

@@ -51,6 +51,11 @@ func Read(ctx context.Context, tree Tree, places map[string][]hang.Place, withLo
 			return nil, err
 		}
 		for _, files := range r.parsePackages(texts, byDir[dir], withLocks) {
+			for _, file := range files {
+				if name := r.pathOf(file); places[name] == nil {
+					dropBodies(file, texts[name])
+				}
+			}
 			p := newPkg(r.files, files)
 			if withLocks {
 				if err := r.importFor(ctx, files, places); err != nil {
@@ -105,6 +110,21 @@ func (r *reader) parsePackages(texts map[string]string, named []string, whole bo
 		}
 	}
 	return packages
+}
+
+// lockWords are those of which a function has one if it takes a lock, calls a helper that does, or sets one up.
+var lockWords = []string{"lock", "cond", "mutex", ".mu"}
+
+// dropBodies leaves out the functions that have nothing to do with locks. In a large package, checking them takes most of the time.
+func dropBodies(file *ast.File, text string) {
+	for _, decl := range file.Decls {
+		if f, ok := decl.(*ast.FuncDecl); ok && f.Body != nil {
+			body := strings.ToLower(text[f.Body.Pos()-file.FileStart : min(int(f.Body.End()-file.FileStart), len(text))])
+			if !slices.ContainsFunc(lockWords, func(word string) bool { return strings.Contains(body, word) }) {
+				f.Body = nil
+			}
+		}
+	}
 }
 
 func isTest(name string) bool { return strings.HasSuffix(name, "_test.go") }
