@@ -68,7 +68,7 @@ var crashRules = []rule[*evidence]{
 	},
 	{
 		// Without the source, a goroutine that is stuck may only look idle.
-		id:   "nothing-stuck",
+		id: "nothing-stuck",
 		when: func(e *evidence) bool {
 			return e.a.Idle && e.b.Idle && e.a.Explained != nil && e.b.Explained != nil && len(e.hang.shared) > 0
 		},

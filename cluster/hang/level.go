@@ -35,7 +35,7 @@ type subject struct {
 	d *dump
 }
 
-// levelRules decide the level of a stack. The first that applies does. TestLevels has an example of each.
+// levelRules decide the level of a stack. The first that applies does. TestLevelRules fails unless each has an example.
 var levelRules = []struct {
 	name  string
 	when  func(subject) bool
@@ -137,7 +137,8 @@ func (s subject) awaitsWork() bool {
 	case s.lines[s.first] != nil:
 		return s.looped()
 	}
-	return s.depth() <= 1 || s.ofDependency()
+	// A server's loops are often a few calls deep, and nearly all of them select.
+	return s.depth() <= 1 || s.ofDependency() || s.serves && s.kind == Select
 }
 
 // ofDependency reports whether a dependency runs the goroutine for itself.

@@ -84,6 +84,7 @@ func newReader(t *testing.T) reader {
 	}
 	for name, content := range map[string]string{
 		"crash.log": crash, "crash.txt": crash, "test.log": crash, "old.txt": crash, "new.txt": crash, "logs/1.txt": crash,
+		"hang.txt": sample.Text("lock-order", "v1.1.0"), "later.txt": sample.Text("lock-order", "v1.1.0"), "healthy.txt": sample.Text("audit-deadlock", "v1.1.0"),
 		"src/README":                          "",
 		".config/fish/completions/other.fish": "",
 		// The other programs that the examples name.

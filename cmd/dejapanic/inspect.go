@@ -42,6 +42,7 @@ Examples:
     dejapanic crash.txt
     dejapanic inspect --source ~/src/shelf crash.txt
     dejapanic inspect --markdown crash.txt
+    dejapanic inspect --baseline healthy.txt hang.txt
     dejapanic inspect --goproxy https://proxy.golang.org crash.txt`
 }
 
@@ -178,6 +179,8 @@ func (c *inspectCommand) briefOf(in inspection) brief.Brief {
 func writeBrief(w io.Writer, b brief.Brief) {
 	for i, line := range b.Text() {
 		switch line = ci.Line(line); {
+		case i == 0 && b.Hang != nil:
+			line = failureStyle.Sprint(strings.ToUpper(line[:1]) + line[1:])
 		case i == 0:
 			line = failureStyle.Sprint("Crash: " + line)
 		case strings.HasPrefix(line, "    >"):

@@ -91,6 +91,9 @@ func (b Brief) failure() section {
 	const maxLines = 12
 	lines := strings.Split(strings.TrimSuffix(string(b.Kind)+": "+b.Message, ": "), "\n")
 	s := section{heading: "What failed", block: lines[:min(len(lines), maxLines)]}
+	if b.Hang != nil && b.Hang.Verdict != hang.Stuck {
+		s.heading = "The dump"
+	}
 	if b.Site != nil {
 		s.sentences = append(s.sentences, fmt.Sprintf("In %s, at %s.", quote(b.Site.Name()), quote(place(*b.Site))))
 	}

@@ -210,6 +210,7 @@ func (p *pkg) apply(f *function, n ast.Node, s state) {
 	switch n := n.(type) {
 	case *ast.GoStmt:
 	case *ast.DeferStmt:
+		p.apply(f, n.Call.Fun, s) // as in "defer s.lock()()"
 		p.applyDefer(n, s)
 	default:
 		for _, call := range callsIn(n) {
