@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster/hang"
+	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/cluster/symbol"
 	"github.com/dejapanic/dejapanic/parse"
 )
@@ -76,6 +77,25 @@ func (f *Fingerprint) explained() *Fingerprint {
 	return &told
 }
 
+// HasCause reports whether the source has shown the cause of a hang.
+func (f *Fingerprint) HasCause() bool { return f.Explained != nil && f.Explained.Cause != "" }
+
+func compareCauses(a, b *Fingerprint) (both, same bool) {
+	if !a.HasCause() || !b.HasCause() {
+		return false, false
+	}
+	return true, slices.ContainsFunc(a.Explained.Culprits, func(culprit string) bool { return slices.Contains(b.Explained.Culprits, culprit) })
+}
+
+// BySource reports whether the source shows two crashes to have one statement or one cause of a hang, or to have two.
+func BySource(a, b *Fingerprint) (one, two bool) {
+	if both, same := compareCauses(a, b); both {
+		return same, !same
+	}
+	relation := statement.RelateAll(a.Statements, b.Statements)
+	return relation.One(), relation == statement.Other
+}
+
 // hangStacks returns the waits that identify a hang, the foremost first.
 func hangStacks(c *parse.Crash, h *hang.Hang) (stacks []Stack) {
 	if len(h.Telling) == 0 {
@@ -109,10 +129,7 @@ type hangSide struct {
 // gatherHangs pairs the waits of two hangs. Who waits, and how many, varies with
 // the traffic, so a wait may be anywhere in the other hang.
 func (e *evidence) gatherHangs() {
-	if a, b := e.a.Explained, e.b.Explained; a != nil && b != nil {
-		e.hang.causes = a.Cause != "" && b.Cause != ""
-		e.hang.oneCause = slices.ContainsFunc(a.Culprits, func(culprit string) bool { return slices.Contains(b.Culprits, culprit) })
-	}
+	e.hang.causes, e.hang.oneCause = compareCauses(e.a.Fingerprint, e.b.Fingerprint)
 	foundA, foundB := make([]bool, len(e.a.paths)), make([]bool, len(e.b.paths))
 	for i, a := range e.a.paths {
 		for k, b := range e.b.paths {

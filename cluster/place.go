@@ -201,7 +201,7 @@ func newStatement(f *Fingerprint, cluster int64, candidates []candidate) bool {
 
 // newCause reports whether f shows the cause of its cluster's hang, and none of its representatives does.
 func newCause(f *Fingerprint, cluster int64, candidates []candidate) bool {
-	return f.Explained != nil && f.Explained.Cause != "" && !slices.ContainsFunc(candidates, func(c candidate) bool {
+	return f.HasCause() && !slices.ContainsFunc(candidates, func(c candidate) bool {
 		return c.cluster == cluster && c.evidence.hang.oneCause
 	})
 }

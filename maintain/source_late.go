@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/rule"
-	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/source"
@@ -74,15 +74,15 @@ func (s *Service) findStatements(ctx context.Context, p *store.Project, report *
 		}
 		today := ingest.Sign(p, crashes[i], report, stored.Version)
 		opts := p.Grouping(today.Frames)
-		if today.Fingerprint.StatementFrame(repo.Options(opts, today.Fingerprint)) == nil {
+		if today.Fingerprint.StatementFrame(repo.Options(opts, today.Fingerprint)) == nil && !hang.Is(stored.Kind) {
 			continue
 		}
 		found, err := repo.Find(ctx, crashes[i], today.Fingerprint, opts)
 		if err != nil {
 			return nil, err
 		}
-		if len(found.Statements) > 0 {
-			today.AddSource(found)
+		today.AddSource(found)
+		if len(found.Statements) > 0 || today.Fingerprint.HasCause() {
 			located = append(located, rereading{stored.ID, today})
 		}
 	}
@@ -127,6 +127,9 @@ func (r *regrouping) placeByStatement(ctx context.Context, tx *store.Tx, g *stor
 	}
 	if !there.same {
 		there, placement.Match = siblings{cluster: &triage.Cluster{}}, cluster.Match{Reason: "The source shows that it fails at another statement."}
+		if g.Fingerprint.HasCause() {
+			placement.Reason = "The source shows that it hangs for another cause."
+		}
 	}
 	switch {
 	case !there.same && !here.other:
@@ -170,8 +173,8 @@ func siblingsOf(ctx context.Context, tx *store.Tx, clusterID int64, g *store.Sig
 	for _, sibling := range signatures {
 		s.decided = s.decided || sibling.Pinned
 		if sibling.ID != g.ID {
-			relation := statement.RelateAll(sibling.Fingerprint.Statements, g.Fingerprint.Statements)
-			s.same, s.other = s.same || relation.One(), s.other || relation == statement.Other
+			one, two := cluster.BySource(sibling.Fingerprint, g.Fingerprint)
+			s.same, s.other = s.same || one, s.other || two
 		}
 	}
 	return s, err

@@ -281,7 +281,11 @@ func (g *graph) holderByAddress() *finding {
 			}
 		}
 	}
-	if most == nil || most.at.Receiver == "" {
+	if most == nil {
+		return nil
+	}
+	g.d.queue.address, g.d.queue.count = most.address, counts[most.address]
+	if most.at.Receiver == "" {
 		return nil
 	}
 	locked := owner(most.Frames[most.first])

@@ -19,6 +19,11 @@ type dump struct {
 	family *family
 	// leakList says that all the stacks are known to have leaked.
 	leakList bool
+	// queue is the lock that most goroutines wait for, of those that only an address tells.
+	queue struct {
+		address uint64
+		count   int
+	}
 	// rootsBefore counts the goroutines of the baseline or the earlier dump by their outermost functions.
 	rootsBefore map[string]int
 }

@@ -156,7 +156,7 @@ func (g *graph) connect() {
 	for _, n := range g.waiters {
 		w := n.wanted
 		for i := range n.held {
-			if h := &n.held[i]; h.Key == w.Key && !(h.Read && w.Read) {
+			if h := &n.held[i]; h.Key == w.Key && (!h.Read || !w.Read) {
 				n.edges = append(n.edges, edge{n, h, matchOwn(*w, *h)})
 			}
 		}

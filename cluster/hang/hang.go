@@ -143,7 +143,7 @@ func Explain(c *parse.Crash, opts Options) *Hang {
 			stuck = found.culprit.stack
 		}
 		h.Goroutine, h.Site = stuck.Goroutine, new(d.site(stuck))
-		h.PileUps = d.pileUps()
+		h.PileUps = d.pileUps(stuck.wait)
 	}
 	if found != nil {
 		d.describe(h, found)

@@ -128,6 +128,7 @@ func TestExplainWithoutTheSource(t *testing.T) {
 		"the signal's sender":      {dump: dump(server, "1 running | syscall.Kill ~a.watchdog", "1 chan receive | ~a.await ~a.Call"), verdict: hang.Unsure, site: "a.await"},
 		"an address": {dump: dump(server, "9 "+queue, "1 chan receive | ~a.(*Cache).fill(0xc000100040)", "1 chan receive | ~a.await ~a.(*Cache).fill(0xc000100000)"),
 			verdict: hang.Unsure, site: "a.(*Cache).Get", says: "Goroutine 12 is inside the object with the lock at 0xc000100008, so it may hold it."},
+		"one address": {dump: dump(server, "9 "+queue), verdict: hang.Unsure, site: "a.(*Cache).Get", says: "9 goroutines wait for the one lock at 0xc000100008."},
 		"cut": {dump: strings.TrimSuffix(dump(server, "9 "+queue), "created by example.com/app/start.All in goroutine 1\n\t/src/start.go:5 +0x1d\n"),
 			verdict: hang.Unsure, site: "a.(*Cache).Get", says: "The dump is cut, so the lock's holder may be in the missing part."},
 		"beside a baseline": {dump: dump(server, "50 chan send | ~log.put", "2 chan send | ~a.send"), baseline: dump(server, "45 chan send | ~log.put"),

@@ -1,7 +1,6 @@
 package hang
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,75 +10,6 @@ import (
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/parse"
 )
-
-// maxLinks is as much of a chain as a person can follow.
-const maxLinks = 8
-
-// describe fills in what a finding says.
-func (d *dump) describe(h *Hang, found *finding) {
-	if h.Verdict == Healthy || found.cause == "" && found.leak != nil {
-		return
-	}
-	h.Cause, h.Cycle, h.Culprits = found.cause, found.cycle, d.culprits(found)
-	for i, s := range found.steps {
-		link := Link{Goroutine: s.id, Frame: d.site(s.stack), Does: d.does(s.node)}
-		link.Name = nameOf(link.Frame)
-		holder := Holder{Goroutine: s.id, Frame: link.Frame}
-		if held := s.by.held; held != nil {
-			link.Holds, holder.Lock, holder.Taken = held.Name, held.Name, new(s.taken())
-		}
-		if holder.Taken != nil || found.guessed && i > 0 {
-			h.Holders = append(h.Holders, holder)
-		}
-		h.Chain, h.Involved = append(h.Chain, link), append(h.Involved, s.Goroutine)
-	}
-	h.Holders = h.Holders[:min(len(h.Holders), maxLinks)]
-	if len(h.Chain) > maxLinks || found.guessed {
-		h.Chain, h.Cycle = nil, false
-	}
-	if leak := found.leak; leak != nil {
-		lock := found.culprit.wanted.Name
-		h.Holders = []Holder{{Frame: leak.Taken, Lock: lock, Taken: &leak.Taken}}
-		h.Chain = append(h.Chain, Link{Name: nameOf(leak.Taken), Frame: leak.Taken, Holds: lock, Does: "has returned"})
-	}
-}
-
-// taken returns the line at which a step took the lock that the step before it waits for.
-func (s step) taken() parse.Frame {
-	f := s.Frames[s.by.held.frame]
-	return parse.Frame{Func: f.Func, File: f.File, Line: s.by.held.line}
-}
-
-// culprits names the code behind a cause, in terms that stay the same whoever else runs into it.
-func (d *dump) culprits(found *finding) (culprits []string) {
-	id := func(f parse.Frame) string { return symbol.Of(f).PackageName() + "." + symbol.Of(f).Local() }
-	last := found.steps[len(found.steps)-1]
-	switch {
-	case found.cause == "":
-		return nil
-	case found.leak != nil:
-		return []string{id(found.leak.Taken) + " " + last.wanted.Name}
-	case found.cause == HolderBlocked:
-		return []string{id(last.taken()) + " " + id(d.site(last.stack))}
-	case !found.cycle:
-		return []string{last.at.PackageName() + " " + last.wanted.Name}
-	case found.cause != LockOrder:
-		return []string{id(found.steps[0].taken()) + " " + found.steps[0].by.held.Name}
-	}
-	// Any function that takes the locks in one order may meet the one that takes them in the other.
-	var locks []string
-	for _, s := range found.steps {
-		locks = append(locks, s.wanted.Name)
-	}
-	slices.Sort(locks)
-	for _, s := range found.steps {
-		if s.by.held != nil {
-			culprits = append(culprits, id(s.taken())+" "+strings.Join(slices.Compact(locks), " "))
-		}
-	}
-	slices.Sort(culprits)
-	return slices.Compact(culprits)
-}
 
 func (d *dump) summarise(h *Hang, found *finding) {
 	var sentences []string
@@ -187,7 +117,12 @@ func (d *dump) does(n *node) string {
 	if n.wanted == nil || n.kind != ForLock {
 		return n.doing(1)
 	}
-	if slices.ContainsFunc(n.held, func(h instance) bool { return h.Key == n.wanted.Key }) && !slices.ContainsFunc(n.edges, func(e edge) bool { return e.to == n && e.match >= possible }) && !n.wanted.Read {
+	hasOneLikeIt := slices.ContainsFunc(n.held, func(h instance) bool { return h.Key == n.wanted.Key })
+	hasThatOne := slices.ContainsFunc(n.edges, func(e edge) bool { return e.to == n && e.match >= possible })
+	switch {
+	case n.wanted.Read:
+		return "waits to read " + code(n.wanted.Name)
+	case hasOneLikeIt && !hasThatOne:
 		return "waits for another " + code(n.wanted.Name)
 	}
 	return "waits for " + code(n.wanted.Name)
@@ -261,6 +196,9 @@ func (d *dump) waitWords(h *Hang, found *finding) (sentences []string) {
 	case found != nil:
 		sentences = append(sentences, quoted(found.steps[0].waitsAt())+" "+d.chainWords(found.steps)+".")
 	}
+	if found == nil && w.kind == ForLock && d.queue.count > 1 {
+		sentences = append(sentences, fmt.Sprintf("%s wait for the one lock at %#x.", phrase.Count(d.queue.count, "goroutine"), d.queue.address))
+	}
 	if h.Verdict == Unsure && d.opts.Earlier == nil {
 		sentences = append(sentences, "A healthy program may do the same. A second dump, or one that shows how long each has waited, would tell.")
 	}
@@ -299,29 +237,6 @@ func (w *wait) durationWords() string {
 		return ", the longest for " + minutes
 	}
 	return ", for " + minutes
-}
-
-// pileUps returns the foremost waits, the largest first.
-func (d *dump) pileUps() (piles []PileUp) {
-	const most = 10
-	for i, w := range d.waits {
-		if w.level == idle && i > 0 || len(piles) == most {
-			break
-		}
-		s := w.commonest
-		pile := PileUp{Count: w.count, Wait: cmp.Or(s.State, string(w.kind)), Longest: w.longest, Site: d.site(s), Goroutine: s.Goroutine}
-		pile.Words = fmt.Sprintf("%s %s%s.", verb(w.count, "It", "They"), s.doing(w.count), w.durationWords())
-		if s.CreatedBy != nil {
-			pile.Words += fmt.Sprintf(" Started by %s (%s).", quoted(*s.CreatedBy), position(*s.CreatedBy))
-		}
-		if d.opts.Baseline != nil || d.opts.Earlier != nil {
-			pile.Before = &w.before
-			pile.Words += fmt.Sprintf(" Before: %d.", w.before)
-		}
-		piles = append(piles, pile)
-	}
-	slices.SortStableFunc(piles, func(a, b PileUp) int { return cmp.Compare(b.Count, a.Count) })
-	return piles
 }
 
 func verb(count int, one, many string) string {

@@ -23,7 +23,7 @@ func TestIdioms(t *testing.T) {
 		"loop":      {hang.NotReleased, "holds `queue` (main.go:97) and then waits for it again (main.go:97)"},
 		"upgrade":   {hang.NotReleased, "holds `Store.rw` for reading (main.go:106) and then waits for it again (main.go:108)"},
 		"once":      {hang.NotReleased, "holds `Store.once` (main.go:113)"},
-		"condition": {hang.HolderBlocked, "`Store.read` waits for `Store.rw`, which `Store.condition.func1` holds (main.go:123) while it waits for a condition"},
+		"condition": {hang.HolderBlocked, "`Store.read` waits to read `Store.rw`, which `Store.condition.func1` holds (main.go:123) while it waits for a condition"},
 		"typo":      {hang.NotReleased, "`Store.typo` holds `config` (main.go:136) and then waits for it again (main.go:139)"},
 		"recovered": {hang.NotReleased, "`main.call` waits for `plugins` (main.go:144), which no goroutine holds."},
 		"released":  {hang.HolderBlocked, "`Store.released.func2` holds (main.go:164)"},

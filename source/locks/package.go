@@ -144,7 +144,7 @@ func (p *pkg) describe(file *ast.File, place hang.Place) *hang.Line {
 	_, leaving := at.node.(*ast.ReturnStmt)
 	leaving = leaving && call == nil && line.Channel == ""
 	for _, h := range at.before.holds() {
-		h.Sure = h.Sure && !(leaving && h.deferred) // its release may have run already
+		h.Sure = h.Sure && (!leaving || !h.deferred) // its release may have run already
 		line.Held = append(line.Held, h.Held)
 	}
 	for lock := range at.before.released {
