@@ -163,7 +163,7 @@ func (e *evidence) sameWait(a, b path) *paths {
 	victims := a.stack.Wait == hang.ForLock && !a.stack.Holder && !b.stack.Holder
 	p.anyCaller = victims && len(e.a.paths) > 1 && len(e.b.paths) > 1
 	p.decide()
-	oneLoop := a.stack.Wait == hang.Running && (a.runsIn(b) || b.runsIn(a))
+	oneLoop := a.stack.Wait == hang.Running && b.stack.Wait == hang.Running && (a.runsIn(b) || b.runsIn(a))
 	if !p.agree() && !oneLoop {
 		return nil
 	}

@@ -27,6 +27,7 @@ func TestIdioms(t *testing.T) {
 		"typo":      {hang.NotReleased, "`Store.typo` holds `config` (main.go:136) and then waits for it again (main.go:139)"},
 		"recovered": {hang.NotReleased, "`main.call` waits for `plugins` (main.go:144), which no goroutine holds."},
 		"released":  {hang.HolderBlocked, "`Store.released.func2` holds (main.go:164)"},
+		"registry":  {hang.NotReleased, "`main.registry` holds `pathLock.Mutex`"},
 		"keyed":     {hang.HolderBlocked, "waits for `Store.named`, which `Store.keyed.func1` holds (main.go:191)"},
 	} {
 		dump, _ := exec.CommandContext(t.Context(), idioms.path, name).CombinedOutput() // it is meant to fail

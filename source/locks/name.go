@@ -5,7 +5,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/hang"
@@ -76,7 +75,12 @@ func (p *pkg) methodOf(method *ast.SelectorExpr) (action, hang.Lock) {
 // isLockType reports whether a type is a lock and nothing else, as the wrappers that projects put around a mutex are.
 func isLockType(t types.Type) bool {
 	name := typeName(t)
-	return slices.ContainsFunc([]string{"Mutex", "mutex", "Lock", "Locker", "Cond"}, func(end string) bool { return strings.HasSuffix(name, end) })
+	if strings.HasSuffix(strings.ToLower(name), "mutex") || name == "Locker" || name == "Cond" {
+		return true
+	}
+	// A "fileLock" with more fields is an object that has a lock.
+	fields, isStruct := pointee(t).Underlying().(*types.Struct)
+	return strings.HasSuffix(name, "Lock") && isStruct && fields.NumFields() == 1
 }
 
 func pointee(t types.Type) types.Type {
