@@ -3,17 +3,15 @@ package alert
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
+	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
-	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -38,65 +36,29 @@ var Events = []Event{
 
 const spike = "spike"
 
-// Usual is what a webhook is told of until its project chooses.
+// Usual is what a destination is told of until someone chooses.
 var Usual = []string{"new", "regression"}
 
-const maxBranches = 20
-
-// Set points a project's alerts at an address, or with an empty one turns them off. Events, branches or labels that are nil stay as they are.
-func Set(ctx context.Context, s *store.DB, projectID int64, address string, events, branches []string, labels *label.Set) error {
-	address = strings.TrimSpace(address)
-	u, err := url.Parse(address)
-	if address != "" && (err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" || !utf8.ValidString(address)) {
-		return problem.Invalid("the webhook's address must start with https:// or http://")
-	}
-	hook, err := s.Alert(ctx, projectID)
-	if errors.Is(err, store.ErrNotFound) {
-		hook, err = &store.Alert{Secret: rand.Text(), Choice: &store.AlertChoice{Events: Usual}}, nil
-	}
-	if err != nil {
-		return err
-	}
-	hook.URL = address
-	if events != nil {
-		hook.Choice.Events = events
-	}
-	if branches != nil {
-		hook.Choice.Branches = branches
-	}
-	if labels != nil {
-		hook.Choice.Labels = *labels
-	}
-	for _, name := range hook.Choice.Events {
-		if !slices.ContainsFunc(Events, func(e Event) bool { return e.Name == name }) {
-			return problem.Invalid("%.40q is no event: choose among new, regression, recurrence, spike and unignored", name)
-		}
-	}
-	for _, pattern := range hook.Choice.Branches {
-		if _, err := path.Match(pattern, ""); err != nil || pattern == "" || len(pattern) > 250 || len(hook.Choice.Branches) > maxBranches {
-			return problem.Invalid("give up to %d branches, by name or like release/*", maxBranches)
-		}
-	}
-	return s.SetAlert(ctx, projectID, *hook)
-}
-
-// onBranch reports whether a webhook is told of what happens on a side branch or, for "", on the default one.
-func onBranch(hook *store.Alert, p *store.Project, sideBranch string) bool {
-	return len(hook.Choice.Branches) == 0 || slices.ContainsFunc(hook.Choice.Branches, func(pattern string) bool {
-		matches, _ := path.Match(pattern, cmp.Or(sideBranch, p.DefaultBranch, "main")) // Set has checked it
+// onBranch reports whether a destination is told of what happens on a side branch or, for "", on the default one.
+func onBranch(d *store.Destination, p *store.Project, sideBranch string) bool {
+	return len(d.Choice.Branches) == 0 || slices.ContainsFunc(d.Choice.Branches, func(pattern string) bool {
+		matches, _ := path.Match(pattern, cmp.Or(sideBranch, p.DefaultBranch, "main")) // Save has checked it
 		return matches || sideBranch == "" && p.SideBranch(pattern) == ""
 	})
 }
 
-// chosen sorts the news that a webhook is told of by its event.
-func chosen(ctx context.Context, s *store.DB, hook *store.Alert, p *store.Project, news []*triage.Event) (map[string][]*triage.Event, error) {
+// chosen sorts the news that a destination is told of by its event.
+func (s *Service) chosen(ctx context.Context, d *store.Destination, p *store.Project, news []*triage.Event) (map[string][]*triage.Event, error) {
 	byName, told := map[string][]*triage.Event{}, map[int64]bool{}
 	for _, e := range news {
 		at := slices.IndexFunc(Events, func(kind Event) bool { return kind.action == e.Action || kind.repeat == e.Action })
-		if at < 0 || !slices.Contains(hook.Choice.Events, Events[at].Name) || e.Action != triage.ActionSpiked && !onBranch(hook, p, e.SideBranch) {
+		if at < 0 || !slices.Contains(d.Choice.Events, Events[at].Name) || e.Action != triage.ActionSpiked && !onBranch(d, p, e.SideBranch) {
 			continue
 		}
-		wanted, err := hasLabels(ctx, s, hook, e)
+		wanted, err := s.hasLabels(ctx, d, e)
+		if wanted && err == nil {
+			wanted, err = s.hasOwner(ctx, d, e)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -113,11 +75,60 @@ func chosen(ctx context.Context, s *store.DB, hook *store.Alert, p *store.Projec
 	return byName, nil
 }
 
-// hasLabels reports whether an event is about crashes with a webhook's labels. An ignore ends for all of a cluster's.
-func hasLabels(ctx context.Context, s *store.DB, hook *store.Alert, e *triage.Event) (bool, error) {
-	has := e.Labels.Has(hook.Choice.Labels)
-	if !has && e.Action == triage.ActionUnignored {
-		return s.SeenWith(ctx, e.ClusterID, hook.Choice.Labels)
+// hasLabels reports whether an event is about crashes with a destination's labels and components.
+func (s *Service) hasLabels(ctx context.Context, d *store.Destination, e *triage.Event) (bool, error) {
+	labels := e.Labels
+	if service := serviceOf(e); service != "" && labels.Get(label.Service) == "" {
+		labels += label.Line(label.Service, service)
 	}
-	return has, nil
+	for _, audience := range d.Choice.Audiences() {
+		// A spike without an audience was counted among all of a cluster's crashes.
+		if forSome := e.Audience != "" || e.Action == triage.ActionSpiked && e.Labels == ""; forSome && e.Audience != audience {
+			continue
+		}
+		if labels.Has(audience) {
+			return true, nil
+		}
+		if e.Action == triage.ActionUnignored { // an ignore ends for all of a cluster's crashes
+			if seen, err := s.DB.SeenWith(ctx, e.ClusterID, audience); seen || err != nil {
+				return seen, err
+			}
+		}
+	}
+	return false, nil
+}
+
+// serviceOf returns the component of the crash that caused an event, if that is known.
+func serviceOf(e *triage.Event) string {
+	if e.Action == triage.ActionSpiked || e.Action == triage.ActionUnignored { // whose detail is no version
+		return e.Labels.Get(label.Service)
+	}
+	component, _ := version.Split(e.Detail)
+	return cmp.Or(component, e.Component)
+}
+
+// A message waits this long for the owners that it names, and longer for those that decide whether it is sent.
+const nameOwnersWait, chooseOwnersWait = 15 * time.Second, 5 * time.Minute
+
+var errOwnersPending = errors.New("the owners are not known yet")
+
+// hasOwner reports whether an event's cluster belongs to one of a destination's owners.
+// If the repository never says whose it is, the news is sent rather than lost.
+func (s *Service) hasOwner(ctx context.Context, d *store.Destination, e *triage.Event) (bool, error) {
+	if len(d.Choice.Owners) == 0 {
+		return true, nil
+	}
+	c, err := s.DB.Cluster(ctx, e.ClusterID)
+	if err != nil {
+		return false, err
+	}
+	owners, pending, err := s.Owners(ctx, c)
+	if pending && s.DB.Now().Sub(e.CreatedAt) < chooseOwnersWait {
+		return false, errOwnersPending
+	}
+	return pending || slices.ContainsFunc(owners, func(owner string) bool {
+		return slices.ContainsFunc(d.Choice.Owners, func(wanted string) bool {
+			return strings.EqualFold(strings.TrimPrefix(owner, "@"), strings.TrimPrefix(wanted, "@"))
+		})
+	}), err
 }

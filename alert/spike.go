@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -17,23 +19,21 @@ const (
 	maxCounted = 20_000
 )
 
-// findSpikes adds a line to the history of each open cluster that spikes, in the projects that want to hear of it.
-func findSpikes(ctx context.Context, s *store.DB) error {
-	projects, err := s.ProjectsAlertedOf(ctx, spike)
-	for _, id := range projects {
-		if failed := findSpikesIn(ctx, s, id); !errors.Is(failed, store.ErrNotFound) { // else it has just been deleted
-			err = errors.Join(err, failed)
+// findSpikes adds a line to the history of each open cluster that spikes, for the destinations that want to hear of it.
+func (s *Service) findSpikes(ctx context.Context) error {
+	destinations, err := s.DB.DestinationsOf(ctx, spike)
+	for _, d := range destinations {
+		for _, audience := range d.Choice.Audiences() {
+			if failed := findSpikesFor(ctx, s.DB, d, audience); !errors.Is(failed, store.ErrNotFound) { // else it has just been deleted
+				err = errors.Join(err, failed)
+			}
 		}
 	}
 	return err
 }
 
-func findSpikesIn(ctx context.Context, s *store.DB, projectID int64) error {
-	p, err := s.ProjectByID(ctx, projectID)
-	if err != nil {
-		return err
-	}
-	hook, err := s.Alert(ctx, projectID)
+func findSpikesFor(ctx context.Context, s *store.DB, d *store.Destination, labels label.Set) error {
+	p, err := s.ProjectByID(ctx, d.ProjectID)
 	if err != nil {
 		return err
 	}
@@ -49,18 +49,18 @@ func findSpikesIn(ctx context.Context, s *store.DB, projectID int64) error {
 	}
 	for _, c := range clusters {
 		var usual, recent int64
-		for _, d := range days[c.ID] {
-			if d.Start.Before(today) {
-				usual += d.Count
+		for _, day := range days[c.ID] {
+			if day.Start.Before(today) {
+				usual += day.Count
 			} else {
-				recent += d.Count
+				recent += day.Count
 			}
 		}
-		if hook.Choice.Labels != "" { // days count all crashes, and noteSpike counts those with the labels
+		if labels != "" { // days count all crashes, and noteSpike counts those with the labels
 			usual = 0
 		}
 		if threshold := triage.SpikeThreshold(usual); recent >= threshold {
-			if err := noteSpike(ctx, s, p, hook, c, threshold, today); err != nil {
+			if err := noteSpike(ctx, s, p, d, labels, c, threshold, today); err != nil {
 				return err
 			}
 		}
@@ -68,32 +68,33 @@ func findSpikesIn(ctx context.Context, s *store.DB, projectID int64) error {
 	return nil
 }
 
-func noteSpike(ctx context.Context, s *store.DB, p *store.Project, hook *store.Alert, c *triage.Cluster, threshold int64, today time.Time) error {
-	earlier, _, err := s.Events(ctx, c.ID, triage.ActionSpiked, store.Page{Limit: 1})
-	if err != nil || len(earlier) > 0 && s.Now().Sub(earlier[0].CreatedAt) < triage.SpikePause {
+func noteSpike(ctx context.Context, s *store.DB, p *store.Project, d *store.Destination, labels label.Set, c *triage.Cluster, threshold int64, today time.Time) error {
+	earlier, _, err := s.Events(ctx, c.ID, triage.ActionSpiked, store.Page{})
+	isRecent := func(e *triage.Event) bool { return e.Labels == labels && s.Now().Sub(e.CreatedAt) < triage.SpikePause }
+	if err != nil || slices.ContainsFunc(earlier, isRecent) {
 		return err
 	}
-	now, labels := s.Now(), hook.Choice.Labels
-	recent, err := countWanted(ctx, s, p, hook, c, now.Add(-triage.SpikeWindow), now.Add(time.Minute))
+	now := s.Now()
+	recent, err := countWanted(ctx, s, p, d, labels, c, now.Add(-triage.SpikeWindow), now.Add(time.Minute))
 	if err != nil || recent < threshold {
 		return err
 	}
 	if labels != "" {
-		usual, err := countWanted(ctx, s, p, hook, c, today.AddDate(0, 0, -triage.UsualDays), today)
+		usual, err := countWanted(ctx, s, p, d, labels, c, today.AddDate(0, 0, -triage.UsualDays), today)
 		if err != nil || recent < triage.SpikeThreshold(usual) {
 			return err
 		}
 	}
 	return s.Update(ctx, p.ID, func(tx *store.Tx) error {
-		return tx.AddEvents(ctx, c.ID, triage.Event{Action: triage.ActionSpiked, News: true, Labels: labels, Detail: fmt.Sprint(recent, " crashes in an hour")})
+		return tx.AddEvents(ctx, c.ID, triage.Event{Action: triage.ActionSpiked, News: true, Labels: labels, Audience: labels, Detail: fmt.Sprint(recent, " crashes in an hour")})
 	})
 }
 
-// countWanted counts a cluster's trusted crashes in a span of time, on a webhook's branches and with its labels.
-func countWanted(ctx context.Context, s *store.DB, p *store.Project, hook *store.Alert, c *triage.Cluster, since, before time.Time) (count int64, err error) {
-	byBranch, err := s.TrustedByBranch(ctx, c.ID, hook.Choice.Labels, since, before, maxCounted)
+// countWanted counts a cluster's trusted crashes in a span of time, on a destination's branches and with some labels.
+func countWanted(ctx context.Context, s *store.DB, p *store.Project, d *store.Destination, labels label.Set, c *triage.Cluster, since, before time.Time) (count int64, err error) {
+	byBranch, err := s.TrustedByBranch(ctx, c.ID, labels, since, before, maxCounted)
 	for branch, n := range byBranch {
-		if onBranch(hook, p, branch) {
+		if onBranch(d, p, branch) {
 			count += n
 		}
 	}

@@ -90,6 +90,14 @@ func (s *Service) File(ctx context.Context, p *store.Project, c *triage.Cluster,
 	return cmp.Or(filed, s.ask(context.WithoutCancel(ctx), p.ID, false))
 }
 
+// SetAutoFiling turns filing by itself on or, with nil, off. Issues are filed by the project's runs, so it has those from now on.
+func (s *Service) SetAutoFiling(ctx context.Context, projectID int64, auto *store.AutoFiling) error {
+	if err := s.Writer.SetAuto(ctx, projectID, auto); err != nil || auto == nil {
+		return err
+	}
+	return s.ask(ctx, projectID, false)
+}
+
 // PostDuplicate puts a group's comment on one of its later issues. If that has gone, a run finds out at once.
 func (s *Service) PostDuplicate(ctx context.Context, p *store.Project, c *triage.Cluster, number int) error {
 	failed := s.Writer.PostDuplicate(ctx, p, c, number)

@@ -7,27 +7,35 @@ import (
 	"github.com/dejapanic/dejapanic/internal/label"
 )
 
-// An alertKey names one kind of news about one cluster.
+// An alertKey names one kind of news about one cluster, for some labels.
 type alertKey struct {
-	cluster int64
-	action  triage.Action
+	cluster  int64
+	action   triage.Action
+	audience label.Set
 }
 
-// labelEvents says where a crash's events happened. If the project's alerts are
+// labelEvents says where a crash's events happened. If some of the project's destinations are
 // limited to labels which the crash has, it adds what is news only to them.
 func (b *batch) labelEvents(ctx context.Context, c *triage.Cluster, pending *pendingCrash, verdict triage.Verdict, events []triage.Event) ([]triage.Event, error) {
 	labels := pending.Row.Labels
 	if labels == "" || !pending.Row.Trusted {
 		return events, nil
 	}
-	wanted, err := b.tx.AlertLabels(ctx)
+	audiences, err := b.tx.Audiences(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if wanted != "" && labels.Has(wanted) {
-		if events, err = b.addRepeats(ctx, c, pending.facts, verdict, wanted, events); err != nil {
+	own, wanted := events, label.Set("")
+	for _, audience := range audiences {
+		wanted += audience
+		if !labels.Has(audience) {
+			continue
+		}
+		repeats, err := b.repeatsFor(ctx, c, pending.facts, verdict, audience, own)
+		if err != nil {
 			return nil, err
 		}
+		events = append(events, repeats...)
 	}
 	for i := range events {
 		events[i].Labels = labels.Only(func(key, _ string) bool { return key == label.Environment || wanted.Get(key) != "" })
@@ -35,16 +43,15 @@ func (b *batch) labelEvents(ctx context.Context, c *triage.Cluster, pending *pen
 	return events, nil
 }
 
-func (b *batch) addRepeats(ctx context.Context, c *triage.Cluster, s triage.Crash, verdict triage.Verdict, wanted label.Set, events []triage.Event) ([]triage.Event, error) {
-	if c.Flag == triage.FlagRegression && !b.alerted[alertKey{c.ID, triage.ActionReturned}] {
-		var err error
+// repeatsFor returns what is news only to one audience. own is what the crash has added to the history already.
+func (b *batch) repeatsFor(ctx context.Context, c *triage.Cluster, s triage.Crash, verdict triage.Verdict, wanted label.Set, own []triage.Event) (events []triage.Event, err error) {
+	if c.Flag == triage.FlagRegression && !b.alerted[alertKey{c.ID, triage.ActionReturned, wanted}] {
 		if s, err = b.evidence.Attach(ctx, b.queries, c, s); err != nil {
 			return nil, err
 		}
 	}
-	own := events
 	for _, repeat := range triage.Repeats(c, s, verdict) {
-		key := alertKey{c.ID, repeat.Event.Action}
+		key := alertKey{c.ID, repeat.Event.Action, wanted}
 		if b.alerted[key] {
 			continue
 		}
@@ -57,6 +64,7 @@ func (b *batch) addRepeats(ctx context.Context, c *triage.Cluster, s triage.Cras
 			return nil, err
 		}
 		if !alerted {
+			repeat.Event.Audience = wanted
 			events = append(events, repeat.Event)
 		}
 	}

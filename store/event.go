@@ -10,11 +10,11 @@ import (
 	"github.com/dejapanic/dejapanic/internal/label"
 )
 
-const selectEvent = `SELECT id, cluster_id, created_at, actor, action, detail, other_id, news, undo, side_branch, labels, commit_id, component FROM events`
+const selectEvent = `SELECT id, cluster_id, created_at, actor, action, detail, other_id, news, undo, side_branch, labels, commit_id, component, audience FROM events`
 
 func scanEvent(rows *sql.Rows) (*triage.Event, error) {
 	var e triage.Event
-	return &e, rows.Scan(&e.ID, &e.ClusterID, millis{&e.CreatedAt}, &e.Actor, &e.Action, &e.Detail, &e.OtherID, &e.News, asJSON{&e.Undo}, &e.SideBranch, &e.Labels, &e.Commit, &e.Component)
+	return &e, rows.Scan(&e.ID, &e.ClusterID, millis{&e.CreatedAt}, &e.Actor, &e.Action, &e.Detail, &e.OtherID, &e.News, asJSON{&e.Undo}, &e.SideBranch, &e.Labels, &e.Commit, &e.Component, &e.Audience)
 }
 
 // AddEvents adds to a cluster's history. The lock makes a project's events commit in the order of their ids.
@@ -22,9 +22,9 @@ func (tx *Tx) AddEvents(ctx context.Context, clusterID int64, events ...triage.E
 	rows := make([][]any, len(events))
 	for i, e := range events {
 		rows[i] = []any{tx.Project.ID, clusterID, toMillis(cmp.Or(e.CreatedAt, tx.Now())), clip(e.Actor, maxName), string(e.Action),
-			clip(e.Detail, maxMessage), e.OtherID, e.News, asJSON{e.Undo}, e.SideBranch, string(e.Labels), e.Commit, e.Component}
+			clip(e.Detail, maxMessage), e.OtherID, e.News, asJSON{e.Undo}, e.SideBranch, string(e.Labels), e.Commit, e.Component, string(e.Audience)}
 	}
-	return tx.insert(ctx, `INSERT INTO events (project_id, cluster_id, created_at, actor, action, detail, other_id, news, undo, side_branch, labels, commit_id, component) VALUES (...)`, rows)
+	return tx.insert(ctx, `INSERT INTO events (project_id, cluster_id, created_at, actor, action, detail, other_id, news, undo, side_branch, labels, commit_id, component, audience) VALUES (...)`, rows)
 }
 
 // HasEventWith reports whether a cluster's latest event with an action, or a repeat of it since, has some labels.

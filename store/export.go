@@ -37,12 +37,16 @@ type table struct {
 }
 
 // tables is all that is exported, each after those that it refers to.
-// Sessions, sent forms, fragments of logs and queued jobs are not worth keeping.
+// Sessions, what a sign-in provider has said, sent forms, fragments of logs and queued jobs are not worth keeping.
 var tables = []table{
 	{"projects", "id", true, 1},
 	{"project_names", "name", false, 1},
 	{"tokens", "id", true, 1},
 	{"alerts", "project_id", false, 1},
+	{"destinations", "id", true, 3},
+	{"people", "id", true, 3},
+	{"person_tokens", "id", true, 3},
+	{"members", "project_id, kind, name", false, 3},
 	{"sources", "project_id", false, 2},
 	{"issues", "id", true, 1},
 	{"clusters", "id", true, 1},
@@ -78,6 +82,14 @@ var tables = []table{
 	{"conversions", "name", false, 2},
 }
 
+// droppedIn has the first schema that lacks each of some tables.
+var droppedIn = map[string]int64{"alerts": 3}
+
+func (t table) isIn(schema int64) bool {
+	dropped, ok := droppedIn[t.name]
+	return t.since <= schema && (!ok || schema < dropped)
+}
+
 // lastIDs is a table of the export alone: the highest id that each numbered
 // table ever gave out, so that a deleted cluster's is not given again.
 const lastIDs = "last_ids"
@@ -88,7 +100,7 @@ func (s *DB) Export(ctx context.Context, w io.Writer) (err error) {
 	if header.Schema, err = s.knownSchema(ctx); err != nil {
 		return err
 	}
-	present := slices.DeleteFunc(slices.Clone(tables), func(t table) bool { return t.since > header.Schema })
+	present := slices.DeleteFunc(slices.Clone(tables), func(t table) bool { return !t.isIn(header.Schema) })
 	opts := &sql.TxOptions{ReadOnly: true}
 	if s.postgres {
 		opts.Isolation = sql.LevelRepeatableRead

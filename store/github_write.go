@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
+	"math"
 	"strings"
 	"time"
 
@@ -26,10 +28,35 @@ type Writing struct {
 	LabelSince   time.Time `json:"label_since,omitzero"`
 	ReopenSince  time.Time `json:"reopen_since,omitzero"`
 	Since        time.Time `json:"since"`
+	// Auto is nil unless issues are filed with nobody asking.
+	Auto *AutoFiling `json:"auto,omitempty"`
 	// Spent holds the times of the last hour's writes.
 	Spent     []time.Time `json:"spent"`
 	LastError string      `json:"last_error"`
 	Filings   []Filing    `json:"filings,omitempty"`
+}
+
+// AutoFiling says which trusted crashes of the default branch get an issue by themselves.
+type AutoFiling struct {
+	// New files a cluster that is new. Count, unless 0, files one that has had so many crashes.
+	New    bool  `json:"new"`
+	Count  int64 `json:"count"`
+	PerDay int   `json:"per_day"`
+	// Since is when it was turned on. A cluster must have crashed since then.
+	Since time.Time `json:"since"`
+	// Filed has the clusters of the last day's issues.
+	Filed map[int64]time.Time `json:"filed,omitempty"`
+}
+
+// Unfiled lists the clusters that are due an issue, those with the most crashes first. A cluster
+// that has ever been linked is not among them, even if its issue was closed or unlinked.
+func (t Tracker) Unfiled(ctx context.Context, auto AutoFiling, limit int) ([]*triage.Cluster, error) {
+	isNew := some(`events e WHERE e.cluster_id = c.id AND e.action = 'created' AND e.news AND e.side_branch = '' AND e.created_at >= $2`)
+	wasLinked := some(`links l WHERE l.cluster_id = c.id AND l.kind <> 'mention'`) + ` OR ` + some(`events e WHERE e.cluster_id = c.id AND e.action = 'linked'`)
+	return queryAll(ctx, t.s, scanCluster, selectCluster+`
+		WHERE c.project_id = $1 AND c.status = 'open' AND c.last_seen >= $2 AND c.merged_into IS NULL AND c.trusted_count > 0 AND NOT c.side_only
+			AND ($3 AND `+isNew+` OR c.trusted_count >= $4) AND NOT (`+wasLinked+`)
+		ORDER BY c.trusted_count DESC, c.id LIMIT $5`, t.project, toMillis(auto.Since), auto.New, cmp.Or(auto.Count, math.MaxInt64), limit)
 }
 
 // Filing is an issue that has been sent to GitHub, and is not linked yet.

@@ -31,7 +31,7 @@ func (t talliedValues) admit(labels, wanted label.Set) (tallied label.Set) {
 	var otherKeys label.Set
 	for key, value := range labels.All() {
 		values, known := t[key]
-		isWanted := wanted.Get(key) == value
+		isWanted := wanted.Holds(key, value)
 		switch {
 		case !known && !isWanted && !slices.Contains(label.Usual, key) && len(t) >= maxTalliedKeys:
 			otherKeys = label.Line("", "")

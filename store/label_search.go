@@ -12,10 +12,15 @@ const maxIndexed = 2000
 
 // label chooses the clusters that name a label, or keep a crash with it.
 func (f *filter) label(ctx context.Context, key, value string) error {
-	unnamed, err := queryAll(ctx, f.store, scanValue[int64], `
-		SELECT DISTINCT c.cluster_id FROM (SELECT report_id, position FROM crash_labels WHERE hash = $1 ORDER BY report_id DESC LIMIT $2) AS l
+	var hashes []int64
+	for _, p := range f.projects {
+		hashes = append(hashes, hashOf(p.ID, key, value))
+	}
+	p := params{nil, maxIndexed} // the project comes first
+	unnamed, err := lookUp[int64](ctx, f, `
+		SELECT DISTINCT c.cluster_id FROM (SELECT report_id, position FROM crash_labels WHERE hash IN `+addList(&p, hashes)+` ORDER BY report_id DESC LIMIT $2) AS l
 		JOIN crashes c ON c.report_id = l.report_id AND c.position = l.position
-		WHERE (SELECT project_id FROM clusters WHERE id = c.cluster_id) = $3`, hashOf(f.project.ID, key, value), maxIndexed, f.project.ID)
+		WHERE (SELECT project_id FROM clusters WHERE id = c.cluster_id) = $1`, p[1:]...)
 	if err != nil {
 		return err
 	}

@@ -89,7 +89,7 @@ func checkSecondRelease(t *testing.T, source string) {
 	ctx, s := t.Context(), open(t, source)
 	db, in := s, ingest.New(s, ingest.Options{})
 	p := must(s.Project(ctx, "acme/till"))
-	storm, alert, rules := must(s.Cluster(ctx, 20)), must(db.Alert(ctx, p.ID)), must(db.Rules(ctx, p.ID))
+	storm, alert, rules := must(s.Cluster(ctx, 20)), must(db.Destinations(ctx, p.ID))[0], must(db.Rules(ctx, p.ID))
 	traced, _, err := s.Clusters(ctx, p, store.ClusterQuery{Labels: label.Line(label.Trace, "trace-7")})
 	check(t, err)
 	regrouped := must(maintain.New(s, nil).Regroup(ctx, p, nil))

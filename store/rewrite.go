@@ -53,6 +53,7 @@ var looseTexts = []struct{ table, column, ofProject string }{
 	{"answer_parts", "text", `project_id = $1`},
 	{"events", "detail", `project_id = $1`},
 	{"events", "labels", `project_id = $1`},
+	{"events", "audience", `project_id = $1`},
 	{"events", "commit_id", `project_id = $1`},
 	{"events", "component", `project_id = $1`},
 	{"neighbours", "reason", ofProjectsClusters},

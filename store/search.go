@@ -37,16 +37,15 @@ type ClusterQuery struct {
 	Assignee string
 	// Labels keeps those that have been seen with each of some labels, a line KEY=VALUE for each.
 	Labels label.Set
-	// View is "regressions", "growing", "quiet", "unlinked", "closed-but-happening", "probably-fixed" or "duplicates".
+	// View is "new", "spikes", "regressions", "growing", "quiet", "unlinked", "closed-but-happening", "probably-fixed" or "duplicates".
 	View string
-	// UnreleasedFixes has "probably-fixed" count a fix that is in no release yet.
-	UnreleasedFixes bool
+	// UnreleasedFixesIn lists the projects in which "probably-fixed" counts a fix that is in no release yet.
+	UnreleasedFixesIn []*Project
 	// Sort is "last_seen" (the default), "first_seen" or "count", highest first.
 	Sort string
 }
 
 const (
-	quietAfter = 30 * 24 * time.Hour
 	// A word in fewer clusters than this is quicker to start from than the sort order.
 	rareWord       = 200
 	maxSearchWords = 12
@@ -77,23 +76,30 @@ type rankedCluster struct {
 // Later pages keep the order of the first, so a cluster that gets a crash meanwhile is neither skipped nor repeated.
 // Only a cluster in a storm may be listed twice, since its latest crashes are counted together.
 func (s *Queries) Clusters(ctx context.Context, project *Project, q ClusterQuery) (clusters []*triage.Cluster, next string, err error) {
+	return s.ClustersAcross(ctx, []*Project{project}, q)
+}
+
+// ClustersAcross is [Queries.Clusters] for several projects, in one list.
+func (s *Queries) ClustersAcross(ctx context.Context, projects []*Project, q ClusterQuery) (clusters []*triage.Cluster, next string, err error) {
 	order, ok := sortOrders[cmp.Or(q.Sort, "last_seen")]
 	if !ok {
 		return nil, "", problem.Invalid("sort by last_seen, first_seen or count")
 	}
-	// began is the project's latest crash when the first page was made.
+	// began is a time that no crash had passed when the first page was made.
 	var key, id, began int64
 	if q.Cursor != "" {
-		err = q.position(&key, &id, &began)
-	} else {
-		began, err = queryOne(ctx, s, scanValue[int64], `SELECT COALESCE(max(last_seen), 0) FROM clusters WHERE project_id = $1`, project.ID)
+		if err := q.position(&key, &id, &began); err != nil {
+			return nil, "", err
+		}
 	}
-	if err != nil {
-		return nil, "", err
-	}
-	f, err := s.newFilter(ctx, project, q)
+	f, err := s.newFilter(ctx, projects, q)
 	if err != nil || f.findsNothing() {
 		return nil, "", err
+	}
+	if q.Cursor == "" {
+		if began, err = s.latestCrash(ctx, projects); err != nil {
+			return nil, "", err
+		}
 	}
 	var ranked []rankedCluster
 	if q.Cursor != "" {
@@ -104,7 +110,7 @@ func (s *Queries) Clusters(ctx context.Context, project *Project, q ClusterQuery
 		// Writing this as a sum keeps the planner on the order's own index.
 		f.where(fmt.Sprintf(`c.last_seen + 0 <= %d AND (%s, c.id) < (%d, %d)`, began, order.column, key, id))
 	}
-	unmoved, err := queryAll(ctx, s, scanCluster, selectCluster+f.clause()+` ORDER BY `+order.column+` DESC, c.id DESC LIMIT `+strconv.Itoa(q.Size()+1), f.params...)
+	unmoved, err := f.first(ctx, order.column, q.Size()+1)
 	if err != nil {
 		return nil, "", err
 	}
@@ -117,6 +123,30 @@ func (s *Queries) Clusters(ctx context.Context, project *Project, q ClusterQuery
 		clusters = append(clusters, c.Cluster)
 	}
 	return clusters, next, s.attachIssues(ctx, clusters)
+}
+
+func (s *Queries) latestCrash(ctx context.Context, projects []*Project) (int64, error) {
+	if len(projects) == 1 {
+		return queryOne(ctx, s, scanValue[int64], `SELECT COALESCE(max(last_seen), 0) FROM clusters WHERE project_id = $1`, projects[0].ID)
+	}
+	return toMillis(s.Now()), nil // no crash is dated later
+}
+
+// first lists the filter's clusters that are highest in a column.
+func (f *filter) first(ctx context.Context, column string, limit int) ([]*triage.Cluster, error) {
+	order := fmt.Sprintf(` ORDER BY %s DESC, c.id DESC LIMIT %d`, column, limit)
+	if f.narrowed || len(f.projects) == 1 {
+		return queryAll(ctx, f.store, scanCluster, selectCluster+f.clause()+order, f.params...)
+	}
+	// Each project's own index gives its first, so that posts need keep up no index across projects.
+	// SQLite does that by itself, and PostgreSQL must be told.
+	ids := `SELECT c.id FROM clusters c` + f.clause() + order
+	if f.store.postgres {
+		each := ` WHERE ` + strings.Join(slices.DeleteFunc(slices.Clone(f.conditions), func(c string) bool { return c == `c.project_id IN `+idList(f.projects) }), " AND ")
+		ids = `SELECT c.id FROM projects p, LATERAL (SELECT c.id, ` + column + ` FROM clusters c` + each + ` AND c.project_id = p.id` + order + `) AS c
+			WHERE p.id IN ` + idList(f.projects) + order
+	}
+	return queryAll(ctx, f.store, scanCluster, selectCluster+` WHERE c.id IN (`+ids+`)`+order, f.params...)
 }
 
 // ranked lists the filter's clusters that meet a condition and come after a cursor, by a key that is worked out for each.
@@ -139,9 +169,9 @@ func (f *filter) ranked(ctx context.Context, key, condition string, afterKey, af
 	return ranked, err
 }
 
-// CountClusters counts what Clusters would list, but no further than limit.
-func (s *Queries) CountClusters(ctx context.Context, project *Project, q ClusterQuery, limit int) (int, error) {
-	f, err := s.newFilter(ctx, project, q)
+// CountClusters counts what ClustersAcross would list, but no further than limit.
+func (s *Queries) CountClusters(ctx context.Context, projects []*Project, q ClusterQuery, limit int) (int, error) {
+	f, err := s.newFilter(ctx, projects, q)
 	if err != nil || f.findsNothing() {
 		return 0, err
 	}

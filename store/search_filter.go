@@ -2,10 +2,10 @@ package store
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -15,27 +15,68 @@ import (
 
 // A filter is the WHERE clause of a search.
 type filter struct {
-	store   *Queries
-	project *Project
+	store    *Queries
+	projects []*Project
 	params
 	conditions []string
-	// When narrowed, every result is among candidates, which are the project's.
+	// When narrowed, every result is among candidates, which are the projects'.
 	narrowed   bool
 	candidates []int64
 }
 
-func (s *Queries) newFilter(ctx context.Context, project *Project, q ClusterQuery) (*filter, error) {
-	f := &filter{store: s, project: project}
+func (s *Queries) newFilter(ctx context.Context, projects []*Project, q ClusterQuery) (*filter, error) {
+	f := &filter{store: s, projects: projects, narrowed: len(projects) == 0}
+	if f.narrowed {
+		return f, nil
+	}
 	if err := f.build(ctx, q); err != nil || f.findsNothing() {
 		return f, err
 	}
 	if f.narrowed {
 		// Without the project in the query, neither planner walks the project's index instead.
 		f.where(`c.id IN ` + addList(&f.params, f.candidates))
+	} else if len(projects) == 1 {
+		f.where(`c.project_id = ` + f.add(projects[0].ID))
 	} else {
-		f.where(`c.project_id = ` + f.add(project.ID))
+		f.where(`c.project_id IN ` + idList(projects))
 	}
 	return f, nil
+}
+
+// idList writes the ids into the statement, since there may be more of them than it can have parameters.
+func idList(projects []*Project) string {
+	ids := []string{"0"}
+	for _, p := range projects {
+		ids = append(ids, strconv.FormatInt(p.ID, 10))
+	}
+	return "(" + strings.Join(ids, ", ") + ")"
+}
+
+// A look-up that narrows a search is written for one project, whose id is $1.
+var (
+	ofOneProject = regexp.MustCompile(`(\w*\.?project_id|\(SELECT project_id FROM clusters WHERE id = [\w.]+\)) = \$1\b`)
+	forcedOrder  = regexp.MustCompile(` ORDER BY (?:word|tail)\b`)
+)
+
+// lookUp runs such a query for all of the filter's projects.
+func lookUp[T any](ctx context.Context, f *filter, query string, args ...any) ([]T, error) {
+	if len(f.projects) > 1 {
+		// The order only keeps a planner on one project's index. Across several, it would have to sort all that match.
+		query = forcedOrder.ReplaceAllString(query, "")
+		query = ofOneProject.ReplaceAllString(query, `$1 IN `+idList(f.projects)+` AND CAST($$1 AS BIGINT) <> 0`)
+	}
+	return queryAll(ctx, f.store, scanValue[T], query, append([]any{f.projects[0].ID}, args...)...)
+}
+
+// branch chooses the clusters that have been seen on a branch. Each project counts its default branch as "".
+func (f *filter) branch(ctx context.Context, name string) error {
+	isDefault := slices.DeleteFunc(slices.Clone(f.projects), func(p *Project) bool { return p.SideBranch(name) != "" })
+	if len(isDefault) == 0 || len(isDefault) == len(f.projects) {
+		return f.facet(ctx, facet{facetBranch, f.projects[0].SideBranch(name)})
+	}
+	f.where(some(`cluster_facets t WHERE t.cluster_id = c.id AND t.facet = ` + f.add(facetBranch) +
+		` AND t.value = CASE WHEN c.project_id IN ` + idList(isDefault) + ` THEN '' ELSE ` + f.add(name) + ` END`))
+	return nil
 }
 
 func (f *filter) findsNothing() bool { return f.narrowed && len(f.candidates) == 0 }
@@ -85,7 +126,7 @@ func (f *filter) build(ctx context.Context, q ClusterQuery) error {
 		f.where(`c.last_seen >= ` + f.add(toMillis(q.Since)))
 	}
 	if q.Branch != "" {
-		if err := f.facet(ctx, facet{facetBranch, f.project.SideBranch(clip(q.Branch, maxName))}); err != nil {
+		if err := f.branch(ctx, clip(q.Branch, maxName)); err != nil {
 			return err
 		}
 	}
@@ -114,13 +155,13 @@ func (f *filter) build(ctx context.Context, q ClusterQuery) error {
 	if err := f.text(ctx, strings.TrimSpace(clip(q.Text, maxName))); err != nil {
 		return err
 	}
-	return f.view(q.View, q.UnreleasedFixes, f.store.Now())
+	return f.view(ctx, q, f.store.Now())
 }
 
 // narrowIfRare starts the search from the clusters that a query lists, if they are few.
 // The query takes the project's id first, and its limit last.
 func (f *filter) narrowIfRare(ctx context.Context, query string, args ...any) error {
-	ids, err := queryAll(ctx, f.store, scanValue[int64], query, slices.Concat([]any{f.project.ID}, args, []any{rareWord})...)
+	ids, err := lookUp[int64](ctx, f, query, append(slices.Clip(args), rareWord)...)
 	if len(ids) < rareWord {
 		f.narrow(distinct(ids))
 	}
@@ -158,8 +199,7 @@ func (f *filter) anyFacet(ctx context.Context, wanted []facet, also ...int64) er
 
 // withFacet lists up to rareWord clusters that have a facet.
 func (f *filter) withFacet(ctx context.Context, wanted facet) ([]int64, error) {
-	return queryAll(ctx, f.store, scanValue[int64],
-		`SELECT cluster_id FROM cluster_facets WHERE project_id = $1 AND facet = $2 AND value = $3 LIMIT $4`, f.project.ID, wanted.name, wanted.value, rareWord)
+	return lookUp[int64](ctx, f, `SELECT cluster_id FROM cluster_facets WHERE project_id = $1 AND facet = $2 AND value = $3 LIMIT $4`, wanted.name, wanted.value, rareWord)
 }
 
 // versionFacets lists where a version may be counted: in any spelling, or as the plain version of the service that it names.
@@ -212,9 +252,9 @@ func (f *filter) wordsHolding(ctx context.Context, field, piece string) ([]strin
 	var words []string
 	for _, end := range slices.Backward(ends) {
 		var err error
-		words, err = queryAll(ctx, f.store, scanValue[string],
+		words, err = lookUp[string](ctx, f,
 			`SELECT head || tail FROM name_tails WHERE project_id = $1 AND field = $2 AND tail >= $3 AND tail < $4 ORDER BY tail LIMIT $5`,
-			f.project.ID, field, end, end+string(unicode.MaxRune), rareWord)
+			field, end, end+string(unicode.MaxRune), rareWord)
 		if err != nil || len(words) < rareWord {
 			return words, err
 		}
@@ -223,7 +263,7 @@ func (f *filter) wordsHolding(ctx context.Context, field, piece string) ([]strin
 }
 
 func (f *filter) narrowToWords(ctx context.Context, words []string) error {
-	p := params{f.project.ID}
+	p := params{nil} // the project
 	list := addList(&p, distinct(words))
 	return f.narrowIfRare(ctx, `SELECT cluster_id FROM cluster_words WHERE project_id = $1 AND word IN `+list+` ORDER BY word LIMIT $`+strconv.Itoa(len(p)+1), p[1:]...)
 }
@@ -238,44 +278,8 @@ func (f *filter) only(ids []int64) {
 
 // linkedTo takes an empty repo for any.
 func (f *filter) linkedTo(ctx context.Context, repo string, number int) ([]int64, error) {
-	return queryAll(ctx, f.store, scanValue[int64], `
+	return lookUp[int64](ctx, f, `
 		SELECT DISTINCT l.cluster_id FROM issues i JOIN links l ON l.issue_id = i.id
 		WHERE i.number = $2 AND (i.repo_key = $4 OR $4 = '') AND l.kind <> 'removed' AND (SELECT project_id FROM clusters WHERE id = l.cluster_id) = $1 LIMIT $3`,
-		f.project.ID, number, rareWord, strings.ToLower(repo))
-}
-
-func (f *filter) view(name string, unreleased bool, now time.Time) error {
-	const linked = `links l JOIN issues i ON i.id = l.issue_id WHERE l.cluster_id = c.id AND l.kind IN ('manual', 'body')`
-	switch name {
-	case "":
-	case "regressions":
-		f.where(`c.flag <> ''`)
-	case "growing": // at least three in the last seven days, and over twice the seven before
-		weekAgo := dayOf(now) - 7
-		const sum = `(SELECT COALESCE(sum(d.count), 0) FROM cluster_days d WHERE d.cluster_id = c.id AND d.day > `
-		week := sum + f.add(weekAgo) + `)`
-		f.where(`c.status <> 'ignored' AND c.count >= 3 AND c.last_seen >= ` + f.add(weekAgo*dayMillis))
-		f.where(week + ` >= 3 AND ` + week + ` > 2 * ` + sum + f.add(weekAgo-7) + ` AND d.day <= ` + f.add(weekAgo) + `)`)
-	case "quiet":
-		f.where(`c.status = 'open' AND c.last_seen < ` + f.add(toMillis(now.Add(-quietAfter))))
-	case "unlinked":
-		f.where(`c.status = 'open' AND NOT ` + some(linked))
-	case "closed-but-happening":
-		f.where(`c.status <> 'ignored' AND (c.status = 'open' OR c.flag <> '')`)
-		f.where(`c.id IN (SELECT l.cluster_id FROM links l JOIN issues i ON i.id = l.issue_id WHERE l.kind IN ('manual', 'body') AND i.state = 'closed')`)
-		f.where(`NOT ` + some(linked+` AND (i.state <> 'closed' OR i.closed_at >= c.last_seen)`))
-	case "probably-fixed":
-		fixed := `fix_release <> ''`
-		if unreleased {
-			fixed = `fix_commit <> ''`
-		}
-		f.where(`c.status = 'open' AND ` + some(`cluster_histories h WHERE h.cluster_id = c.id AND h.`+fixed))
-	case "duplicates":
-		f.where(`c.id IN (SELECT l.cluster_id FROM issues i JOIN links l ON l.issue_id = i.id
-			WHERE i.repo_key = ` + f.add(strings.ToLower(f.project.Name)) + ` AND NOT i.pull AND l.kind IN ('manual', 'body')
-			GROUP BY l.cluster_id HAVING count(*) > 1)`)
-	default:
-		return problem.Invalid("the view is regressions, growing, quiet, unlinked, closed-but-happening, probably-fixed or duplicates")
-	}
-	return nil
+		number, rareWord, strings.ToLower(repo))
 }

@@ -27,13 +27,13 @@ var lookups = []lookup{
 }
 
 func (f *filter) bySignature(ctx context.Context, match []string) ([]int64, error) {
-	return queryAll(ctx, f.store, scanValue[int64], `SELECT cluster_id FROM signatures WHERE project_id = $1 AND signature = $2`, f.project.ID, match[0])
+	return lookUp[int64](ctx, f, `SELECT cluster_id FROM signatures WHERE project_id = $1 AND signature = $2`, match[0])
 }
 
 func (f *filter) byNumber(ctx context.Context, match []string) ([]int64, error) {
 	id, _ := strconv.ParseInt(match[1]+match[2], 10, 64) // the pattern has only digits
 	c, err := f.store.successor(ctx, id)
-	if errors.Is(err, ErrNotFound) || err == nil && c.ProjectID != f.project.ID {
+	if errors.Is(err, ErrNotFound) || err == nil && !slices.ContainsFunc(f.projects, func(p *Project) bool { return p.ID == c.ProjectID }) {
 		return nil, nil
 	}
 	if err != nil {

@@ -13,13 +13,15 @@ type Session struct {
 	// Sealed is the user's GitHub token, encrypted with the cookie.
 	Sealed    []byte
 	ExpiresAt time.Time
+	// PersonID is set for a sign-in with OpenID Connect.
+	PersonID int64
 }
 
-const sessionColumns = `login, admin, sealed, expires_at`
+const sessionColumns = `login, admin, sealed, expires_at, person_id`
 
 func scanSession(rows *sql.Rows) (*Session, error) {
 	var s Session
-	return &s, rows.Scan(&s.Login, &s.Admin, &s.Sealed, millis{&s.ExpiresAt})
+	return &s, rows.Scan(&s.Login, &s.Admin, &s.Sealed, millis{&s.ExpiresAt}, &s.PersonID)
 }
 
 // AddSession stores a session, and forgets those that have expired.
@@ -27,8 +29,8 @@ func (s *Queries) AddSession(ctx context.Context, hash string, session *Session)
 	if err := s.exec(ctx, `DELETE FROM sessions WHERE expires_at <= $1`, toMillis(s.Now())); err != nil {
 		return err
 	}
-	return s.exec(ctx, `INSERT INTO sessions (hash, `+sessionColumns+`) VALUES ($1, $2, $3, $4, $5)`,
-		hash, clip(session.Login, maxName), session.Admin, session.Sealed, toMillis(session.ExpiresAt))
+	return s.exec(ctx, `INSERT INTO sessions (hash, `+sessionColumns+`) VALUES ($1, $2, $3, $4, $5, $6)`,
+		hash, clip(session.Login, maxName), session.Admin, session.Sealed, toMillis(session.ExpiresAt), session.PersonID)
 }
 
 // Session finds a session that has not expired.

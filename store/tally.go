@@ -93,3 +93,34 @@ func (s *Queries) TrustedByBranch(ctx context.Context, clusterID int64, labels l
 	}, query, p...)
 	return counts, err
 }
+
+// Activity is how a project stands.
+type Activity struct {
+	Open int64
+	// Days counts the crashes of all its clusters that are not ignored.
+	Days []Day
+}
+
+// Activities maps each of some projects to its open clusters, and its crashes on each day since a time.
+func (s *Queries) Activities(ctx context.Context, projects []*Project, since time.Time) (map[int64]Activity, error) {
+	all := map[int64]Activity{}
+	_, err := queryAll(ctx, s, func(rows *sql.Rows) (id int64, err error) {
+		var a Activity
+		err = rows.Scan(&id, &a.Open)
+		all[id] = a
+		return id, err
+	}, `SELECT project_id, count(*) FROM clusters WHERE project_id IN `+idList(projects)+` AND status = 'open' AND merged_into IS NULL GROUP BY 1`)
+	if err != nil {
+		return nil, err
+	}
+	_, err = queryAll(ctx, s, func(rows *sql.Rows) (id int64, err error) {
+		var day, count int64
+		err = rows.Scan(&id, &day, &count)
+		a := all[id]
+		a.Days = append(a.Days, Day{Start: time.UnixMilli(day * dayMillis).UTC(), Count: count})
+		all[id] = a
+		return id, err
+	}, `SELECT c.project_id, d.day, CAST(sum(d.count) AS BIGINT) FROM clusters c JOIN cluster_days d ON d.cluster_id = c.id
+		WHERE c.project_id IN `+idList(projects)+` AND c.last_seen >= $1 AND c.status <> 'ignored' AND d.day >= $2 GROUP BY 1, 2 ORDER BY 1, 2`, toMillis(since), dayOf(since))
+	return all, err
+}

@@ -18,8 +18,8 @@ type Tx struct {
 
 	newParts []savedPart
 	// namesSaved spares the search index a word that this transaction has written.
-	namesSaved  map[fact]bool
-	alertLabels *label.Set
+	namesSaved map[fact]bool
+	audiences  *[]label.Set
 }
 
 // Update runs change in one transaction, with the project locked.

@@ -3,6 +3,7 @@ package web_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/github/rest"
+	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store/storetest"
 	"github.com/dejapanic/dejapanic/web"
 	"github.com/dejapanic/dejapanic/web/api/wire"
@@ -30,7 +32,25 @@ const (
 	maintainers = "maintainer admin"
 	adminOnly   = "admin"
 	tokenOnly   = "token"
+	signedIn    = "token outsider reader maintainer admin"
+	// peopleOnly is those who have signed in with OpenID Connect.
+	peopleOnly = "people"
 )
+
+// callers maps every kind of caller to the role above that it has.
+var callers = map[string]string{
+	"stranger": "stranger", "token": "token", "outsider": "outsider", "reader": "reader", "maintainer": "maintainer", "admin": "admin",
+	"person": "outsider", "person who reads": "reader", "person who maintains": "maintainer", readOnlyToken: "reader",
+}
+
+const readOnlyToken = "token that reads"
+
+// tools lists every MCP tool, with arguments that lead to a target's cluster. Each is for readers.
+var tools = map[string]func(target) map[string]any{
+	"search_clusters": func(target) map[string]any { return map[string]any{"query": "nil"} },
+	"get_cluster":     func(at target) map[string]any { return map[string]any{"id": at.crash.Cluster.ID} },
+	"match_crash":     func(target) map[string]any { return map[string]any{"log": sample.Text("nil-author", "v1.0.0")} },
+}
 
 // access lists every route. In a public project, anyone counts as a reader.
 var access = map[string]string{
@@ -49,6 +69,7 @@ var access = map[string]string{
 	"POST /api/{project:[0-9]+}/integration/otlp/v1/traces":  tokenOnly,
 	"POST /api/{project:[0-9]+}/integration/otlp/v1/traces/": tokenOnly,
 	"GET /metrics": adminOnly,
+	"POST /mcp":    signedIn,
 
 	"GET /api/v1/openapi.json":                        anyone,
 	"GET /api/v1/projects":                            anyone,
@@ -76,6 +97,15 @@ var access = map[string]string{
 	"GET /api/v1/clusters/{id}/comments":              readers,
 	"POST /api/v1/clusters/{id}/comments":             maintainers,
 	"DELETE /api/v1/clusters/{id}/comments/{comment}": maintainers,
+	"GET /api/v1/P/destinations":                      adminOnly,
+	"POST /api/v1/P/destinations":                     adminOnly,
+	"DELETE /api/v1/P/destinations/{id}":              adminOnly,
+	"POST /api/v1/P/destinations/{id}/test":           adminOnly,
+	"GET /api/v1/P/members":                           maintainers,
+	"PUT /api/v1/P/members":                           maintainers,
+	"GET /api/v1/clusters":                            anyone,
+	"GET /api/v1/clusters/{id}/brief":                 readers,
+	"POST /api/v1/clusters/{id}/file":                 maintainers,
 	"GET /api/v1/P/alert":                             adminOnly,
 	"PUT /api/v1/P/alert":                             adminOnly,
 	"GET /api/v1/clusters/{id}":                       readers,
@@ -107,42 +137,53 @@ var access = map[string]string{
 	"POST /clusters/{id}/assign":   maintainers,
 	"POST /clusters/{id}/comments": maintainers,
 	"POST /clusters/{id}/comments/{comment}/delete": maintainers,
-	"GET /P/feed.atom":             readers,
-	"GET /P/settings":              maintainers,
-	"POST /P/settings":             maintainers,
-	"POST /P/tokens":               maintainers,
-	"POST /P/tokens/{id}/revoke":   maintainers,
-	"POST /P/source":               maintainers,
-	"POST /P/alert":                adminOnly,
-	"GET /P/duplicates":            readers,
-	"GET /P/import":                maintainers,
-	"POST /P/import":               maintainers,
-	"POST /P/github":               maintainers,
-	"POST /P/delete":               maintainers,
-	"GET /clusters/{id}":           readers,
-	"GET /clusters/{id}/reports":   readers,
-	"POST /clusters/{id}/status":   maintainers,
-	"POST /clusters/{id}/rename":   maintainers,
-	"POST /clusters/{id}/link":     maintainers,
-	"POST /clusters/{id}/unlink":   maintainers,
-	"POST /clusters/{id}/merge":    maintainers,
-	"POST /clusters/{id}/unmerge":  maintainers,
-	"POST /clusters/{id}/split":    maintainers,
-	"POST /clusters/{id}/comment":  maintainers,
-	"POST /clusters/{id}/file":     maintainers,
-	"GET /compare":                 readers,
-	"POST /compare":                maintainers,
-	"GET /reports/{id}":            readers,
-	"GET /reports/{id}/goroutines": readers,
-	"GET /reports/{id}/dump.txt":   readers,
-	"POST /reports/{id}/delete":    maintainers,
+	"GET /P/feed.atom":                 readers,
+	"GET /P/settings":                  maintainers,
+	"POST /P/settings":                 maintainers,
+	"POST /P/tokens":                   maintainers,
+	"POST /P/tokens/{id}/revoke":       maintainers,
+	"POST /P/source":                   maintainers,
+	"POST /P/destinations":             adminOnly,
+	"POST /P/destinations/{id}/test":   adminOnly,
+	"POST /P/destinations/{id}/delete": adminOnly,
+	"POST /P/members":                  maintainers,
+	"POST /P/filing":                   maintainers,
+	"GET /inbox":                       anyone,
+	"POST /inbox/bulk":                 maintainers,
+	"GET /P/duplicates":                readers,
+	"GET /P/import":                    maintainers,
+	"POST /P/import":                   maintainers,
+	"POST /P/github":                   maintainers,
+	"POST /P/delete":                   maintainers,
+	"GET /clusters/{id}":               readers,
+	"GET /clusters/{id}/reports":       readers,
+	"POST /clusters/{id}/status":       maintainers,
+	"POST /clusters/{id}/rename":       maintainers,
+	"POST /clusters/{id}/link":         maintainers,
+	"POST /clusters/{id}/unlink":       maintainers,
+	"POST /clusters/{id}/merge":        maintainers,
+	"POST /clusters/{id}/unmerge":      maintainers,
+	"POST /clusters/{id}/split":        maintainers,
+	"POST /clusters/{id}/comment":      maintainers,
+	"POST /clusters/{id}/file":         maintainers,
+	"GET /compare":                     readers,
+	"POST /compare":                    maintainers,
+	"GET /reports/{id}":                readers,
+	"GET /reports/{id}/goroutines":     readers,
+	"GET /reports/{id}/dump.txt":       readers,
+	"POST /reports/{id}/delete":        maintainers,
 
-	"GET /signin":                 anyone,
-	"POST /signin":                anyone,
-	"GET /signin/link":            anyone,
-	"GET /signin/github":          anyone,
-	"GET /signin/github/callback": anyone,
-	"POST /signout":               anyone,
+	"GET /signin":                      anyone,
+	"POST /signin":                     anyone,
+	"GET /signin/link":                 anyone,
+	"GET /signin/github":               anyone,
+	"GET /signin/github/callback":      anyone,
+	"GET /signin/oidc":                 anyone,
+	"GET /signin/oidc/callback":        anyone,
+	"GET /account":                     peopleOnly,
+	"POST /account/tokens":             peopleOnly,
+	"POST /account/tokens/{id}/revoke": peopleOnly,
+	"POST /signout":                    anyone,
 }
 
 // signInGitHub knows three users by their tokens. The outsider maintains another repository.
@@ -186,10 +227,11 @@ type target struct {
 	spare   wire.Token
 	rule    wire.Rule
 	comment wire.Comment
-	tokens  map[string]string // by role
+	hook    wire.Destination
+	tokens  map[string]string // by caller
 }
 
-func (s story) newTarget(public bool) target {
+func (s story) newTarget(public bool, people map[string]string) target {
 	s.Admin("DELETE", project, "")
 	made := target{crash: s.crash("nil-author", "v1.0.0"), spare: webtest.JSON[wire.Token](s.Admin("POST", project+"/tokens", `{}`))}
 	s.Admin("PATCH", project, fmt.Sprintf(`{"public":%t}`, public)).Want(200)
@@ -197,7 +239,11 @@ func (s story) newTarget(public bool) target {
 	made.comment = webtest.JSON[wire.Comment](s.Admin("POST", clusterPath(made.crash.Cluster.ID)+"/comments", `{"text":"Mine"}`).Want(201))
 	made.tokens = map[string]string{
 		"token": made.spare.Token, "outsider": "gho_outsider", "reader": "gho_reader", "maintainer": "gho_maintainer", "admin": webtest.AdminToken,
+		readOnlyToken: webtest.JSON[wire.Token](s.Admin("POST", project+"/tokens", `{"read_only":true}`)).Token,
 	}
+	maps.Copy(made.tokens, people)
+	made.hook = webtest.JSON[wire.Destination](s.Admin("POST", project+"/destinations", fmt.Sprintf(`{"url":%q,"events":[]}`, s.URL+"/healthz")))
+	s.Admin("PUT", project+"/members", `{"items":[{"group":"readers","role":"reader"},{"group":"maintainers","role":"maintainer"}]}`).Want(200)
 	return made
 }
 
@@ -207,49 +253,93 @@ func (at target) path(pattern string) string {
 		"/P", "/projects/acme/shelf", "/clusters/{id}", "/clusters/"+cluster, "/reports/{id}", "/reports/"+reportID(at.crash),
 		"{project:[0-9]+}", path.Base(at.spare.DSN),
 		"/rules/{id}", fmt.Sprint("/rules/", at.rule.ID), "{comment}", fmt.Sprint(at.comment.ID),
+		"/destinations/{id}", fmt.Sprint("/destinations/", at.hook.ID), "/account/tokens/{id}", "/account/tokens/999",
 		"/tokens/{id}", fmt.Sprint("/tokens/", at.spare.ID), "/assets/*", "/assets/style.css", "/compare", "/compare?a="+cluster+"&b="+cluster,
 	).Replace(pattern)
 }
 
+func mayUse(caller, route string, public bool) bool {
+	allowed := access[route]
+	if public && (allowed == readers || allowed == submitters) {
+		allowed = anyone
+	}
+	switch {
+	case allowed == peopleOnly:
+		return strings.HasPrefix(caller, "person")
+	case caller == readOnlyToken && route == "POST /api/v1/P/reports":
+		return false
+	}
+	return strings.Contains(allowed, callers[caller])
+}
+
 func TestEveryRouteAsEveryRole(t *testing.T) {
-	tell(t, signInGitHub(t), func(s story) {
+	withProvider(t, signInGitHub(t), func(s story, provider webtest.Provider) {
 		var routes []string
 		_ = chi.Walk(s.Router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 			routes = append(routes, method+" "+strings.Replace(pattern, "/projects/{owner}/{repo}", "/P", 1))
 			return nil
 		})
 		s.equal("routes, against those listed", len(routes), len(access))
+		people := map[string]string{
+			"person":               s.TokenOf(provider, webtest.Person("pat")),
+			"person who reads":     s.TokenOf(provider, webtest.Person("kim", "readers")),
+			"person who maintains": s.TokenOf(provider, webtest.Person("lee", "maintainers")),
+		}
 		for _, public := range []bool{false, true} {
-			at := s.newTarget(public)
+			at := s.newTarget(public, people)
+			s.tryEveryTool(at, public)
 			for _, route := range routes {
-				allowed, listed := access[route]
-				if !listed {
+				if access[route] == "" {
 					s.t.Fatalf("%s is not listed", route)
 				}
-				if public && strings.Contains(allowed, "reader") {
-					allowed = anyone
-				}
-				method, pattern, _ := strings.Cut(route, " ")
-				for role := range strings.FieldsSeq(anyone) {
-					status := s.Do(at.tokens[role], method, at.path(pattern), "").Status
-					refused := status == 401 || status == 403 || status == 404
-					may := strings.Contains(allowed, role)
-					// These refuse everybody who brings no credential of their own kind.
-					locked := slices.Contains([]string{"POST /signin", "GET /signin/link", "POST /webhooks/github"}, route)
-					if status >= 500 || refused == may && !locked {
-						s.t.Errorf("%s as %s, public %t: status %d", route, role, public, status)
-					}
-					hidden := !public && (role == "stranger" || role == "outsider") && !may && !slices.Contains([]string{"/metrics", "/projects"}, pattern)
-					if hidden && allowed != tokenOnly && status != 404 { // those refuse before they look for a project
-						s.t.Errorf("%s as %s gives away a private project: status %d", route, role, status)
-					}
-					if may && (method == "DELETE" || strings.HasSuffix(route, "/delete") || strings.HasSuffix(route, "/revoke") || route == "POST /P/settings") {
-						at = s.newTarget(public)
+				usesUp := strings.HasPrefix(route, "DELETE") || strings.HasSuffix(route, "/delete") || route == "POST /P/tokens/{id}/revoke" || route == "POST /P/settings"
+				for caller := range callers {
+					if s.tryRoute(at, route, caller, public) && usesUp {
+						at = s.newTarget(public, people)
 					}
 				}
 			}
 		}
 	})
+}
+
+// tryRoute reports whether the caller may use it.
+func (s story) tryRoute(at target, route, caller string, public bool) bool {
+	method, pattern, _ := strings.Cut(route, " ")
+	body := ""
+	if route == "POST /inbox/bulk" {
+		body = fmt.Sprint("action=open&cluster=", at.crash.Cluster.ID)
+	}
+	status := s.Do(at.tokens[caller], method, at.path(pattern), body).Status
+	refused, may := status == 401 || status == 403 || status == 404, mayUse(caller, route, public)
+	// These refuse everybody who brings no credential of their own kind.
+	locked := slices.Contains([]string{"POST /signin", "GET /signin/link", "POST /webhooks/github"}, route)
+	if status >= 500 || refused == may && !locked {
+		s.t.Errorf("%s as %s, public %t: status %d", route, caller, public, status)
+	}
+	// These refuse before they look for a project.
+	namesNone := access[route] == tokenOnly || slices.Contains([]string{"/metrics", "/projects", "/mcp"}, pattern)
+	if role := callers[caller]; !public && (role == "stranger" || role == "outsider") && !may && !namesNone && status != 404 {
+		s.t.Errorf("%s as %s gives away a private project: status %d", route, caller, status)
+	}
+	return may
+}
+
+func (s story) tryEveryTool(at target, public bool) {
+	for caller, role := range callers {
+		a, err := s.agent(at.tokens[caller])
+		s.equal(caller+" may connect", err == nil, mayUse(caller, "POST /mcp", public))
+		if err != nil {
+			continue
+		}
+		for tool, err := range a.Tools(s.t.Context(), nil) {
+			if err != nil || tools[tool.Name] == nil {
+				s.t.Fatalf("%+v is not listed: %v", tool, err)
+			}
+			tells := strings.Contains(a.call(tool.Name, tools[tool.Name](at)), "acme/shelf")
+			s.equal(fmt.Sprintf("%s tells %s of the project, public %t", tool.Name, caller, public), tells, public || strings.Contains(readers, role))
+		}
+	}
 }
 
 func TestPublicRepositoryDoesNotOpenAPrivateProject(t *testing.T) {
@@ -263,12 +353,6 @@ func TestPublicRepositoryDoesNotOpenAPrivateProject(t *testing.T) {
 	})
 }
 
-func cookieOf(r webtest.Response) string {
-	cookies := r.Header.Values("Set-Cookie")
-	pair, _, _ := strings.Cut(cookies[len(cookies)-1], ";")
-	return pair
-}
-
 func TestSigningIn(t *testing.T) {
 	config := signInGitHub(t)
 	config.BaseURL = "https://crashes.example.com"
@@ -279,23 +363,23 @@ func TestSigningIn(t *testing.T) {
 		authorize, _ := url.Parse(begun.Header.Get("Location"))
 		callback := "/signin/github/callback?state=" + authorize.Query().Get("state")
 		s.Do("", "GET", callback+"&code=good", "").Want(400, "did not start here")
-		s.Do("", "GET", callback+"&code=stale", "", "Cookie", cookieOf(begun)).Want(400, "did not confirm")
-		finished := s.Do("", "GET", callback+"&code=good", "", "Cookie", cookieOf(begun)).Want(303)
-		s.equal("where it ends", finished.Header.Get("Location"), "/")
+		s.Do("", "GET", callback+"&code=stale", "", "Cookie", begun.Cookie()).Want(400, "did not confirm")
+		finished := s.Do("", "GET", callback+"&code=good", "", "Cookie", begun.Cookie()).Want(303)
+		s.equal("where it ends", finished.Header.Get("Location"), "/inbox")
 		s.equal("cookie flags", strings.HasSuffix(finished.Header.Values("Set-Cookie")[1], "HttpOnly; Secure; SameSite=Lax"), true)
-		s.Do("", "GET", settings, "", "Cookie", cookieOf(finished)).Want(200, "@maintainer")
-		s.Do("", "POST", "/signout", "", "Cookie", cookieOf(finished)).Want(303)
-		s.Do("", "GET", settings, "", "Cookie", cookieOf(finished)).Want(404)
+		s.Do("", "GET", settings, "", "Cookie", finished.Cookie()).Want(200, "@maintainer")
+		s.Do("", "POST", "/signout", "", "Cookie", finished.Cookie()).Want(303)
+		s.Do("", "GET", settings, "", "Cookie", finished.Cookie()).Want(404)
 
 		code, err := s.Auth.NewSignInCode(s.t.Context())
 		if err != nil {
 			s.t.Fatal(err)
 		}
 		s.Do("", "GET", settings, "", "Cookie", "__Host-dejapanic_session="+code).Want(404)
-		s.Do("", "GET", settings, "", "Cookie", cookieOf(s.Do("", "GET", "/signin/link?code="+code, "").Want(303))).Want(200, "administrator")
+		s.Do("", "GET", settings, "", "Cookie", s.Do("", "GET", "/signin/link?code="+code, "").Want(303).Cookie()).Want(200, "administrator")
 		s.Do("", "GET", "/signin/link?code="+code, "").Want(403, "has been used")
 		s.Do("", "POST", "/signin", "token=wrong").Want(403)
-		s.Do("", "GET", settings, "", "Cookie", cookieOf(s.Do("", "POST", "/signin", "token="+webtest.AdminToken).Want(303))).Want(200)
+		s.Do("", "GET", settings, "", "Cookie", s.Do("", "POST", "/signin", "token="+webtest.AdminToken).Want(303).Cookie()).Want(200)
 	})
 }
 

@@ -10,8 +10,6 @@ import (
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
-
-	"github.com/dejapanic/dejapanic/alert"
 )
 
 const (
@@ -32,7 +30,7 @@ func (resumeArgs) Kind() string { return "resume" }
 
 const resumePeriod = time.Minute
 
-func (s *Server) newJobs(config Config, baseURL string) (*river.Client[*sql.Tx], error) {
+func (s *Server) newJobs(config Config) (*river.Client[*sql.Tx], error) {
 	jobs := &river.Config{
 		Workers:                     river.NewWorkers(),
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}},
@@ -47,7 +45,7 @@ func (s *Server) newJobs(config Config, baseURL string) (*river.Client[*sql.Tx],
 		jobs.RetryPolicy = retryAfter(config.JobPace)
 		jobs.TestOnly = true // no random pause before the first periodic jobs
 	}
-	alert.Register(jobs, s.Store, baseURL, cmp.Or(config.AlertPeriod, 30*time.Second))
+	s.Alerts.Register(jobs, cmp.Or(config.AlertPeriod, 30*time.Second))
 	s.GitHub.Register(jobs)
 	river.AddWorker(jobs.Workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[retentionArgs]) error {
 		return goOnLater(ctx, s.dropOld(ctx, config))

@@ -119,7 +119,7 @@ func newListener(t *testing.T) *listener {
 func (l *listener) news(s story) (heard []string, text string) {
 	s.t.Helper()
 	webtest.Eventually(s.t, "the alerts", func() bool {
-		waiting, err := s.Store.ProjectsToAlert(s.t.Context())
+		waiting, err := s.Store.DestinationsWithNews(s.t.Context())
 		return err == nil && len(waiting) == 0
 	})
 	l.mu.Lock()

@@ -15,6 +15,7 @@ import (
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/web/api"
 	"github.com/dejapanic/dejapanic/web/auth"
+	"github.com/dejapanic/dejapanic/web/mcp"
 	"github.com/dejapanic/dejapanic/web/pages"
 	"github.com/dejapanic/dejapanic/web/refusal"
 )
@@ -40,6 +41,7 @@ func (s *Server) routes(config Config) (chi.Router, error) {
 	r.Group(func(r chi.Router) {
 		r.Use(s.admit(origins, refusal.Write))
 		r.Get("/metrics", s.serveMetrics)
+		r.Method(http.MethodPost, mcp.Path, mcp.Handler(s.App))
 		r.Mount("/api/v1", api.Routes(s.App))
 	})
 	r.With(s.admit(origins, site.Refuse)).Mount("/", site.Routes())

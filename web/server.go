@@ -19,6 +19,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/riverqueue/river"
 
+	"github.com/dejapanic/dejapanic/alert"
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/ingest/join"
@@ -63,8 +64,11 @@ type Config struct {
 	GitHub    github.Config
 	Source    mirror.Config
 	SignIn    auth.GitHubConfig
-	Version   string
-	Demo      bool
+	OIDC      auth.OIDCConfig
+	// Mail is nil if alerts cannot go by e-mail.
+	Mail    *alert.Mail
+	Version string
+	Demo    bool
 }
 
 // Server is a service that is ready to serve.
@@ -96,7 +100,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		Version: config.Version,
 		Demo:    config.Demo,
 		Auth: auth.New(db, auth.Config{
-			AdminToken: config.AdminToken, Secure: strings.HasPrefix(config.BaseURL, "https:"), GitHub: config.SignIn,
+			AdminToken: config.AdminToken, Secure: strings.HasPrefix(config.BaseURL, "https:"), GitHub: config.SignIn, OIDC: config.OIDC,
 		}),
 	}}
 	s.Source = s.newMirrors(config)
@@ -111,12 +115,13 @@ func New(ctx context.Context, config Config) (*Server, error) {
 			s.GitHub.Stored(report)
 		},
 	})
+	s.Alerts = &alert.Service{DB: db, BaseURL: cmp.Or(config.BaseURL, config.ListenURL), Mail: config.Mail, Owners: s.owners}
 	s.Intake = intake.New(intake.Config{
 		Store: db, Ingest: s.Ingest, Auth: s.Auth, Uploads: s.Uploads, Waits: config.LineWaits,
 		AllowStranger: s.Rates.Requests.Allow, Dropped: s.metrics.countDropped,
 	})
 	if s.Router, err = s.routes(config); err == nil {
-		s.jobs, err = s.newJobs(config, cmp.Or(config.BaseURL, config.ListenURL))
+		s.jobs, err = s.newJobs(config)
 	}
 	if err == nil {
 		err = s.Maintain.Upgrade(ctx)
@@ -157,6 +162,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	defer inBackground(ctx, s.finishUpgrade)()
 	defer inBackground(ctx, s.Intake.Run)()
+	defer inBackground(ctx, s.checkSignIn)()
 	server := newHTTPServer(s.Router)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(lingeringListener{listener}) }()
@@ -195,6 +201,12 @@ func inBackground(ctx context.Context, work func(context.Context)) (stop func())
 func (s *Server) finishUpgrade(ctx context.Context) {
 	if err := s.Maintain.FinishUpgrade(ctx); err != nil && ctx.Err() == nil {
 		slog.Warn("could not read old reports again: the next start tries once more", "error", err)
+	}
+}
+
+func (s *Server) checkSignIn(ctx context.Context) {
+	if err := s.Auth.CheckOIDC(ctx); err != nil && ctx.Err() == nil {
+		slog.Warn("nobody can sign in with OpenID Connect for now", "error", err)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -36,4 +37,13 @@ func (s *Server) hasFix(ctx context.Context, p *store.Project, fix, build string
 		return has, true
 	}
 	return s.GitHub.Syncer.Ancestry(ctx, p, fix, build, trusted)
+}
+
+// owners returns who owns a cluster's site by CODEOWNERS, as far as the source has said.
+func (s *Server) owners(ctx context.Context, c *triage.Cluster) (owners []string, pending bool, err error) {
+	h, err := s.Source.History(ctx, c)
+	if h == nil {
+		return nil, false, err
+	}
+	return h.Owners, h.Note == mirror.Searching, err
 }

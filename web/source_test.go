@@ -209,7 +209,7 @@ func TestPrivateCodeIsShownOnlyToItsReaders(t *testing.T) {
 	s := startWith(t, config)
 	host := newGitHost(t, sourcetest.Repository(t, sourcetest.Revisions()))
 	host.password.Store(password)
-	at := s.newTarget(true)
+	at := s.newTarget(true, nil)
 	address := strings.Replace(host.URL, "://", "://kim:"+password+"@", 1) + "/acme/shelf.git"
 	s.Do(at.tokens["maintainer"], "PUT", project+"/source", fmt.Sprintf(`{"enabled":true,"url":%q}`, address)).Want(403)
 	s.equal("state", s.turnOn(address).State, "ready")

@@ -229,7 +229,7 @@ func TestAlertsAreChosenAndARefusalIsFinal(t *testing.T) {
 		s.Post(themed("a"), "")
 		webtest.Eventually(s.t, "the refusal", func() bool { return webtest.JSON[wire.Alert](s.Admin("GET", project+"/alert", "")).Refused })
 		s.Admin("GET", "/projects/acme/shelf/settings", "").Want(200, "410 channel_is_archived", "not sent again")
-		waiting, err := s.Store.ProjectsToAlert(s.t.Context())
+		waiting, err := s.Store.DestinationsWithNews(s.t.Context())
 		s.equal("still waiting", fmt.Sprint(waiting, err), "[] <nil>")
 	})
 }

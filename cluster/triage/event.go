@@ -54,6 +54,8 @@ type Event struct {
 	SideBranch, Commit, Component string
 	// Labels are that report's environment, and those of its labels that the alerts were limited to.
 	Labels label.Set
+	// Audience, if set, says that it is news only to the destinations that are limited to just these labels.
+	Audience label.Set
 
 	// Undo is what a merge did, until it is taken back.
 	Undo *MergeRecord

@@ -82,6 +82,7 @@ func newReader(t *testing.T) reader {
 		r.server.Post(sample.Text(bug, "v1.0.0"), "")
 		r.server.Admin("POST", webtest.Project+"/tokens", `{}`).Want(201)
 	}
+	r.server.Admin("POST", "/projects/"+sample.Project+"/github", "buttons=on").Want(303)
 	for name, content := range map[string]string{
 		"crash.log": crash, "crash.txt": crash, "test.log": crash, "old.txt": crash, "new.txt": crash, "logs/1.txt": crash,
 		"hang.txt": sample.Text("lock-order", "v1.1.0"), "later.txt": sample.Text("lock-order", "v1.1.0"), "healthy.txt": sample.Text("audit-deadlock", "v1.1.0"),

@@ -23,12 +23,13 @@ type commands struct {
 	Run      runCommand      `cmd:"" group:"With a server" help:"Run a command, and submit its crashes if it fails."`
 	Submit   submitCommand   `cmd:"" group:"With a server" help:"Submit the crashes in logs."`
 	Match    matchCommand    `cmd:"" group:"With a server" help:"Look up the crashes in logs, and store nothing."`
-	Clusters clustersCommand `cmd:"" group:"With a server" help:"List or search a project's clusters."`
+	Clusters clustersCommand `cmd:"" group:"With a server" help:"List or search the clusters of one project, or of all."`
 	Show     showCommand     `cmd:"" group:"With a server" help:"Show one cluster."`
 	Resolve  resolveCommand  `cmd:"" group:"With a server" help:"Resolve a cluster."`
 	Ignore   ignoreCommand   `cmd:"" group:"With a server" help:"Ignore a cluster, perhaps for a while."`
 	Reopen   reopenCommand   `cmd:"" group:"With a server" help:"Reopen a cluster."`
 	Link     linkCommand     `cmd:"" group:"With a server" help:"Link a cluster to an issue."`
+	File     fileCommand     `cmd:"" group:"With a server" help:"File a GitHub issue about a cluster."`
 	Merge    mergeCommand    `cmd:"" group:"With a server" help:"Merge a cluster into another, or undo that."`
 	Token    tokenCommand    `cmd:"" group:"With a server" help:"Manage a project's tokens for CI."`
 

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/dejapanic/dejapanic/alert"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/demo"
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/github/rest"
@@ -54,6 +55,12 @@ type serveCommand struct {
 	GitHubClientID      string        `name:"github-client-id" group:"GitHub" env:"DEJAPANIC_GITHUB_CLIENT_ID" and:"client" placeholder:"ID" help:"Turns on signing in with GitHub."`
 	GitHubClientSecret  string        `name:"github-client-secret" group:"GitHub" env:"DEJAPANIC_GITHUB_CLIENT_SECRET" and:"client" placeholder:"SECRET" help:"That client's secret."`
 	GitHubScopes        []string      `name:"github-scopes" group:"GitHub" env:"DEJAPANIC_GITHUB_SCOPES" placeholder:"SCOPE" help:"Scopes to ask for at sign-in. An OAuth App needs repo to see private repositories."`
+
+	OIDCIssuer       string `name:"oidc-issuer" group:"For a team" env:"DEJAPANIC_OIDC_ISSUER" and:"oidc" placeholder:"URL" help:"Turns on signing in with this OpenID Connect provider."`
+	OIDCClientID     string `name:"oidc-client-id" group:"For a team" env:"DEJAPANIC_OIDC_CLIENT_ID" and:"oidc" placeholder:"ID" help:"This server's client there."`
+	OIDCClientSecret string `name:"oidc-client-secret" group:"For a team" env:"DEJAPANIC_OIDC_CLIENT_SECRET" and:"oidc" placeholder:"SECRET" help:"That client's secret."`
+	SMTPURL          string `name:"smtp-url" group:"For a team" env:"DEJAPANIC_SMTP_URL" and:"smtp" placeholder:"URL" help:"A mail server for alerts, as smtp://user:password@host:587 or smtps://."`
+	SMTPFrom         string `name:"smtp-from" group:"For a team" env:"DEJAPANIC_SMTP_FROM" and:"smtp" placeholder:"ADDRESS" help:"Whom that mail is from."`
 }
 
 func (*serveCommand) Help() string {
@@ -131,9 +138,18 @@ func (c *serveCommand) config() (config web.Config, err error) {
 		ReportRetention: time.Duration(c.ReportRetentionDays) * 24 * time.Hour, StrangerBudget: int64(c.StrangerBudget) << 20,
 		Source: mirror.Config{Dir: c.SourceDir, Limit: int64(c.SourceCache) << 20, OnlyChosen: !c.SourceByDefault || c.Demo},
 		SignIn: auth.GitHubConfig{ClientID: c.GitHubClientID, ClientSecret: c.GitHubClientSecret, Scopes: c.GitHubScopes},
+		OIDC:   auth.OIDCConfig{Issuer: strings.TrimSpace(c.OIDCIssuer), ClientID: strings.TrimSpace(c.OIDCClientID), ClientSecret: strings.TrimSpace(c.OIDCClientSecret)},
 	}
 	if u, err := url.Parse(config.BaseURL); c.BaseURL != "" && (err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.Path != "") {
 		return config, fmt.Errorf("--base-url %q must be a scheme and a host with no path, like https://crashes.example.com", c.BaseURL)
+	}
+	if u, err := url.Parse(config.OIDC.Issuer); c.OIDCIssuer != "" && (err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "") {
+		return config, fmt.Errorf("--oidc-issuer %q must be an address, like https://accounts.example.com", c.OIDCIssuer)
+	}
+	if c.SMTPURL != "" {
+		if config.Mail, err = alert.NewMail(c.SMTPURL, c.SMTPFrom); err != nil {
+			return config, err
+		}
 	}
 	dependencies := &modules.Reader{Private: modules.FromEnvironment().Private} // the machine's own modules are no project's business
 	if err := dependencies.UseProxy(c.GoProxy); err != nil {

@@ -15,13 +15,15 @@ import (
 
 type showCommand struct {
 	serverFlags
-	ID int64 `arg:"" help:"The cluster's number."`
+	Markdown bool  `help:"Print one self-contained brief, for an issue or a coding agent."`
+	ID       int64 `arg:"" help:"The cluster's number."`
 }
 
 func (*showCommand) Help() string {
 	return `Examples:
 
     dejapanic show 3
+    dejapanic show --markdown 3
     dejapanic show --json 3`
 }
 
@@ -29,6 +31,16 @@ func (c *showCommand) Run() error {
 	server, err := c.client()
 	if err != nil {
 		return err
+	}
+	if c.Markdown {
+		var brief wire.Brief
+		if err := server.Call(context.Background(), client.Request{Method: http.MethodGet, Path: fmt.Sprint("/clusters/", c.ID, "/brief")}, &brief); err != nil {
+			return fmt.Errorf("cluster %d: %w", c.ID, err)
+		}
+		for line := range strings.Lines(brief.Markdown) {
+			fmt.Println(ci.Line(strings.TrimSuffix(line, "\n")))
+		}
+		return nil
 	}
 	var found wire.FullCluster
 	if err := server.Call(context.Background(), client.Request{Method: http.MethodGet, Path: fmt.Sprint("/clusters/", c.ID)}, &found); err != nil {

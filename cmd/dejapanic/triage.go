@@ -113,6 +113,20 @@ func (c *linkCommand) Run() error {
 	return c.change(client.Request{Method: http.MethodPost, Path: "/issues", JSON: map[string]string{"url": c.Issue}})
 }
 
+type fileCommand struct{ triageFlags }
+
+func (*fileCommand) Help() string {
+	return `The project's settings must let maintainers file issues.
+
+Examples:
+
+    dejapanic file 1`
+}
+
+func (c *fileCommand) Run() error {
+	return c.change(client.Request{Method: http.MethodPost, Path: "/file"})
+}
+
 type mergeCommand struct {
 	triageFlags
 	Into int64 `arg:"" optional:"" help:"The cluster that stays."`

@@ -38,9 +38,9 @@ func TestFromALabelToItsCrashesRulesAndAlerts(t *testing.T) {
 	b.open(projectPage + "/settings")
 	b.fill("alert_url", b.server.GitHub.Site.Web.String())
 	b.fill("labels", "production")
-	b.follow("Save the webhook")
+	b.follow("Add the destination")
 	b.sees("write it like environment=production")
 	b.fill("labels", "environment=production")
-	b.follow("Save the webhook")
+	b.follow("Add the destination")
 	b.server.Admin("GET", "/api/v1"+projectPage+"/alert", "").Want(200, `"labels":{"environment":"production"}`)
 }

@@ -31,11 +31,15 @@ func TestEveryPage(t *testing.T) {
 	if err != nil {
 		storetest.Missing(t, errors.New("no axe-core: make test installs it, with npm"))
 	}
-	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite"), Demo: true, Version: "v1.0.0"})
+	provider := webtest.StartProvider(t)
+	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite"), Demo: true, Version: "v1.0.0", OIDC: provider.Client()})
 	if err := demo.Fill(t.Context(), s.Store, s.Ingest); err != nil {
 		t.Fatal(err)
 	}
 	s.Admin("PATCH", "/api/v1/projects/acme/empty", `{}`).Want(200)
+	s.Admin("PUT", webtest.Project+"/members", `{"items":[{"group":"sre","role":"maintainer"},{"email":"kim@example.com","role":"reader"}]}`).Want(200)
+	s.Admin("POST", webtest.Project+"/destinations", fmt.Sprintf(`{"url":%q,"events":[]}`, s.URL+"/healthz")).Want(201)
+	s.Admin("POST", webtest.Project+"/destinations/1/test", "").Want(200)
 	look := func(name string, b *browser) { b.inspect(name, string(axe)) }
 	b := newBrowser(t, s)
 
@@ -82,6 +86,8 @@ func TestEveryPage(t *testing.T) {
 		"rules":              project + "/rules?message=nil+pointer",
 		"history":            "/clusters/1/history",
 		"cluster-hours":      fmt.Sprintf("/clusters/%d?chart=hours", upstream.Cluster.ID),
+		"inbox":              "/inbox",
+		"inbox-search":       "/inbox?q=nil",
 		"import":             project + "/import",
 		"cluster-reports":    fmt.Sprintf("/clusters/%d/reports", race.Cluster.ID),
 		"settings":           project + "/settings",
@@ -99,6 +105,9 @@ func TestEveryPage(t *testing.T) {
 		b.open(path)
 		look(name, b)
 	}
+	provider.QueueUser(webtest.Person("lee", "sre"))
+	b.open("/signin/oidc?next=/account")
+	look("account", b)
 }
 
 func (b *browser) inspect(name, axe string) {

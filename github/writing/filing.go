@@ -40,30 +40,40 @@ func (w *Writer) File(ctx context.Context, p *store.Project, c *triage.Cluster, 
 		return problem.Invalid("an issue needs a title")
 	}
 	return w.byHand(ctx, p, func(send sender) error {
-		ctx := context.WithoutCancel(ctx) // an issue that is filed must be linked, even if the browser has gone
-		// A write does not follow a rename, and the title must be hidden if the repository is private.
-		repo := store.Repo{Name: p.Name}
-		if _, err := send.github.Get(ctx, "repos/"+p.Name, "", &repo); err != nil {
-			return err
-		}
-		if err := w.SettleFilings(ctx, p, send.github, repo); err != nil {
-			return err
-		}
-		filing, retried, err := send.claim(ctx, c.ID, actor)
+		repo, err := send.prepareFiling(ctx, p)
 		if err != nil {
 			return err
 		}
-		filed, failed := send.file(ctx, p, repo, filing, d)
-		if failed == nil {
-			return w.Adopt(ctx, p, repo, filed)
-		}
-		doubt := inDoubt(failed)
-		if err := send.endFiling(ctx, filing.Marker, doubt != nil || retried); err != nil || doubt == nil {
-			return cmp.Or(err, failed)
-		}
-		return problem.New(http.StatusBadGateway,
-			"%s, so the issue may or may not be filed: if it is, it will be linked here, and filing it again cannot repeat it", plainly(doubt))
+		return send.fileOnce(ctx, p, repo, c.ID, d, actor)
 	})
+}
+
+// prepareFiling asks for the repository as it is now, and links the issues of any filings that got no answer.
+func (s sender) prepareFiling(ctx context.Context, p *store.Project) (store.Repo, error) {
+	// A write does not follow a rename, and the title must be hidden if the repository is private.
+	repo := store.Repo{Name: p.Name}
+	if _, err := s.github.Get(ctx, "repos/"+p.Name, "", &repo); err != nil {
+		return repo, err
+	}
+	return repo, s.writer.SettleFilings(ctx, p, s.github, repo)
+}
+
+func (s sender) fileOnce(ctx context.Context, p *store.Project, repo store.Repo, clusterID int64, d Draft, actor string) error {
+	ctx = context.WithoutCancel(ctx) // an issue that is filed must be linked, even if the browser has gone
+	filing, retried, err := s.claim(ctx, clusterID, actor)
+	if err != nil {
+		return err
+	}
+	filed, failed := s.file(ctx, p, repo, filing, d)
+	if failed == nil {
+		return s.writer.Adopt(ctx, p, repo, filed)
+	}
+	doubt := inDoubt(failed)
+	if err := s.endFiling(ctx, filing.Marker, doubt != nil || retried); err != nil || doubt == nil {
+		return cmp.Or(err, failed)
+	}
+	return problem.New(http.StatusBadGateway,
+		"%s, so the issue may or may not be filed: if it is, it will be linked here, and filing it again cannot repeat it", plainly(doubt))
 }
 
 func untracked(p *store.Project, c *triage.Cluster) error {

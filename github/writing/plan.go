@@ -31,6 +31,8 @@ const (
 	maxLabelName = 50 // GitHub's limit
 )
 
+var errNoCredentials = problem.Invalid("writing to GitHub needs credentials: start the server with --github-token, or as a GitHub App")
+
 // Planned is a write that is yet to be made.
 type Planned struct {
 	Kind  string
@@ -48,7 +50,7 @@ func (w *Writer) SetWriting(ctx context.Context, projectID int64, to store.Writi
 		return problem.Invalid("a label is one line of at most %d characters", maxLabelName)
 	}
 	if !w.Access.HasCredentials() && (to.Comment || to.Label != "" || to.Reopen || to.Buttons) {
-		return problem.Invalid("writing to GitHub needs credentials: start the server with --github-token, or as a GitHub App")
+		return errNoCredentials
 	}
 	return w.DB.Tracker(projectID).EditWriting(ctx, func(settings *store.Writing) error {
 		if to.Comment && !settings.Comment {

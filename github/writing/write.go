@@ -51,7 +51,7 @@ func (w *Writer) WriteDue(ctx context.Context, p *store.Project, github rest.Cli
 		return err
 	}
 	plan, err := w.plan(ctx, p, writing, baseline, maxPlanned)
-	if err != nil || len(plan) == 0 && writing.LastError == "" {
+	if err != nil || len(plan) == 0 && writing.LastError == "" && writing.Auto == nil {
 		return err
 	}
 	var passing error // the first failure that may not last
@@ -78,6 +78,15 @@ func (w *Writer) WriteDue(ctx context.Context, p *store.Project, github rest.Cli
 		case err != nil:
 			return err
 		}
+	}
+	err = s.fileDue(ctx, p, writing.Auto)
+	if _, worded := errors.AsType[*problem.Error](err); worded || rest.Absent(err) {
+		trouble = cmp.Or(trouble, err.Error())
+	} else if err != nil {
+		passing = cmp.Or(passing, err)
+	}
+	if trouble == writing.LastError {
+		return passing
 	}
 	err = s.tracker.EditWriting(ctx, func(w *store.Writing) error {
 		w.LastError = trouble

@@ -43,7 +43,7 @@ func (s Set) Only(keep func(key, value string) bool) (kept Set) {
 // Masked returns the labels with a mask for each value that is neither public nor wanted.
 func (s Set) Masked(mask string, wanted Set) (masked Set) {
 	for key, value := range s.All() {
-		if !IsPublic(key) && wanted.Get(key) != value {
+		if !IsPublic(key) && !wanted.Holds(key, value) {
 			value = mask
 		}
 		masked += Line(key, value)
@@ -118,4 +118,14 @@ func ConditionOf(values map[string]string) (Set, error) {
 		pairs = append(pairs, key+"="+value)
 	}
 	return ParseCondition(pairs)
+}
+
+// Holds reports whether one of the lines is this label. Sets that were joined may have several values for a key.
+func (s Set) Holds(key, value string) bool {
+	for k, v := range s.All() {
+		if k == key && v == value {
+			return true
+		}
+	}
+	return false
 }

@@ -51,6 +51,64 @@ ALTER TABLE sources ADD COLUMN chosen BOOLEAN NOT NULL DEFAULT TRUE;
 
 ALTER TABLE crashes ADD COLUMN hang TEXT NOT NULL DEFAULT ''; -- a dump's explanation, as JSON
 
+-- Where a project's alerts go. Its one webhook becomes the first.
+CREATE TABLE destinations (
+    id            INTEGER PRIMARY KEY AUTOINCREMENT,
+    project_id    BIGINT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    kind          TEXT NOT NULL,
+    url           TEXT NOT NULL,
+    secret        TEXT NOT NULL,
+    events        TEXT NOT NULL,
+    branches      TEXT NOT NULL,
+    labels        TEXT NOT NULL,
+    components    TEXT NOT NULL DEFAULT 'null',
+    owners        TEXT NOT NULL DEFAULT 'null',
+    last_event_id BIGINT NOT NULL, -- the news up to here has been delivered
+    last_error    TEXT NOT NULL DEFAULT '',
+    refused       BOOLEAN NOT NULL DEFAULT FALSE, -- last_error is final
+    deliveries    TEXT NOT NULL DEFAULT 'null'
+);
+CREATE INDEX destinations_by_project ON destinations (project_id, id);
+INSERT INTO destinations (project_id, kind, url, secret, events, branches, labels, last_event_id, last_error, refused)
+SELECT project_id, 'webhook', url, secret, events, branches, labels, last_event_id, last_error, refused FROM alerts ORDER BY project_id;
+DROP TABLE alerts;
+ALTER TABLE events ADD COLUMN audience TEXT NOT NULL DEFAULT ''; -- the labels of the destinations that it is for, if not all
+
+-- People who have signed in with OpenID Connect.
+CREATE TABLE people (
+    id      INTEGER PRIMARY KEY AUTOINCREMENT,
+    issuer  TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    name    TEXT NOT NULL UNIQUE,
+    UNIQUE (issuer, subject)
+);
+-- What the provider last said of a person. It is not exported.
+CREATE TABLE person_checks (
+    person_id   BIGINT PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+    email       TEXT NOT NULL,
+    group_names TEXT NOT NULL,
+    sealed      BLOB,
+    checked_at  BIGINT NOT NULL,
+    asked_at    BIGINT NOT NULL
+);
+CREATE TABLE person_tokens (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    person_id  BIGINT NOT NULL REFERENCES people ON DELETE CASCADE,
+    name       TEXT NOT NULL,
+    hash       TEXT NOT NULL UNIQUE,
+    created_at BIGINT NOT NULL
+);
+CREATE TABLE members (
+    project_id BIGINT NOT NULL REFERENCES projects ON DELETE CASCADE,
+    kind       TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    issuer     TEXT NOT NULL,
+    role       TEXT NOT NULL,
+    PRIMARY KEY (project_id, kind, name)
+);
+CREATE INDEX members_by_name ON members (name);
+ALTER TABLE sessions ADD COLUMN person_id BIGINT NOT NULL DEFAULT 0;
+
 -- Signatures have changed, and so has the order of versions.
 INSERT INTO conversions SELECT name FROM (SELECT 'index names' AS name UNION ALL SELECT 'sign again') AS asked
 WHERE EXISTS (SELECT 1 FROM projects) ON CONFLICT DO NOTHING;
@@ -66,3 +124,4 @@ CREATE TABLE cluster_histories (
     fix_release   TEXT NOT NULL,
     history       TEXT NOT NULL
 );
+CREATE INDEX cluster_histories_fixed ON cluster_histories (cluster_id) WHERE fix_commit <> '';

@@ -29,6 +29,8 @@ type Brief struct {
 	Hang    *hang.Hang
 	Code    *Listing
 	History *source.History
+	// Standing says how its cluster stands, and Links has the addresses of its page and its issues.
+	Standing, Links []string
 	// Notes say what could not be told, and how to get it.
 	Notes []string
 }
@@ -75,6 +77,7 @@ func (b Brief) sections() []section {
 		all = append(all, b.fix(), b.candidates())
 	}
 	all = append(all, b.code())
+	all = append(all, section{heading: "Its cluster", sentences: b.Standing, block: b.Links})
 	notes := b.Notes
 	if h := b.History; h != nil {
 		all = append(all, dependency(h.Dependency), origin(h))
@@ -95,10 +98,10 @@ func (b Brief) failure() section {
 		s.heading = "The dump"
 	}
 	if b.Site != nil {
-		s.sentences = append(s.sentences, fmt.Sprintf("In %s, at %s.", quote(b.Site.Name()), quote(place(*b.Site))))
+		s.sentences = append(s.sentences, fmt.Sprintf("In %s, at %s.", Quote(b.Site.Name()), Quote(place(*b.Site))))
 	}
 	if b.Version != "" {
-		s.sentences = append(s.sentences, "The log says it is "+quote(b.Version)+".")
+		s.sentences = append(s.sentences, "The log says it is "+Quote(b.Version)+".")
 	}
 	if b.Match != "" {
 		s.sentences = append(s.sentences, "The lines match "+b.Match+".")
@@ -147,9 +150,9 @@ func (b Brief) code() section {
 	if l == nil {
 		return section{}
 	}
-	s := section{heading: "The code", sentences: []string{quote(l.Path) + " at " + l.Build + "."}}
+	s := section{heading: "The code", sentences: []string{Quote(l.Path) + " at " + l.Build + "."}}
 	for _, name := range l.Nil {
-		s.sentences = append(s.sentences, quote(name)+" was nil.")
+		s.sentences = append(s.sentences, Quote(name)+" was nil.")
 	}
 	width := len(fmt.Sprint(l.First + len(l.Lines)))
 	for i, line := range l.Lines {
@@ -166,7 +169,7 @@ func dependency(d *source.Dependency) section {
 	if d == nil {
 		return section{}
 	}
-	s := section{heading: "In a dependency", sentences: []string{"It failed inside " + quote(strings.TrimSpace(d.Module+" "+d.Version)) + ".", d.Reason}}
+	s := section{heading: "In a dependency", sentences: []string{"It failed inside " + Quote(strings.TrimSpace(d.Module+" "+d.Version)) + ".", d.Reason}}
 	if d.Code != "" {
 		s.block = []string{d.Code}
 	}
@@ -184,7 +187,7 @@ func origin(h *source.History) section {
 		}
 	}
 	if len(h.Owners) > 0 {
-		s.sentences = append(s.sentences, "The file's owners are "+quote(strings.Join(h.Owners, ", "))+".")
+		s.sentences = append(s.sentences, "The file's owners are "+Quote(strings.Join(h.Owners, ", "))+".")
 	}
 	return s
 }
@@ -213,7 +216,8 @@ func place(f parse.Frame) string {
 }
 
 func commit(c source.Commit) string {
-	return fmt.Sprintf("%s %s (%s, %s)", c.Short(), quote(c.Subject), c.Author, c.Date.Format(time.DateOnly))
+	return fmt.Sprintf("%s %s (%s, %s)", c.Short(), Quote(c.Subject), c.Author, c.Date.Format(time.DateOnly))
 }
 
-func quote(text string) string { return "`" + strings.ReplaceAll(text, "`", "'") + "`" }
+// Quote marks text in a sentence as quoted.
+func Quote(text string) string { return "`" + strings.ReplaceAll(text, "`", "'") + "`" }

@@ -23,7 +23,7 @@ func (b Brief) Text() []string {
 // Markdown returns the brief as a document. Nothing from a log or a repository can become a link, a mention or markup.
 func (b Brief) Markdown() string {
 	var out strings.Builder
-	out.WriteString("## " + prose(quote(b.Title)) + "\n")
+	out.WriteString("## " + prose(Quote(b.Title)) + "\n")
 	for _, s := range b.sections() {
 		out.WriteString("\n### " + s.heading + "\n")
 		if len(s.sentences) > 0 {

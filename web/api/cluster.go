@@ -2,6 +2,7 @@ package api
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -11,43 +12,6 @@ import (
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
-
-func (a api) listClusters(_ http.ResponseWriter, r *http.Request) (int, any, error) {
-	p, clusters, next, err := a.findClusters(r, r.URL.Query().Get("view"))
-	if err != nil {
-		return 0, nil, err
-	}
-	return http.StatusOK, wire.List[wire.ListedCluster]{Items: each(clusters, p.listedCluster), Next: next}, nil
-}
-
-func (a api) listDuplicates(_ http.ResponseWriter, r *http.Request) (int, any, error) {
-	p, clusters, next, err := a.findClusters(r, "duplicates")
-	if err != nil {
-		return 0, nil, err
-	}
-	return http.StatusOK, wire.List[wire.Duplicates]{Next: next, Items: each(clusters, func(c *triage.Cluster) wire.Duplicates {
-		return wire.Duplicates{Cluster: p.listedCluster(c), Issues: each(c.OwnIssues(p.project.Name), issue)}
-	})}, nil
-}
-
-func (a api) findClusters(r *http.Request, view string) (presenter, []*triage.Cluster, wire.Nullable, error) {
-	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Read)
-	if err != nil {
-		return presenter{}, nil, "", err
-	}
-	query, err := a.ClusterQueryOf(scope, r.URL.Query())
-	if err != nil {
-		return presenter{}, nil, "", err
-	}
-	query.View = view
-	clusters, next, err := a.Store.Clusters(r.Context(), scope.Project, query)
-	if err != nil {
-		return presenter{}, nil, "", err
-	}
-	p := a.present(r, scope.Project)
-	p.fixes, err = a.ClusterFixes(r.Context(), scope, clusters)
-	return p, clusters, wire.Nullable(next), err
-}
 
 func (a api) showCluster(_ http.ResponseWriter, r *http.Request) (int, any, error) {
 	c, scope, err := a.RouteCluster(r, auth.Read)
@@ -113,4 +77,13 @@ func (a api) listClusterReports(_ http.ResponseWriter, r *http.Request) (int, an
 		return 0, nil, err
 	}
 	return http.StatusOK, wire.List[wire.Report]{Items: each(reports, a.presentWithCode(r, scope).report), Next: wire.Nullable(next)}, nil
+}
+
+func (a api) showBrief(_ http.ResponseWriter, r *http.Request) (int, any, error) {
+	c, scope, err := a.RouteCluster(r, auth.Read)
+	if err != nil {
+		return 0, nil, err
+	}
+	b, err := a.Brief(r.Context(), scope, c, a.URL(r, fmt.Sprint("/clusters/", c.ID)))
+	return http.StatusOK, wire.Brief{Markdown: b.Markdown()}, err
 }

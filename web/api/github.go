@@ -51,3 +51,22 @@ func orNull(t time.Time) *time.Time {
 	}
 	return new(t.UTC().Truncate(time.Millisecond))
 }
+
+func (a api) fileIssue(_ http.ResponseWriter, r *http.Request) (int, any, error) {
+	ctx := r.Context()
+	c, scope, err := a.RouteCluster(r, auth.Maintain)
+	if err != nil {
+		return 0, nil, err
+	}
+	draft, err := a.GitHub.Writer.DraftFor(ctx, scope.Project, c)
+	if err != nil {
+		return 0, nil, err
+	}
+	if err := a.GitHub.File(ctx, scope.Project, c, draft, auth.UserOf(ctx).Name); err != nil {
+		return 0, nil, err
+	}
+	if c, err = a.Store.Cluster(ctx, c.ID); err != nil {
+		return 0, nil, err
+	}
+	return a.fullCluster(r, http.StatusCreated, scope, c)
+}

@@ -121,16 +121,16 @@ paths:
     get:
       operationId: listClusters
       summary: List or search a project's clusters
-      parameters:
+      parameters: &clusterFilters
         - {name: q, in: query, schema: {type: string}, description: "Starts of words in the title, messages, functions, files or tests; a line of a dump; a version; a signature; or the number or address of an issue or cluster."}
         - {name: first_version, in: query, schema: {type: string}, description: New in this version.}
         - {name: since, in: query, schema: {type: string}, description: *since}
         - {name: branch, in: query, schema: {type: string}, description: Seen on this branch.}
-        - {name: assignee, in: query, schema: {type: string}}
+        - {name: assignee, in: query, schema: {type: string}, description: "A name, or me."}
         - &labelFilter {name: label, in: query, explode: true, schema: {type: array, maxItems: 20, items: {type: string}}, description: "KEY=VALUE, which a trusted crash has had. On a public project, only its team may ask for other keys than environment, service and region."}
         - {name: status, in: query, schema: {$ref: "#/components/schemas/Status"}}
         - {name: kind, in: query, schema: {$ref: "#/components/schemas/Kind"}}
-        - {name: view, in: query, schema: {type: string, enum: [regressions, growing, quiet, unlinked, closed-but-happening, probably-fixed, duplicates]}}
+        - {name: view, in: query, schema: {type: string, enum: [new, spikes, regressions, growing, quiet, unlinked, closed-but-happening, probably-fixed, duplicates]}}
         - {name: issue, in: query, schema: {type: integer}}
         - {name: function, in: query, schema: {type: string}, description: Any part of the name.}
         - {name: file, in: query, schema: {type: string}, description: Any part of the path.}
@@ -296,14 +296,14 @@ paths:
     parameters: *project
     get:
       operationId: showAlert
-      summary: The project's outgoing webhook, for the administrator
+      summary: The project's first destination, for the administrator
       responses: &alertAnswer
         "200": {description: The webhook, content: {application/json: {schema: {$ref: "#/components/schemas/Alert"}}}}
         default: *problem
     put:
       operationId: setAlert
-      summary: Set it, or with an empty url turn it off
-      requestBody:
+      summary: Set it, or with an empty url delete it
+      requestBody: &destinationFields
         required: true
         content:
           application/json:
@@ -315,7 +315,79 @@ paths:
                 events: {type: array, items: {type: string, enum: [new, regression, recurrence, spike, unignored]}, description: At first new and regression.}
                 branches: {type: array, items: {type: string}, description: "Names, or patterns like release/*. With none, every branch."}
                 labels: *wantedLabels
+                kind: {type: string, enum: [slack, discord, teams, mattermost, email, webhook], description: "By default what the url suggests or, for a new alert, webhook."}
+                components: {type: array, items: {type: string}, description: "With none, every component."}
+                owners: {type: array, items: {type: string}, description: "As CODEOWNERS names them. With none, anyone's."}
       responses: *alertAnswer
+
+  /projects/{owner}/{repo}/destinations:
+    parameters: *project
+    get:
+      operationId: listDestinations
+      summary: Where the project's alerts go, for the administrator
+      parameters: *paging
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Destinations"}}}}
+        default: *problem
+    post:
+      operationId: addDestination
+      summary: Add a destination. For e-mail, the url is mailto and some addresses.
+      requestBody: *destinationFields
+      responses:
+        "201": {description: The destination, content: {application/json: {schema: {$ref: "#/components/schemas/Destination"}}}}
+        default: *problem
+
+  /projects/{owner}/{repo}/destinations/{id}:
+    parameters: [*owner, *repo, {$ref: "#/components/parameters/id"}]
+    delete:
+      operationId: deleteDestination
+      summary: Delete a destination
+      responses:
+        "204": {description: Deleted}
+        default: *problem
+
+  /projects/{owner}/{repo}/destinations/{id}/test:
+    parameters: [*owner, *repo, {$ref: "#/components/parameters/id"}]
+    post:
+      operationId: testDestination
+      summary: Send a test message now
+      responses:
+        "200": {description: "The attempt, with its error if it failed", content: {application/json: {schema: {$ref: "#/components/schemas/Delivery"}}}}
+        default: *problem
+
+  /projects/{owner}/{repo}/members:
+    parameters: *project
+    get:
+      operationId: listMembers
+      summary: The people and groups of the OpenID Connect provider who have a role
+      responses: &membersAnswer
+        "200": {description: All of them, content: {application/json: {schema: {$ref: "#/components/schemas/Members"}}}}
+        default: *problem
+    put:
+      operationId: setMembers
+      summary: Replace them
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Members"}}}
+      responses: *membersAnswer
+
+  /clusters:
+    get:
+      operationId: listAllClusters
+      summary: List or search the clusters of all projects that the caller may read
+      parameters: *clusterFilters
+      responses:
+        "200": {description: A page, content: {application/json: {schema: {$ref: "#/components/schemas/Clusters"}}}}
+        default: *problem
+
+  /clusters/{id}/brief:
+    parameters: [*id]
+    get:
+      operationId: showBrief
+      summary: All that is known of a cluster, for an issue or a coding agent
+      responses:
+        "200": {description: The brief, content: {application/json: {schema: {type: object, required: [markdown], properties: {markdown: {type: string}}}}}}
+        default: *problem
 
   /clusters/{id}:
     parameters: [*id]
@@ -397,6 +469,13 @@ paths:
       parameters:
         - {name: url, in: query, required: true, schema: {type: string}}
       responses: *clusterAnswer
+
+  /clusters/{id}/file:
+    parameters: [*id]
+    post:
+      operationId: fileIssue
+      summary: File a GitHub issue about the cluster, and link it
+      responses: *clusterCreated
 
   /clusters/{id}/merge:
     parameters: [*id]
@@ -704,6 +783,46 @@ components:
       type: object
       required: [url, secret, last_error]
       properties: {url: *nullable, secret: *nullable, last_error: *nullable, refused: {type: boolean}, events: *strings, branches: *strings, labels: *wantedLabels}
+
+    Destination:
+      type: object
+      required: [id, kind, url, secret, last_error, refused, events, branches, labels, components, owners, deliveries]
+      properties:
+        id: *integer
+        kind: *string
+        url: *nullable
+        secret: *nullable
+        last_error: *nullable
+        refused: {type: boolean}
+        events: *strings
+        branches: *strings
+        labels: *wantedLabels
+        components: *strings
+        owners: *strings
+        deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}}
+
+    Destinations:
+      type: object
+      required: [items, next]
+      properties: {items: {type: array, items: {$ref: "#/components/schemas/Destination"}}, next: *nullable}
+
+    Delivery:
+      type: object
+      required: [at, summary, error]
+      properties: {at: *time, summary: *string, error: *nullable}
+
+    Members:
+      type: object
+      required: [items]
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            description: One of email, subject and group. An e-mail address counts only if the provider has verified it.
+            required: [role]
+            properties: {email: *string, subject: *string, group: *string, role: {type: string, enum: [reader, maintainer]}}
+        next: *nullable
 
     IgnoreUntil:
       type: object

@@ -70,7 +70,7 @@ func (a api) learnDefaultBranch(ctx context.Context, p *store.Project, branch st
 
 func (a api) matchReport(w http.ResponseWriter, r *http.Request) (int, any, error) {
 	scope, err := a.Project(r.Context(), app.ProjectName(r), auth.Submit)
-	if err != nil {
+	if err != nil && !scope.Access.Has(auth.Read|auth.Inspect) { // a token that only reads may match too
 		return 0, nil, err
 	}
 	submission, body, err := a.readSubmission(w, r, scope.Access.Has(auth.Trust))

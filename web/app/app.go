@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/dejapanic/dejapanic/alert"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/ingest"
@@ -29,6 +30,7 @@ type App struct {
 	Maintain *maintain.Service
 	Intake   *intake.Service
 	Auth     *auth.Service
+	Alerts   *alert.Service
 	GitHub   *github.Service
 	Source   *mirror.Service
 	Uploads  *upload.Gate

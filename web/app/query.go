@@ -28,12 +28,12 @@ func PageOf(query url.Values) (page store.Page, err error) {
 	return page, nil
 }
 
-// ClusterQueryOf reads the filters of a list of clusters.
-func (a *App) ClusterQueryOf(scope Scope, query url.Values) (q store.ClusterQuery, err error) {
+// clusterQueryOf reads the filters of a list of clusters, but for its labels.
+func (a *App) clusterQueryOf(query url.Values) (q store.ClusterQuery, err error) {
 	q = store.ClusterQuery{
 		Status: triage.Status(query.Get("status")), Kind: parse.Kind(query.Get("kind")), Text: query.Get("q"),
 		Function: query.Get("function"), File: query.Get("file"), Test: query.Get("test"), Version: query.Get("version"),
-		View: query.Get("view"), UnreleasedFixes: a.MayReadCode(scope), Sort: query.Get("sort"),
+		View: query.Get("view"), Sort: query.Get("sort"),
 		FirstVersion: query.Get("first_version"), Branch: query.Get("branch"), Assignee: query.Get("assignee"),
 	}
 	if text := query.Get("since"); text != "" {
@@ -45,9 +45,6 @@ func (a *App) ClusterQueryOf(scope Scope, query url.Values) (q store.ClusterQuer
 		if q.Issue, err = strconv.Atoi(strings.TrimPrefix(text, "#")); err != nil || q.Issue < 1 {
 			return q, problem.New(http.StatusBadRequest, "issue must be an issue's number")
 		}
-	}
-	if q.Labels, err = scope.LabelFilter(query); err != nil {
-		return q, err
 	}
 	q.Page, err = PageOf(query)
 	return q, err

@@ -48,6 +48,10 @@ func (s *Service) Access(ctx context.Context, p *store.Project) (Access, error) 
 		return a | Submit | Trust, nil
 	case u.submitsTo != 0: // it was meant for another project, whose crashes may be private
 		return a & Read, nil
+	case u.roles[p.ID] == store.RoleMaintainer:
+		return maintainer, nil
+	case u.roles[p.ID] == store.RoleReader:
+		return visitor | Inspect, nil
 	case u.githubToken != "" && s.github != nil:
 		granted, err := s.github.access(ctx, u, p.Name)
 		return a | granted, err
@@ -76,6 +80,8 @@ func (s *Service) Require(ctx context.Context, p *store.Project, need Access) (A
 		return a, problem.New(http.StatusForbidden, "this token can only submit reports: use a maintainer's or the administrator's")
 	case need.Has(Administer):
 		return a, problem.New(http.StatusForbidden, "only the administrator may do this")
+	case u.Person != nil:
+		return a, problem.New(http.StatusForbidden, "this needs a maintainer of %s: one of them can make you one, in its settings", p.Name)
 	default:
 		return a, problem.New(http.StatusForbidden, "this needs a maintainer: someone with write access to %s on GitHub", p.Name)
 	}

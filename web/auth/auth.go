@@ -22,6 +22,7 @@ type Config struct {
 	// Secure marks cookies as for HTTPS only.
 	Secure bool
 	GitHub GitHubConfig
+	OIDC   OIDCConfig
 }
 
 // Service authenticates requests.
@@ -29,11 +30,12 @@ type Service struct {
 	store  *store.DB
 	config Config
 	github *gitHubUsers // nil without GitHub sign-in
+	oidc   *provider    // nil without OpenID Connect
 }
 
 // New returns a Service that keeps sessions and tokens in s.
 func New(s *store.DB, config Config) *Service {
-	return &Service{store: s, config: config, github: newGitHubUsers(config.GitHub, s.Clock())}
+	return &Service{store: s, config: config, github: newGitHubUsers(config.GitHub, s.Clock()), oidc: newProvider(config.OIDC, s.Clock())}
 }
 
 // User is who sent a request. The zero User is a stranger.
@@ -42,8 +44,12 @@ type User struct {
 	Name  string
 	Admin bool
 
-	submitsTo   int64 // the project of a submit token
-	reads       int64 // that of a read-only token
+	// Person is set for someone who is known by OpenID Connect.
+	Person *store.Person
+
+	roles       map[int64]string // that person's, by project
+	submitsTo   int64            // the project of a submit token
+	reads       int64            // that of a read-only token
 	githubToken string
 	// inBrowser says that the person signed in, so that their role counts and not their token's scopes.
 	inBrowser bool
@@ -53,7 +59,7 @@ type User struct {
 func (u User) SignedIn() bool { return u.Name != "" }
 
 // Vouched reports whether this server gave the user their credential, which spares them rate limits.
-func (u User) Vouched() bool { return u.Admin || u.submitsTo != 0 || u.reads != 0 }
+func (u User) Vouched() bool { return u.Admin || u.submitsTo != 0 || u.reads != 0 || len(u.roles) > 0 }
 
 var admin = User{Name: "administrator", Admin: true}
 
@@ -86,6 +92,8 @@ func (s *Service) Identify(r *http.Request) (User, error) {
 	switch {
 	case s.IsAdminToken(token):
 		return admin, nil
+	case strings.HasPrefix(token, personTokenPrefix):
+		return s.personOfToken(r.Context(), token)
 	case strings.HasPrefix(token, tokenPrefix):
 		found, err := s.projectToken(r.Context(), token)
 		if err != nil {
@@ -113,6 +121,9 @@ func (s *Service) projectToken(ctx context.Context, token string) (*store.Token,
 func (s *Service) SubmitsTo(ctx context.Context, token string) (projectID int64, err error) {
 	if s.IsAdminToken(token) {
 		return 0, problem.New(http.StatusForbidden, "the administrator's token names no project: make a token in the project's settings")
+	}
+	if strings.HasPrefix(token, personTokenPrefix) {
+		return 0, problem.New(http.StatusForbidden, "a person's token names no project: make a token in the project's settings")
 	}
 	found, err := s.projectToken(ctx, token)
 	if err != nil {

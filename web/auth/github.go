@@ -2,10 +2,8 @@ package auth
 
 import (
 	"context"
-	"crypto/rand"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -29,8 +27,6 @@ const (
 	// A right taken away on GitHub is gone here after this long.
 	permissionLife = 5 * time.Minute
 	gitHubWait     = 10 * time.Second
-	stateCookie    = "dejapanic_signin"
-	stateLife      = 10 * time.Minute // that of GitHub's code
 )
 
 // Only what is plainly a GitHub token is passed on to GitHub.
@@ -159,9 +155,8 @@ func (s *Service) BeginGitHub(w http.ResponseWriter, callbackURL, next string) (
 	if s.github == nil {
 		return "", problem.NotFound
 	}
-	state, verifier := rand.Text(), oauth2.GenerateVerifier()
-	s.setCookie(w, stateCookie, url.Values{"state": {state}, "verifier": {verifier}, "next": {next}}.Encode(), stateLife)
-	return s.github.oauth.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("redirect_uri", callbackURL)), nil
+	a := s.begin(w, next)
+	return s.github.oauth.AuthCodeURL(a.state, oauth2.S256ChallengeOption(a.verifier), oauth2.SetAuthURLParam("redirect_uri", callbackURL)), nil
 }
 
 // FinishGitHub starts a session for the browser that GitHub has sent back.
@@ -169,15 +164,14 @@ func (s *Service) FinishGitHub(w http.ResponseWriter, r *http.Request, callbackU
 	if s.github == nil {
 		return "", problem.NotFound
 	}
-	begun, err := url.ParseQuery(s.cookie(r, stateCookie))
-	if err != nil || begun.Get("state") == "" || begun.Get("state") != r.FormValue("state") {
-		return "", problem.New(http.StatusBadRequest, "this sign-in did not start here, or took over ten minutes: start again")
+	begun, err := s.resume(w, r)
+	if err != nil {
+		return "", err
 	}
-	s.setCookie(w, stateCookie, "", -time.Second)
 	ctx, cancel := s.store.Clock().WithTimeout(r.Context(), gitHubWait)
 	defer cancel()
 	token, err := s.github.oauth.Exchange(ctx, r.FormValue("code"),
-		oauth2.VerifierOption(begun.Get("verifier")), oauth2.SetAuthURLParam("redirect_uri", callbackURL))
+		oauth2.VerifierOption(begun.verifier), oauth2.SetAuthURLParam("redirect_uri", callbackURL))
 	if err != nil {
 		return "", problem.New(http.StatusBadRequest, "GitHub did not confirm the sign-in: start again")
 	}
@@ -189,5 +183,5 @@ func (s *Service) FinishGitHub(w http.ResponseWriter, r *http.Request, callbackU
 	if !token.Expiry.IsZero() { // a GitHub App's user tokens last eight hours
 		life = min(life, time.Until(token.Expiry)) //nolint:forbidigo // oauth2 dates it by the real time
 	}
-	return begun.Get("next"), s.startSession(ctx, w, user, life)
+	return begun.next, s.startSession(ctx, w, user, life)
 }

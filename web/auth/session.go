@@ -42,6 +42,12 @@ func (s *Service) session(r *http.Request) (User, error) {
 		return User{}, err
 	case session.Admin:
 		return admin, nil
+	case session.PersonID != 0:
+		u, err := s.person(r.Context(), session.PersonID)
+		if errors.Is(err, errLapsed) {
+			return User{}, nil
+		}
+		return u, err
 	}
 	token, err := sealer(cookie).Open(nil, nil, session.Sealed, nil)
 	return User{Name: session.Login, githubToken: string(token), inBrowser: true}, err
@@ -49,10 +55,14 @@ func (s *Service) session(r *http.Request) (User, error) {
 
 func (s *Service) startSession(ctx context.Context, w http.ResponseWriter, u User, life time.Duration) error {
 	cookie := rand.Text()
-	err := s.store.AddSession(ctx, s.sessionKey(cookie), &store.Session{
+	session := &store.Session{
 		Login: u.Name, Admin: u.Admin, ExpiresAt: s.store.Now().Add(life),
 		Sealed: sealer(cookie).Seal(nil, nil, []byte(u.githubToken), nil),
-	})
+	}
+	if u.Person != nil {
+		session.PersonID = u.Person.ID
+	}
+	err := s.store.AddSession(ctx, s.sessionKey(cookie), session)
 	if err == nil {
 		s.setCookie(w, sessionCookie, cookie, life)
 	}

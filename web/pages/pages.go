@@ -49,6 +49,8 @@ func (p *Pages) Routes() http.Handler {
 	get("/", p.showPaste)
 	r.Post("/", plain(p.submitPaste)) // reads its own, larger, form
 
+	get(inboxPath, p.showInbox)
+	post(inboxPath+"/bulk", p.triageInbox)
 	get("/projects", p.listProjects)
 	post("/projects", p.createProject)
 	get(project, p.showProject)
@@ -66,7 +68,11 @@ func (p *Pages) Routes() http.Handler {
 	post(project+"/tokens", p.createToken)
 	post(project+"/tokens/{id}/revoke", p.revokeToken)
 	post(project+"/source", p.saveSource)
-	post(project+"/alert", p.saveAlert)
+	post(project+"/destinations", p.saveDestination)
+	post(project+"/destinations/{id}/test", p.testDestination)
+	post(project+"/destinations/{id}/delete", p.deleteDestination)
+	post(project+"/members", p.changeMember)
+	post(project+"/filing", p.saveAutoFiling)
 	get(project+"/duplicates", p.showDuplicates)
 	get(project+"/import", p.showImport)
 	post(project+"/import", p.startImport)
@@ -102,6 +108,11 @@ func (p *Pages) Routes() http.Handler {
 	get("/signin/link", p.signInWithLink)
 	get("/signin/github", p.beginGitHubSignIn)
 	get(gitHubCallback, p.finishGitHubSignIn)
+	get("/signin/oidc", p.beginOIDCSignIn)
+	get(oidcCallback, p.finishOIDCSignIn)
+	get(accountPath, p.showAccount)
+	post(accountPath+"/tokens", p.createPersonToken)
+	post(accountPath+"/tokens/{id}/revoke", p.revokePersonToken)
 	post("/signout", p.signOut)
 
 	r.NotFound(plain(func(http.ResponseWriter, *http.Request) error { return problem.NotFound }))

@@ -25,34 +25,47 @@ func (p *Pages) triageMany(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	chosen, err := p.chosenClusters(r, scope)
+	return p.triageChosen(w, r, []app.Scope{scope}, projectPath(scope.Project), func(refusal error) error { return p.renderProject(w, r, scope, refusal) })
+}
+
+// triageChosen carries out a list's form. The list is at a path, and has the clusters of some projects.
+func (p *Pages) triageChosen(w http.ResponseWriter, r *http.Request, scopes []app.Scope, path string, refuse func(error) error) error {
+	maintained := map[int64]app.Scope{}
+	for _, scope := range scopes {
+		if scope.Access.Has(auth.Maintain) {
+			maintained[scope.ID] = scope
+		}
+	}
+	chosen, err := p.chosenClusters(r, maintained)
 	if err != nil {
-		return p.renderProject(w, r, scope, err)
+		return refuse(err)
 	}
 	action, said := r.PostFormValue("action"), ""
 	switch {
 	case action == "fixes":
-		said, err = p.resolveWithFixes(r, scope, chosen)
+		said, err = p.resolveWithFixes(r, maintained, chosen)
 	case action != "merge":
-		said, err = p.setStatuses(r, scope, chosen, triage.Status(action))
+		said, err = p.setStatuses(r, chosen, triage.Status(action))
 	case len(chosen) == 1:
-		err = problem.New(http.StatusBadRequest, "select clusters first: at least two to merge")
+		err = problem.Invalid("select clusters first: at least two to merge")
+	case len(app.ByProject(chosen)) > 1:
+		err = problem.Invalid("only the clusters of one project can be merged")
 	case !r.PostForm.Has("into"):
 		slices.SortStableFunc(chosen, func(a, b *triage.Cluster) int { return cmp.Compare(b.Count, a.Count) })
-		pg := p.page(r, "Merge clusters", scope)
+		pg := p.page(r, "Merge clusters", maintained[chosen[0].ProjectID])
 		pg.tab = "Clusters"
 		return render(w, r, pg, mergePage(pg, chosen))
 	default:
 		said, err = p.mergeMany(r, chosen)
 	}
 	if err != nil {
-		return p.renderProject(w, r, scope, err)
+		return refuse(err)
 	}
-	return done(w, r, (&url.URL{Path: projectPath(scope.Project), RawQuery: r.URL.RawQuery}).String(), "%s", said)
+	return done(w, r, (&url.URL{Path: path, RawQuery: r.URL.RawQuery}).String(), "%s", said)
 }
 
 // chosenClusters lists the selected clusters, oldest first. Each value is an id and, from a page, what its row showed.
-func (p *Pages) chosenClusters(r *http.Request, scope app.Scope) (chosen []*triage.Cluster, err error) {
+func (p *Pages) chosenClusters(r *http.Request, maintained map[int64]app.Scope) (chosen []*triage.Cluster, err error) {
 	saw := map[int64]string{}
 	for _, value := range r.PostForm["cluster"] {
 		number, shown, _ := strings.Cut(value, " ")
@@ -69,7 +82,7 @@ func (p *Pages) chosenClusters(r *http.Request, scope app.Scope) (chosen []*tria
 	}
 	for _, id := range ids {
 		switch c := found[id]; {
-		case c != nil && c.ProjectID != scope.ID:
+		case c != nil && maintained[c.ProjectID].Project == nil:
 			return nil, problem.NotFound
 		case c == nil, saw[id] != "" && saw[id] != digest(c.Standing()):
 			return nil, errStale
@@ -89,7 +102,7 @@ func idsOf(clusters []*triage.Cluster) (ids []int64) {
 	return ids
 }
 
-func (p *Pages) setStatuses(r *http.Request, scope app.Scope, chosen []*triage.Cluster, status triage.Status) (said string, err error) {
+func (p *Pages) setStatuses(r *http.Request, chosen []*triage.Cluster, status triage.Status) (said string, err error) {
 	edit, err := p.statusEdit(r, status)
 	if err != nil {
 		return "", err
@@ -98,13 +111,21 @@ func (p *Pages) setStatuses(r *http.Request, scope app.Scope, chosen []*triage.C
 		edit.FixedIn, edit.NextBuild = nil, nil
 	}
 	edit.FixCommit = nil
-	return fmt.Sprintf("%s now %s.", phrase.Count(len(chosen), "cluster"), status), p.app.Maintain.EditAll(r.Context(), scope.ID, idsOf(chosen), edit)
+	for projectID, clusters := range app.ByProject(chosen) {
+		if err := p.app.Maintain.EditAll(r.Context(), projectID, idsOf(clusters), edit); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("%s now %s.", phrase.Count(len(chosen), "cluster"), status), nil
 }
 
 func (p *Pages) mergeMany(r *http.Request, chosen []*triage.Cluster) (said string, err error) {
 	into, err := clusterNumber(r.PostFormValue("into"))
 	if err != nil {
 		return "", err
+	}
+	if !slices.Contains(idsOf(chosen), into) {
+		return "", problem.Invalid("choose one of the selected clusters to stay")
 	}
 	others := slices.DeleteFunc(idsOf(chosen), func(id int64) bool { return id == into })
 	_, err = p.app.Maintain.Merge(r.Context(), others, into, auth.UserOf(r.Context()).Name)

@@ -3,6 +3,7 @@ package pages
 import (
 	"net/http"
 
+	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
@@ -16,8 +17,16 @@ func (p *Pages) renderProjects(w http.ResponseWriter, r *http.Request, refusal e
 	if err != nil {
 		return err
 	}
+	var listed []*store.Project
+	for _, scope := range projects {
+		listed = append(listed, scope.Project)
+	}
+	activities, err := p.app.Store.Activities(r.Context(), listed, p.app.Store.Now().AddDate(0, 0, -trendDays))
+	if err != nil {
+		return err
+	}
 	pg := p.page(r, "Projects", app.Scope{}).refusing(r, refusal)
-	return render(w, r, pg, projectsPage(pg, projects))
+	return render(w, r, pg, projectsPage(pg, projects, activities))
 }
 
 func (p *Pages) createProject(w http.ResponseWriter, r *http.Request) error {

@@ -4,28 +4,29 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/dejapanic/dejapanic/cluster/triage"
-	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
 
-type projectView struct {
-	clusters []*triage.Cluster
-	days     map[int64][]store.Day
-	next     string
+// A listView is a page of clusters.
+type listView struct {
+	*app.List
+	days map[int64][]store.Day
 	// total counts all that the filters choose, up to maxCounted and one more.
 	total int
-	fixes map[int64]*source.Fix
 }
 
 // maxCounted keeps a long list's page as quick as a short one's.
 const maxCounted = 1000
 
+type readyView struct{ name, label, about string }
+
 // readyViews are the ready-made lists, with what each means.
-var readyViews = []struct{ name, label, about string }{
+var readyViews = []readyView{
 	{"", "All", ""},
+	{"new", "New", "Open, and first seen on the default branch in the last week."},
+	{"spikes", "Spikes", "Seen at least 20 times since yesterday, at ten times the rate of the week before."},
 	{"regressions", "Regressions", "Clusters that came back after they were resolved, until someone sets their status."},
 	{"growing", "Growing", "Seen at least three times in the last week, and over twice as often as the week before."},
 	{"quiet", "Gone quiet", "Open, and not seen for 30 days."},
@@ -43,27 +44,29 @@ func (p *Pages) showProject(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (p *Pages) renderProject(w http.ResponseWriter, r *http.Request, scope app.Scope, refusal error) error {
-	query, err := p.app.ClusterQueryOf(scope, r.URL.Query())
+	view, err := p.listView(r, []app.Scope{scope}, listFilters(r))
+	if err == nil {
+		view.total, err = p.app.Total(r.Context(), view.List, maxCounted+1)
+	}
 	if err != nil {
-		return err
-	}
-	query.Page = listPage(r)
-	var view projectView
-	if view.clusters, view.next, err = p.app.Store.Clusters(r.Context(), scope.Project, query); err != nil {
-		return err
-	}
-	if view.total = len(view.clusters); view.next != "" || query.Cursor != "" {
-		if view.total, err = p.app.Store.CountClusters(r.Context(), scope.Project, query, maxCounted+1); err != nil {
-			return err
-		}
-	}
-	if view.days, err = p.app.Store.Days(r.Context(), view.clusters, p.app.Store.Now().AddDate(0, 0, -trendDays)); err != nil {
-		return err
-	}
-	if view.fixes, err = p.app.ClusterFixes(r.Context(), scope, view.clusters); err != nil {
 		return err
 	}
 	pg := p.page(r, scope.Name, scope).refusing(r, refusal)
 	pg.tab, pg.url = "Clusters", &url.URL{Path: projectPath(scope.Project), RawQuery: r.URL.RawQuery}
 	return render(w, r, pg, projectPage(pg, view))
+}
+
+// listFilters returns a list's filters. A page always has the usual size.
+func listFilters(r *http.Request) url.Values {
+	filters := r.URL.Query()
+	filters.Del("limit")
+	return filters
+}
+
+func (p *Pages) listView(r *http.Request, scopes []app.Scope, filters url.Values) (view listView, err error) {
+	if view.List, err = p.app.ListClusters(r.Context(), scopes, filters); err != nil {
+		return view, err
+	}
+	view.days, err = p.app.Store.Days(r.Context(), view.Clusters, p.app.Store.Now().AddDate(0, 0, -trendDays))
+	return view, err
 }

@@ -59,6 +59,12 @@ func (pg page) refusing(r *http.Request, err error) page {
 	return pg
 }
 
+// in returns the page as it is for a part that belongs to one project.
+func (pg page) in(scope app.Scope) page {
+	pg.scope = scope
+	return pg
+}
+
 func (pg page) can(need auth.Access) bool { return pg.scope.Access.Has(need) }
 
 // value is what a field was sent with, or else what is stored.

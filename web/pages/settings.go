@@ -19,10 +19,14 @@ type settingsView struct {
 	// newSubmits says that it can submit, and so makes a DSN.
 	newSubmits bool
 	// dropped counts what Sentry's SDKs and OTLP's exporters have sent that held no crash.
-	dropped map[string]int
-	alert   store.Alert
-	github  gitHubView
-	source  mirror.Status
+	dropped      map[string]int
+	destinations []*store.Destination
+	hasOIDC      bool
+	members      []store.Member
+	// filing is set while filing by itself is previewed.
+	filing *filingPreview
+	github gitHubView
+	source mirror.Status
 }
 
 func (p *Pages) showSettings(w http.ResponseWriter, r *http.Request) error {
@@ -39,7 +43,11 @@ func (p *Pages) renderSettings(w http.ResponseWriter, r *http.Request, scope app
 	if view.tokens, err = p.app.Store.Tokens(r.Context(), scope.ID); err != nil {
 		return err
 	}
-	if view.alert, err = p.alertOf(r.Context(), scope.ID); err != nil {
+	if view.destinations, err = p.app.Store.Destinations(r.Context(), scope.ID); err != nil {
+		return err
+	}
+	view.hasOIDC = p.app.Auth.Issuer() != ""
+	if view.members, err = p.app.Store.Members(r.Context(), scope.ID); err != nil {
 		return err
 	}
 	if view.github, err = p.gitHubView(r, scope.Project); err != nil {

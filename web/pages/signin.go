@@ -9,7 +9,10 @@ import (
 	"github.com/dejapanic/dejapanic/web/auth"
 )
 
-const gitHubCallback = "/signin/github/callback"
+const (
+	gitHubCallback = "/signin/github/callback"
+	oidcCallback   = "/signin/oidc/callback"
+)
 
 // localPath keeps a sign-in from ending on another site. Browsers read a
 // backslash as a slash, and skip tabs and newlines.
@@ -38,7 +41,7 @@ func (p *Pages) signInWithToken(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return p.renderSignIn(w, r, err)
 	}
-	return redirect(w, r, localPath(r.FormValue("next")))
+	return p.welcome(w, r, r.FormValue("next"))
 }
 
 func (p *Pages) signInWithLink(w http.ResponseWriter, r *http.Request) error {
@@ -51,7 +54,7 @@ func (p *Pages) signInWithLink(w http.ResponseWriter, r *http.Request) error {
 	if p.app.Demo {
 		return redirect(w, r, "/projects")
 	}
-	return redirect(w, r, "/")
+	return p.welcome(w, r, "/")
 }
 
 func (p *Pages) beginGitHubSignIn(w http.ResponseWriter, r *http.Request) error {
@@ -67,7 +70,36 @@ func (p *Pages) finishGitHubSignIn(w http.ResponseWriter, r *http.Request) error
 	if err != nil {
 		return p.renderSignIn(w, r, err)
 	}
-	return redirect(w, r, localPath(next))
+	return p.welcome(w, r, next)
+}
+
+func (p *Pages) beginOIDCSignIn(w http.ResponseWriter, r *http.Request) error {
+	address, err := p.app.Auth.BeginOIDC(w, r, p.app.URL(r, oidcCallback), localPath(r.FormValue("next")))
+	if err != nil {
+		return p.renderSignIn(w, r, err)
+	}
+	return redirect(w, r, address)
+}
+
+func (p *Pages) finishOIDCSignIn(w http.ResponseWriter, r *http.Request) error {
+	next, err := p.app.Auth.FinishOIDC(w, r, p.app.URL(r, oidcCallback))
+	if err != nil {
+		return p.renderSignIn(w, r, err)
+	}
+	return p.welcome(w, r, next)
+}
+
+// welcome leads back to the page that asked for a sign-in, or else to the inbox. A server with no project yet starts with a paste.
+func (p *Pages) welcome(w http.ResponseWriter, r *http.Request, next string) error {
+	next = localPath(next)
+	projects, err := p.app.Store.Projects(r.Context())
+	if err != nil {
+		return err
+	}
+	if next == "/" && len(projects) > 0 {
+		next = inboxPath
+	}
+	return redirect(w, r, next)
 }
 
 func (p *Pages) signOut(w http.ResponseWriter, r *http.Request) error {

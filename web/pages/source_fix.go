@@ -1,11 +1,13 @@
 package pages
 
 import (
+	"maps"
 	"net/http"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
@@ -14,10 +16,14 @@ import (
 const probablyFixed = "probably-fixed"
 
 // resolveWithFixes resolves each of some clusters with its own probable fix.
-func (p *Pages) resolveWithFixes(r *http.Request, scope app.Scope, chosen []*triage.Cluster) (said string, err error) {
-	fixes, err := p.app.ClusterFixes(r.Context(), scope, chosen)
-	if err != nil {
-		return "", err
+func (p *Pages) resolveWithFixes(r *http.Request, scopes map[int64]app.Scope, chosen []*triage.Cluster) (said string, err error) {
+	fixes := map[int64]*source.Fix{}
+	for projectID, clusters := range app.ByProject(chosen) {
+		found, err := p.app.ClusterFixes(r.Context(), scopes[projectID], clusters)
+		if err != nil {
+			return "", err
+		}
+		maps.Copy(fixes, found)
 	}
 	for _, c := range chosen {
 		if fixes[c.ID] == nil {
@@ -30,7 +36,7 @@ func (p *Pages) resolveWithFixes(r *http.Request, scope app.Scope, chosen []*tri
 			releases = append(releases, fix.Release)
 		}
 		edit := triage.Edit{Actor: auth.UserOf(r.Context()).Name, Status: new(triage.StatusResolved), FixedIn: &releases, FixCommit: &fix.Hash}
-		if err := p.app.Maintain.EditAll(r.Context(), scope.ID, []int64{c.ID}, edit); err != nil {
+		if err := p.app.Maintain.EditAll(r.Context(), c.ProjectID, []int64{c.ID}, edit); err != nil {
 			return "", err
 		}
 	}

@@ -48,7 +48,7 @@ func Start(t testing.TB, config web.Config) *Server {
 	}
 	config.AdminToken, config.ListenURL = AdminToken, "http://"+listener.Addr().String()
 	if config.GitHub.Site.API == nil {
-		config.GitHub.Site = downGitHub(t)
+		config.GitHub.Site, config.Source.OnlyChosen = downGitHub(t), true
 	}
 	if _, isTest := t.(*testing.T); isTest { // a benchmark measures the server as it is released
 		config.JobPace = 100 * time.Millisecond

@@ -90,3 +90,34 @@ type FlakyTest struct {
 	Count    int64     `json:"count"`
 	LastSeen time.Time `json:"last_seen"`
 }
+
+// Destination is somewhere that a project's alerts go.
+type Destination struct {
+	ID   int64  `json:"id"`
+	Kind string `json:"kind"`
+	Alert
+	Components []string `json:"components"`
+	Owners     []string `json:"owners"`
+	// Deliveries has the latest attempts, newest first.
+	Deliveries []Delivery `json:"deliveries"`
+}
+
+// Delivery is one attempt to send a message.
+type Delivery struct {
+	At      time.Time `json:"at"`
+	Summary string    `json:"summary"`
+	Error   Nullable  `json:"error"`
+}
+
+// Member gives a role to one person or group of the OpenID Connect provider.
+type Member struct {
+	Email   string `json:"email,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	Group   string `json:"group,omitempty"`
+	Role    string `json:"role"`
+}
+
+// Brief is all that is known of a cluster, for an issue or a coding agent.
+type Brief struct {
+	Markdown string `json:"markdown"`
+}
