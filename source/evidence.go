@@ -58,6 +58,7 @@ var evidences = []evidence{
 	{"place", -3, "it changes none of the stack's packages", isElsewhere, example{message: "Do not panic"}},
 
 	{"name", 1, "its subject names %s", namesCode, example{message: "Shorten the receipt", old: `"from "`, new: `"by "`}},
+	{"reach", 1, "it does little else", isFocused, example{message: "Do not panic", old: `case "get":`, new: `case "read":`}},
 	{"reach", -1, "it leaves the stack's functions as they were", missesStack, example{message: "Do not panic", old: "Limit int", new: "Limit int64"}},
 
 	{"time", -1, "the lines fit no build well, so there is no telling what came after", isUnplaced, example{unplaced: true, message: "Do not panic"}},

@@ -138,6 +138,13 @@ func (c *candidate) tellsOfCrash() bool {
 	return slices.ContainsFunc(c.signs, func(s sign) bool { return s.topic == "message" })
 }
 
+// isFocused finds a change of a few lines, whose subject must then be about the stack's function.
+func isFocused(q *inquiry, c *candidate) (string, bool) {
+	const fewLines = 10
+	_, named := namesFailure(q, c)
+	return "", named && len(c.edits) > 0 && c.patch.size > 0 && c.patch.size <= fewLines && q.comesWithin(soon, c)
+}
+
 // missesStack applies to the failures that are mostly fixed where they happen.
 func missesStack(q *inquiry, c *candidate) (string, bool) {
 	return "", !c.tellsOfCrash() && len(q.failure.risks) > 0 && len(c.edits) == 0

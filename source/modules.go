@@ -89,8 +89,14 @@ func (r *Repo) ModulesOf(ctx context.Context, c *parse.Crash) ([]string, error) 
 	}
 	tried := map[string]bool{}
 	for _, frame := range frames {
-		if dependency, _ := frame.Module(); dependency != "" || frame.Standard() || frame.Own(modules) || tried[frame.File] || len(tried) == maxClues {
+		if frame.Standard() || frame.Own(modules) || tried[frame.File] || len(tried) == maxClues {
 			continue
+		}
+		// A module's path in the frame's is another's, unless its version is one of the repository's tags.
+		if module, v := frame.Module(); module != "" {
+			if _, tagged := r.release(v); !tagged {
+				continue
+			}
 		}
 		tried[frame.File] = true
 		prefix, err := r.prefixOf(ctx, frame)
