@@ -56,7 +56,7 @@ func (s *Service) History(ctx context.Context, c *triage.Cluster) (*source.Histo
 	switch {
 	case h != nil:
 		return &h.History, nil
-	case now.repo == nil && now.failure != nil:
+	case now.repo == nil && now.state() == Failed:
 		return &source.History{Note: "Shown without the source: " + errNotFetched.Error() + "."}, nil
 	}
 	return &source.History{Note: Searching}, nil

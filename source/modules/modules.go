@@ -81,7 +81,7 @@ func (r *Reader) Versions(ctx context.Context, path string) (versions []string, 
 			}
 		}
 	}
-	if r.mayAsk(path) != nil {
+	if r.whyNotAsk(path) != "" {
 		return versions, nil
 	}
 	list, err := r.get(ctx, escaped+"/@v/list", maxList)
@@ -104,8 +104,8 @@ func (r *Reader) File(ctx context.Context, path, version, file string) (string, 
 	if _, err := os.Stat(folder); err == nil && r.Cache != "" {
 		return readFile(os.DirFS(folder), file)
 	}
-	if err := r.mayAsk(path); err != nil {
-		return "", fmt.Errorf("%s is not at hand, and %w", version, err)
+	if why := r.whyNotAsk(path); why != "" {
+		return "", fmt.Errorf("%s is not at hand, and %s", version, why)
 	}
 	name := path + "@" + version + "/" + file
 	if text, ok := r.fetched.Get(name); ok {
@@ -126,14 +126,15 @@ func (r *Reader) File(ctx context.Context, path, version, file string) (string, 
 	return text, err
 }
 
-func (r *Reader) mayAsk(path string) error {
+// whyNotAsk returns "" if the proxy may be asked about a module.
+func (r *Reader) whyNotAsk(path string) string {
 	switch {
 	case r.client == nil:
-		return errors.New("no --goproxy is set")
+		return "no --goproxy is set"
 	case module.MatchPrefixPatterns(r.Private, path):
-		return errors.New("GOPRIVATE keeps it from the proxy")
+		return "GOPRIVATE keeps it from the proxy"
 	}
-	return nil
+	return ""
 }
 
 // get's errors leave out the address, which may hold credentials.
