@@ -92,9 +92,9 @@ func (r *Repo) ModulesOf(ctx context.Context, c *parse.Crash) ([]string, error) 
 		if frame.Standard() || frame.Own(modules) || tried[frame.File] || len(tried) == maxClues {
 			continue
 		}
-		// A module's path in the frame's is another's, unless its version is one of the repository's tags.
+		// A module in the frame's path is another's, unless it is one of the repository's tags from before it had a go.mod.
 		if module, v := frame.Module(); module != "" {
-			if _, tagged := r.release(v); !tagged {
+			if _, tagged := r.release(v); !tagged || !strings.HasSuffix(v, "+incompatible") {
 				continue
 			}
 		}
