@@ -90,8 +90,16 @@ type sign struct {
 }
 
 // isSure reports whether the best of some candidates has enough, and more than the next.
-func isSure(ranked []*candidate) bool {
-	return len(ranked) > 0 && ranked[0].points >= enough && (len(ranked) == 1 || ranked[0].points > ranked[1].points)
+// One that only a release branch has may be a reworked backport of the next, so it needs a clear lead.
+func (q *inquiry) isSure(ranked []*candidate) bool {
+	if len(ranked) == 0 || ranked[0].points < enough {
+		return false
+	}
+	lead := 1
+	if !q.mainline[ranked[0].commit] {
+		lead = 2
+	}
+	return len(ranked) == 1 || ranked[0].points >= ranked[1].points+lead
 }
 
 // reason words a candidate's strongest signs, and the first against it.

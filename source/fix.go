@@ -69,7 +69,7 @@ func (r *Repo) addFixes(ctx context.Context, q *inquiry, h *History) error {
 			best, fixes = append(best, c), append(fixes, fix)
 		}
 	}
-	if isSure(best) {
+	if q.isSure(best) {
 		rivals := slices.DeleteFunc(slices.Clone(best), func(c *candidate) bool { return c.points < rival })
 		h.Fix, fixes = &fixes[0], fixes[1:len(rivals)]
 		h.unfixed = q.lastBuildBefore(best[0].commit)
