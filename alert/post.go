@@ -66,5 +66,8 @@ func post(ctx context.Context, d *store.Destination, body []byte) error {
 	}
 	// Slack names the cause in a word, such as channel_is_archived.
 	cause, _ := io.ReadAll(io.LimitReader(response.Body, 100))
+	if bytes.HasPrefix(bytes.TrimSpace(cause), []byte("<")) { // the start of a page says nothing
+		cause = nil
+	}
 	return refusal(strings.TrimSpace(fmt.Sprintf("the webhook answered %d %s", response.StatusCode, bytes.Join(bytes.Fields(cause), []byte(" ")))))
 }

@@ -43,6 +43,7 @@ func TestTheFormAsksAndLosesNothing(t *testing.T) {
 
 	first := s.Post(sample.Text("nil-author", "v1.0.0"), "")
 	b.signIn()
+	b.open("/")
 	b.drop("a.log", strings.Repeat(sample.Text("page-index", "v1.0.0"), 3))
 	b.drop("b.log", sample.Text("no-copies", "v1.0.0"))
 	b.fill("text", sample.Text("nil-cover", "v1.0.0"))

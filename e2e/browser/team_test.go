@@ -34,7 +34,7 @@ func TestATeamSignsInWithItsProvider(t *testing.T) {
 	lead.fill("member_name", "kim@example.com")
 	lead.follow("Add the member")
 	lead.open("/inbox")
-	lead.click(`input[name="cluster"]`)
+	lead.click("input[name=cluster]")
 	lead.follow("Ignore")
 	lead.sees("1 cluster now ignored", "Nothing needs a look")
 
