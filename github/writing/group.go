@@ -41,9 +41,9 @@ type Member struct {
 func (g Group) Note(m Member) string {
 	switch {
 	case m.Fixed:
-		return fmt.Sprintf("Open, but already %s. It was reported from %s.", g.Cluster.FixWords(), m.Version)
+		return fmt.Sprintf("Open, but already %s. It was reported from %s.", g.FixWords(), m.Version)
 	case m.Regressed:
-		return fmt.Sprintf("A regression: it was %s, and %s has that fix.", g.Cluster.FixWords(), m.Version)
+		return fmt.Sprintf("A regression: it was %s, and %s has that fix.", g.FixWords(), m.Version)
 	case m.State != "closed" && g.Status == triage.StatusResolved:
 		return fmt.Sprintf("Open, and its crash was %s. There is no telling whether the reporter's build has that fix.", g.FixWords())
 	case m.ReportedAgain:

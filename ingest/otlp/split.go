@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"io"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
@@ -64,7 +64,7 @@ func (s *splitter) readResource(size int64) error {
 	err := s.readList(size, &resource, func(size int64) error {
 		scope := new([]byte)
 		endRun := func() {
-			runs, records = append(runs, run{scope, bytes.Clone(s2.Encode(nil, records))}), records[:0]
+			runs, records = append(runs, run{scope, bytes.Clone(snappy.Encode(nil, records))}), records[:0]
 		}
 		defer endRun()
 		s.parts++
@@ -100,7 +100,7 @@ func (s *splitter) readList(size int64, owner *[]byte, readItem func(size int64)
 func (s *splitter) sendRuns(resource []byte, runs []run) error {
 	var scopes []byte
 	for i, r := range runs {
-		records, err := s2.Decode(nil, r.records)
+		records, err := snappy.Decode(nil, r.records)
 		if err != nil {
 			return err
 		}

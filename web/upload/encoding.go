@@ -60,7 +60,7 @@ func (d *decoder) Read(p []byte) (int, error) {
 	if tooMuch := d.upload.grow(d.size); tooMuch != nil {
 		return 0, tooMuch
 	}
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = damaged(d.encoding, err)
 	}
 	return n, err
