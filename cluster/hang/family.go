@@ -16,7 +16,8 @@ type family struct {
 	// loaded says that it is serving requests.
 	loaded bool
 	// started lists the stacks by the type or function that started them.
-	started map[string][]*stack
+	started     map[string][]*stack
+	busyWorkers map[*stack]bool
 	// joined holds the types and functions in which main or the stuck test waits for other goroutines.
 	joined map[string]bool
 	// orphans holds the stacks whose goroutines have outlived those that started them.
@@ -38,14 +39,16 @@ func newFamily(d *dump) *family {
 		if s.leads && d.Kind == parse.KindTimeout {
 			f.testOwners, f.testID = s.scopes(true), s.ID
 		}
-		if s.standard {
+		if s.standard || s.isMain() || s.leads {
 			continue
 		}
 		for _, starter := range s.starters() {
 			f.started[starter] = append(f.started[starter], s)
 		}
 	}
+	f.busyWorkers = map[*stack]bool{}
 	for _, s := range d.stacks {
+		f.busyWorkers[s] = subject{s, f, d}.busy()
 		if (s.leads || s.isMain()) && (s.kind == Others || s.onChannel() && !f.serves) {
 			f.joined = s.scopes(true)
 		}
@@ -77,18 +80,18 @@ func (f *family) readParents() {
 	}
 }
 
-// hasWorker reports whether a goroutine has started another that passes the test, if there is one.
-func (f *family) hasWorker(s *stack, test func(subject) bool) bool {
+// hasWorker reports whether a goroutine has started another, and whether any of those is in the middle of some work.
+func (f *family) hasWorker(s *stack) (some, busy bool) {
 	const enough = 64
 	for starter := range s.scopes(s.kind == Others) {
 		workers := f.started[starter]
 		for _, worker := range workers[:min(len(workers), enough)] {
-			if worker.wait != s.wait && !worker.isMain() && !worker.leads && (test == nil || test(subject{worker, f, f.dump})) {
-				return true
+			if worker.wait != s.wait {
+				some, busy = true, busy || f.busyWorkers[worker]
 			}
 		}
 	}
-	return false
+	return some, busy
 }
 
 // awaited reports whether main or the stuck test started a goroutine, and now waits.
@@ -127,9 +130,7 @@ func workingPackages(d *dump) map[string]bool {
 			working[at.Package()] = working[at.Package()] || seen && other != at.Func || s.kind == ForLock
 			stoppedIn[at.Package()] = at.Func
 		}
-		// A server's own loops always wait for input, and a lone function that sleeps is a timer.
-		brief := s.kind == Outside && !s.listens() && (s.depth() > 1 || s.servesRequest() || s.calls("net/http.(*persistConn).readLoop")) || s.timed() && s.servesRequest()
-		if s.kind != Running && (!brief || s.Wait >= time.Minute) {
+		if !s.working() {
 			continue
 		}
 		for _, frame := range s.Frames {
@@ -137,6 +138,19 @@ func workingPackages(d *dump) map[string]bool {
 		}
 	}
 	return working
+}
+
+// working reports whether the goroutine is getting on with a task. A server's own loops always wait for input, and timers always fire.
+func (s *stack) working() bool {
+	switch {
+	case s.Wait >= time.Minute:
+		return false
+	case s.timed():
+		return s.servesRequest()
+	case s.kind == Outside:
+		return !s.listens() && (s.depth() > 1 || s.servesRequest() || s.calls("net/http.(*persistConn).readLoop"))
+	}
+	return s.kind == Running
 }
 
 // active reports whether others are at work in the package in which a goroutine waits, and so may soon wake it.

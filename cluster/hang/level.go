@@ -53,8 +53,8 @@ var levelRules = []struct {
 	{"main waits to be stopped", subject.awaitsStop, idle},
 	{"others at work will wake it", subject.inTraffic, idle},
 	{"a send", func(s subject) bool { return s.kind == Send }, suspect},
-	{"it waits for stuck workers", func(s subject) bool { return s.joins() && s.hasWorker(s.stack, subject.busy) }, waiting},
-	{"it keeps idle workers", func(s subject) bool { return s.kind == Others && s.hasWorker(s.stack, nil) && !s.blamed() }, idle},
+	{"it waits for stuck workers", subject.joinsBusyWorkers, waiting},
+	{"it keeps idle workers", subject.keepsWorkers, idle},
 	{"a test's own wait", func(s subject) bool { return s.joins() && isTestFunc(s.Frames[s.first]) }, waiting},
 	{"main's own wait", func(s subject) bool { return s.joins() && s.Frames[s.first].Func == "main.main" }, waiting},
 	{"the runtime blames it", func(s subject) bool { return s.leads }, suspect},
@@ -105,6 +105,22 @@ func (s subject) inTraffic() bool {
 
 // joins reports whether the wait is one with which a goroutine waits for others.
 func (s subject) joins() bool { return s.kind == Others || s.onChannel() && !s.inLibrary() }
+
+func (s subject) joinsBusyWorkers() bool {
+	if !s.joins() {
+		return false
+	}
+	_, busy := s.hasWorker(s.stack)
+	return busy
+}
+
+func (s subject) keepsWorkers() bool {
+	if s.kind != Others || s.blamed() {
+		return false
+	}
+	some, _ := s.hasWorker(s.stack)
+	return some
+}
 
 func (s subject) blamed() bool { return s.leads || s.d.leakList }
 

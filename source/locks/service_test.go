@@ -262,7 +262,7 @@ func TestService(t *testing.T) {
 
 	t.Run("idle", func(t *testing.T) {
 		s := bank.serve(t)
-		s.await(func() bool { // until the sweeper is between two ticks
+		s.await(func() bool { // until its workers have started
 			h, _ := bank.explain(t, s.profile(2), nil)
 			return h.Verdict == hang.Healthy && h.Site == nil && len(h.PileUps) == 0
 		})
