@@ -205,7 +205,17 @@ func (g *graph) blockedHolder(stuck []*node) *finding {
 	if steps == nil {
 		return nil
 	}
-	return &finding{cause: HolderBlocked, steps: steps, culprit: steps[len(steps)-1].node}
+	found := &finding{cause: HolderBlocked, steps: steps, culprit: steps[len(steps)-1].node}
+	if found.culprit.inLibrary() && g.mayBeWoken(steps[0].node) { // a pool hands its connections on all the time
+		found.cause = ""
+	}
+	return found
+}
+
+// mayBeWoken reports whether what keeps a waiter may be over already. Under load that is
+// common, and in a profile a goroutine that was woken looks like one that still waits.
+func (g *graph) mayBeWoken(n *node) bool {
+	return !g.d.showsStates() && g.d.family.loaded && !g.proven(n)
 }
 
 // leftLocked finds a lock that goroutines wait for, and that none holds.
@@ -224,8 +234,7 @@ func (g *graph) leftLocked(stuck []*node) *finding {
 		for _, leak := range g.d.opts.Code.Leaks[n.wanted.Key] {
 			if !leak.Read || !n.wanted.Read {
 				found := &finding{cause: NotReleased, steps: []step{{node: n}}, culprit: n, leak: &leak}
-				// Under load a lock is often between two holders, and a profile does not show the one that was woken.
-				if !g.d.showsStates() && g.d.family.loaded && !g.proven(n) {
+				if g.mayBeWoken(n) { // the lock may be between two holders
 					found.cause = ""
 				}
 				return found

@@ -113,6 +113,8 @@ func (s *stack) waitsFor() Kind {
 		return ForLock
 	case s.State == "IO wait" || s.State == "sleep" || s.State == "syscall":
 		return Outside
+	case s.State == "semacquire" && !slices.ContainsFunc(s.inner(), func(f parse.Frame) bool { return f.Package() == "sync" }):
+		return Running // it was starting a collection when the dump stopped the world
 	case strings.HasPrefix(s.State, "select"):
 		return Select
 	case s.State == "" && line != nil && !s.inLibrary():

@@ -157,8 +157,8 @@ func (s *service) profile(debug int) string {
 	return dump
 }
 
-// atRest reports whether the clients' requests are all in the ledger, and no goroutine there can move.
-func (s *service) atRest() bool {
+// atRest reports whether so many requests are in the ledger, and no goroutine there can move.
+func (s *service) atRest(all int) bool {
 	requests := 0
 	for _, g := range read(s.t, s.profile(2)).Goroutines {
 		if !slices.ContainsFunc(g.Frames, func(f parse.Frame) bool { return strings.HasSuffix(f.Package(), "/ledger") }) {
@@ -171,7 +171,7 @@ func (s *service) atRest() bool {
 			requests += g.Count
 		}
 	}
-	return requests >= clients
+	return requests >= all
 }
 
 func (s *service) quit() string {
@@ -209,6 +209,9 @@ var planted = []struct {
 		"which `Bank.Audit` holds (bugs.go:94) while it waits for a connection from the database pool"},
 }
 
+// A profile does not show whether a goroutine was just woken, so under load it only suggests these.
+var suspected = map[string]string{"left-locked": "`Bank.Withdraw` may have left it locked", "pool": "which `Bank.Audit` holds"}
+
 func TestService(t *testing.T) {
 	bank := build(t, "testdata/bank.txtar")
 	var index memindex.Index
@@ -221,15 +224,18 @@ func TestService(t *testing.T) {
 			for _, request := range bug.requests {
 				go func() { _, _ = s.get(t.Context(), "/bug/"+request) }() // most never return
 			}
-			s.await(s.atRest)
+			stuck := clients + len(bug.requests)
+			if bug.name == "left-locked" { // its request returns
+				stuck--
+			}
+			s.await(func() bool { return s.atRest(stuck) })
 			clusters := map[int64]bool{}
 			for _, taken := range [][2]string{{"debug2", s.profile(2)}, {"debug1", s.profile(1)}, {"sigquit", s.quit()}} {
 				form, dump := taken[0], taken[1]
 				keep(t, bug.name+"-"+form, dump)
 				h, f := bank.explain(t, dump, nil)
-				// A profile does not show whether a waiter was just woken, so under load it cannot prove that nobody has the lock.
-				if bug.name == "left-locked" && form == "debug1" {
-					if h.Cause != "" || !strings.Contains(h.Summary, "`Bank.Withdraw` may have left it locked") {
+				if hint := suspected[bug.name]; hint != "" && form == "debug1" {
+					if h.Cause != "" || !strings.Contains(h.Summary, hint) {
 						t.Errorf("%s: got %q: %s", form, h.Cause, h.Summary)
 					}
 					continue
