@@ -44,6 +44,7 @@ func tell(t *testing.T, do func(*story), settings ...func(*github.Config)) {
 		s := &story{t: t, hub: githubtest.New(t)}
 		s.repo, s.config = s.hub.Repo(sample.Project), web.Config{Database: source, GitHub: s.hub.Config()}
 		s.config.SignIn = auth.GitHubConfig{ClientID: "id", ClientSecret: "secret"}
+		s.config.Source.OnlyChosen = true // the fake serves no git
 		for _, set := range settings {
 			set(&s.config.GitHub)
 		}

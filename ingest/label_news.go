@@ -5,6 +5,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
+	"github.com/dejapanic/dejapanic/internal/version"
 )
 
 // An alertKey names one kind of news about one cluster, for some labels.
@@ -18,6 +19,10 @@ type alertKey struct {
 // limited to labels which the crash has, it adds what is news only to them.
 func (b *batch) labelEvents(ctx context.Context, c *triage.Cluster, pending *pendingCrash, verdict triage.Verdict, events []triage.Event) ([]triage.Event, error) {
 	labels := pending.Row.Labels
+	// A destination that is limited to a component asks for the label service.
+	if component, _ := version.Split(pending.Row.Version); component != "" && labels.Get(label.Service) == "" {
+		labels += label.Line(label.Service, component)
+	}
 	if labels == "" || !pending.Row.Trusted {
 		return events, nil
 	}
@@ -72,10 +77,13 @@ func (b *batch) repeatsFor(ctx context.Context, c *triage.Cluster, s triage.Cras
 }
 
 // wasAlerted reports whether this news has been sent for the wanted labels. For a new cluster it asks
-// the crashes, not the history, since one with those labels may have come before the alerts were limited to them.
+// the crashes, since one with those labels may have come before the alerts were limited to them.
+// Only the history knows of a service that a version named.
 func (b *batch) wasAlerted(ctx context.Context, c *triage.Cluster, repeat triage.Repeat, wanted label.Set) (bool, error) {
 	if repeat.Of == triage.ActionCreated {
-		return b.tx.SeenWith(ctx, c.ID, wanted)
+		if seen, err := b.tx.SeenWith(ctx, c.ID, wanted); seen || err != nil || wanted.Get(label.Service) == "" {
+			return seen, err
+		}
 	}
 	return b.tx.HasEventWith(ctx, c.ID, repeat.Of, repeat.Event.Action, wanted)
 }

@@ -1,6 +1,7 @@
 package maintain
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -92,7 +93,7 @@ func (s *Service) JudgeCandidate(ctx context.Context, p *store.Project, c *triag
 	resolved := *c
 	resolved.Status, resolved.ResolvedAt, resolved.FixCommit, resolved.FixedIn, resolved.NextBuild = triage.StatusResolved, s.db.Now(), fix.Hash, nil, nil
 	if version.Ordered(fix.Release) {
-		resolved.FixedIn = []string{fix.Release}
+		resolved.FixedIn = fix.Releases()
 	}
 	crash.Verdict = "" // it was about another fix, if any
 	ruling, err := s.JudgeFix(ctx, p, &resolved, crash)
@@ -105,6 +106,8 @@ func (s *Service) ProbableFix(ctx context.Context, p *store.Project, c *triage.C
 	if fix == nil || c.Status != triage.StatusOpen {
 		return nil, nil
 	}
+	component, _ := version.Split(crash.Version)
+	fix = fix.For(cmp.Or(component, crash.Component))
 	state, err := s.JudgeCandidate(ctx, p, c, *fix, crash)
 	if state == triage.LacksFix || state == triage.FixUnknown && crash.Build().Name == "" && err == nil {
 		return fix, err

@@ -2,9 +2,11 @@ package maintain
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
@@ -20,6 +22,13 @@ func (s *Service) Unmerge(ctx context.Context, id int64, actor string) (*triage.
 	}, func(ctx context.Context, tx *store.Tx) error {
 		if err := restoreStanding(ctx, tx, undone); err != nil {
 			return err
+		}
+		holder, err := tx.Cluster(ctx, undone.ClusterID)
+		if err != nil {
+			return err
+		}
+		if holder.Count == 0 { // a rule made it for the merges alone
+			return tx.DeleteCluster(ctx, holder)
 		}
 		return followFlags(ctx, tx, undone.ClusterID, id, undone.CreatedAt.Add(time.Millisecond))
 	})
@@ -37,11 +46,31 @@ func (s *Service) Merges(ctx context.Context, c *triage.Cluster) (undoable []*tr
 		if err != nil {
 			return nil, err
 		}
-		if leavesBoth(c, leaving) {
+		if canUndo(e, c, leaving) {
 			undoable = append(undoable, e)
 		}
 	}
 	return undoable, err
+}
+
+// canUndo takes how many crashes would leave. A rule's cluster may have none of its own, and then goes with its last merge.
+func canUndo(merge *triage.Event, holder *triage.Cluster, leaving int64) bool {
+	return leavesBoth(holder, leaving) || leaving > 0 && rule.IsName(merge.Actor)
+}
+
+// matchAgain lets a cluster that a rule had caught take the crashes that no rule catches. Its signatures may all be the rule's.
+func matchAgain(ctx context.Context, tx *store.Tx, signatures []string) error {
+	for _, value := range signatures {
+		g, err := tx.Signature(ctx, tx.Project.ID, value)
+		if err == nil && rule.Signed(value) {
+			g.Represents = true
+			err = tx.SaveSignature(ctx, g)
+		}
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	return nil
 }
 
 func broughtBy(merge *triage.Event) store.Selection {
@@ -81,12 +110,20 @@ func unmerge(ctx context.Context, tx *store.Tx, id int64, holder *triage.Cluster
 	if err := tx.SaveCluster(ctx, revived); err != nil {
 		return nil, err
 	}
-	_, bothSides, err := move(ctx, tx, holder, revived, broughtBy(undone))
+	leaving, err := tx.CountSelected(ctx, holder.ID, broughtBy(undone))
 	if err != nil {
 		return nil, err
 	}
-	if !bothSides {
+	if !canUndo(undone, holder, leaving) {
 		return nil, problem.Invalid("that merge cannot be undone, since one side's crashes have left: split the cluster instead")
+	}
+	if _, _, err := move(ctx, tx, holder, revived, broughtBy(undone)); err != nil {
+		return nil, err
+	}
+	if rule.IsName(undone.Actor) {
+		if err := matchAgain(ctx, tx, undone.Undo.Signatures); err != nil {
+			return nil, err
+		}
 	}
 	if err := tx.DeleteLinks(ctx, holder.ID, undone.Undo.Issues); err != nil {
 		return nil, err

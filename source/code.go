@@ -14,7 +14,7 @@ import (
 type Code struct {
 	Build Build
 	Path  string
-	// Line is the frame's line, and Text is that line without its indentation.
+	// Line is the frame's line, and Text is that line without its indentation. Like all that Code gives, it has no secrets.
 	Line int
 	Text string
 	// Func is the frame's function. If the crash showed only a file and a line, it comes from the source.
@@ -38,10 +38,12 @@ func (r *Repo) Code(ctx context.Context, found *Finding, frame parse.Frame) (*Co
 	if slices.ContainsFunc(spots, func(other spot) bool { return other.listing.hashes[other.line] != s.listing.hashes[s.line] }) {
 		return nil, nil
 	}
-	return &Code{
-		Build: s.build, Path: s.path, Line: s.line, Text: s.text(), Func: s.funcOf(frame), Nil: nilParams(s.outline.paramsAt(frame), frame),
+	code := &Code{
+		Build: s.build, Path: s.path, Line: s.line, Func: s.funcOf(frame), Nil: nilParams(s.outline.paramsAt(frame), frame),
 		spot: s,
-	}, nil
+	}
+	code.Text = maskedCode(s.text())
+	return code, nil
 }
 
 func samePlace(frame parse.Frame) func(parse.Frame) bool {
@@ -51,7 +53,7 @@ func samePlace(frame parse.Frame) func(parse.Frame) bool {
 }
 
 // Function returns the text of the function that holds the frame's line.
-func (c *Code) Function() string { return c.spot.listing.lines(c.spot.function().span) }
+func (c *Code) Function() string { return maskedCode(c.spot.listing.lines(c.spot.function().span)) }
 
 // Line is a line of code, in pieces to colour.
 type Line struct {
@@ -67,7 +69,7 @@ func (c *Code) Around(n int) []Line {
 	function := c.spot.function()
 	first, last := max(c.Line-n, function.first), min(c.Line+n, function.last)
 	// From the function's start, since a comment or a string may span lines.
-	lines := highlight(c.spot.listing.lines(span{function.first, last}), function.first)
+	lines := highlight(maskedCode(c.spot.listing.lines(span{function.first, last})), function.first)
 	return lines[first-function.first : last-function.first+1]
 }
 

@@ -84,8 +84,9 @@ func (r *Repo) addDependency(ctx context.Context, q *inquiry, h *History) error 
 		d.Reason = "Its code could not be read: " + err.Error() + "."
 	}
 	if taken := u.firstTaken(q, d.FixedIn); taken != nil && h.Fix == nil {
+		release, each := r.firstWith(q, taken)
 		fix := Fix{
-			Commit: q.nodes[taken[0]].Commit, Release: r.firstWith(q, taken),
+			Commit: q.nodes[taken[0]].Commit, Release: release, PerComponent: each,
 			Reason: fmt.Sprintf("It takes %s %s. %s", u.module, u.at(taken[0]), d.Reason),
 		}
 		if !q.outlived(fix) {
@@ -232,7 +233,8 @@ func (u *upstream) findFix(ctx context.Context, q *inquiry, d *Dependency) error
 		d.Reason = "The lines do not match that version, which may have been replaced."
 		return nil
 	}
-	d.Code, _ = lineAt(file, u.frame.Line)
+	line, _ := lineAt(file, u.frame.Line)
+	d.Code = maskedCode(line)
 	t := targetAt(crashed, u.frame.Line)
 
 	later := versions[at+1:]

@@ -64,7 +64,8 @@ func (r *Repo) addFixes(ctx context.Context, q *inquiry, h *History) error {
 		if len(fixes) > maxCandidates {
 			break
 		}
-		fix := Fix{Commit: c.Commit, Release: r.firstWith(q, c.copies), Reason: c.reason()}
+		fix := Fix{Commit: c.Commit, Reason: c.reason()}
+		fix.Release, fix.PerComponent = r.firstWith(q, c.copies)
 		if !q.outlived(fix) {
 			best, fixes = append(best, c), append(fixes, fix)
 		}
@@ -248,7 +249,7 @@ func (q *inquiry) lastBuildBefore(commit int) []Build {
 }
 
 // firstWith returns the first release that has one of some commits, and is not older than the crash's.
-func (r *Repo) firstWith(q *inquiry, commits []int) string {
+func (r *Repo) firstWith(q *inquiry, commits []int) (first string, each []string) {
 	var component, crashed string
 	if releases := q.bug.Newest.Found.Releases(); len(releases) > 0 {
 		crashed = releases[0]
@@ -263,8 +264,9 @@ func (r *Repo) firstWith(q *inquiry, commits []int) string {
 		}
 	}
 	has := q.descendants(commits...)
-	return firstRelease(r.releasesFor(component, files), func(b Build) bool {
+	hasFix := func(b Build) bool {
 		i, known := q.index[b.Commit]
 		return known && has[i] && !version.Newer(crashed, b.Tag)
-	})
+	}
+	return firstRelease(r.releasesFor(component, files), hasFix), firstOfEach(r.releasesFor("", files), hasFix)
 }

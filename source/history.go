@@ -31,19 +31,42 @@ type Fix struct {
 	Commit
 	// Release is the first that has it or a cherry-pick of it, or empty if there is none yet.
 	Release string `json:"release,omitempty"`
+	// PerComponent has the first release of each component, in a repository that tags several.
+	PerComponent []string `json:"per_component,omitempty"`
 	// Reason is a sentence. It may quote code.
 	Reason string `json:"reason"`
+}
+
+// Releases returns what a cluster would be resolved as fixed in.
+func (f Fix) Releases() []string {
+	switch {
+	case f.Release == "":
+		return []string{}
+	case slices.Contains(f.PerComponent, f.Release):
+		return f.PerComponent
+	}
+	return []string{f.Release}
+}
+
+// For returns the fix as it concerns the crashes of one component, if it has a release of that.
+func (f Fix) For(component string) *Fix {
+	for _, tag := range f.PerComponent {
+		if of, _ := version.Split(tag); component != "" && version.SameComponent(of, component) {
+			f.Release, f.PerComponent = tag, nil
+		}
+	}
+	return &f
 }
 
 // Summary words the fix in a sentence. One that has only its release says no more.
 func (f Fix) Summary() string {
 	switch {
 	case f.Hash == "":
-		return "Probably fixed in " + f.Release + "."
+		return "Probably fixed in " + strings.Join(f.Releases(), " and ") + "."
 	case f.Release == "":
 		return "Probably fixed by " + f.Short() + ", which is in no release yet."
 	}
-	return "Probably fixed in " + f.Release + ", by " + f.Short() + "."
+	return "Probably fixed in " + strings.Join(f.Releases(), " and ") + ", by " + f.Short() + "."
 }
 
 // History is what a repository's past says about a bug. Its JSON encoding is a stored format.

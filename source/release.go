@@ -104,3 +104,20 @@ func firstRelease(releases []Build, has func(Build) bool) string {
 	}
 	return first.Tag
 }
+
+// firstOfEach is firstRelease for each component. It is nil unless there are several.
+func firstOfEach(releases []Build, has func(Build) bool) (tags []string) {
+	byComponent := map[string][]Build{}
+	for _, b := range releases {
+		if component, _ := version.Split(b.Tag); component != "" {
+			byComponent[component] = append(byComponent[component], b)
+		}
+	}
+	for _, builds := range byComponent {
+		if tag := firstRelease(builds, has); tag != "" && len(byComponent) > 1 {
+			tags = append(tags, tag)
+		}
+	}
+	slices.Sort(tags)
+	return tags
+}

@@ -84,7 +84,7 @@ func TestExportHasEveryTable(t *testing.T) {
 	source := storetest.Blank(t, "sqlite")
 	exported := export(t, open(t, source))
 	rows := must(storetest.SQL(t, source).Query(`SELECT name FROM sqlite_master WHERE type = 'table'
-		AND name NOT LIKE 'river%' AND name NOT LIKE 'sqlite%' AND name NOT IN ('goose_db_version', 'sessions', 'sent_forms', 'fragments')`))
+		AND name NOT LIKE 'river%' AND name NOT LIKE 'sqlite%' AND name NOT IN ('goose_db_version', 'sessions', 'person_checks', 'sent_forms', 'fragments')`))
 	defer rows.Close()
 	for rows.Next() {
 		var name string

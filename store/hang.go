@@ -16,10 +16,13 @@ type Hang struct {
 
 // For returns the fullest explanation that a reader may see, or nil.
 func (h Hang) For(mayReadCode bool) *hang.Record {
-	if mayReadCode && h.WithSource != nil {
+	switch {
+	case h.WithSource == nil:
+		return h.Plain
+	case mayReadCode:
 		return h.WithSource
 	}
-	return h.Plain
+	return h.WithSource.WithoutCode(h.Plain)
 }
 
 func (h Hang) text() string {

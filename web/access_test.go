@@ -143,7 +143,7 @@ var access = map[string]string{
 	"POST /P/tokens":                   maintainers,
 	"POST /P/tokens/{id}/revoke":       maintainers,
 	"POST /P/source":                   maintainers,
-	"POST /P/destinations":             adminOnly,
+	"POST /P/alert":                    adminOnly,
 	"POST /P/destinations/{id}/test":   adminOnly,
 	"POST /P/destinations/{id}/delete": adminOnly,
 	"POST /P/members":                  maintainers,

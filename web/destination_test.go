@@ -105,7 +105,9 @@ func TestEachDestinationGetsItsOwnNews(t *testing.T) {
 			{"nil-author", "label=environment=staging&label=service=billing"},
 			{"nil-author", "label=environment=production&label=region=us&label=service=billing"},
 			{"nil-author", "label=environment=production&label=region=eu&label=service=users"},
+			{"page-index", "version=billing@1.0.0"},
 			{"page-index", "version=users@1.0.0"},
+			{"page-index", "version=users@1.0.1"},
 		} {
 			s.Post(sample.Text(post[0], "v1.0.0"), post[1])
 			s.awaitAlerts()

@@ -34,7 +34,7 @@ func TestAHangIsExplainedOnlyToThoseWhoMayReadTheCode(t *testing.T) {
 
 		s.Admin("PATCH", project, `{"public":true}`).Want(200)
 		told := s.Do("", "GET", "/api/v1"+page, "")
-		s.equal("a stranger is told a cause", webtest.JSON[wire.Report](told).Crashes[0].Hang.Cause != nil, false)
+		s.equal("the cause that a stranger is told", *webtest.JSON[wire.Report](told).Crashes[0].Hang.Cause, hang.LockOrder)
 		s.equal("a stranger sees the lock's name", strings.Contains(told.Body+s.Do("", "GET", page, "").Want(200).Body, lock), false)
 	})
 }

@@ -80,5 +80,8 @@ func TestAnAgentReadsACluster(t *testing.T) {
 		brief := webtest.JSON[wire.Brief](s.Do(token, "GET", clusterPath(1)+"/brief", "")).Markdown
 		a.call("get_cluster", map[string]any{"id": 1}, brief, buyerLine, "v1.0.0", "### The fix", "issues/12", "### Stack")
 		s.equal("reports", storetest.Count(s.t, s.database, "reports"), reports)
+
+		s.till("no-buyer", "v1.1.0")
+		a.call("get_cluster", map[string]any{"id": 1}, "The log says it is `v1.1.0`")
 	})
 }

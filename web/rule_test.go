@@ -105,3 +105,22 @@ func TestARuleTakesNoFixOrFlagAndIgnoresNothingElse(t *testing.T) {
 		s.equal("a hang, by its site", caught(s.preview(fmt.Sprintf(`{"function":%q}`, hang.Site.Name()))), 1)
 	})
 }
+
+func TestWhatARuleMergedCanAllBeUndone(t *testing.T) {
+	tell(t, web.Config{}, func(s story) {
+		logs := []string{panicIn("write: no space left", "users", "save"), panicIn("flush: no space left on device", "billing", "archive")}
+		for _, log := range logs {
+			s.Post(log, "")
+		}
+		added := s.rule(`{"message":"no space left","action":"ignore","apply":true}`)
+		s.equal("clusters under the rule", s.list(""), "[3]")
+		s.Admin("DELETE", fmt.Sprint(project, "/rules/", added.ID), "").Want(204)
+		s.change("POST", 1, "/unmerge", "")
+		s.change("POST", 2, "/unmerge", "")
+		for i, log := range logs {
+			c := s.Post(log, "")
+			s.equal("the crash again", fmt.Sprint(c.Verdict, " ", c.Cluster.ID, " ", c.Cluster.Status), fmt.Sprint("known ", i+1, " open"))
+		}
+		s.equal("clusters", len(s.list("")), 2)
+	})
+}

@@ -113,3 +113,14 @@ func (h *Hang) Leading(c *parse.Crash) *parse.Crash {
 	led.Frames, led.CreatedBy, led.Truncated = h.Goroutine.Frames, h.Goroutine.CreatedBy, false
 	return &led
 }
+
+// WithoutCode returns the verdict and cause that the source gave, and otherwise only what the dump itself shows, which plain has.
+func (r *Record) WithoutCode(plain *Record) *Record {
+	if plain == nil || r.Cause == nil {
+		return plain
+	}
+	told := *plain
+	told.Verdict, told.Cause = r.Verdict, r.Cause
+	told.Summary = "It is stuck (" + strings.ReplaceAll(string(*r.Cause), "_", " ") + "). Its page shows who holds what, to those who may read the code."
+	return &told
+}

@@ -105,6 +105,9 @@ func (c Conditions) Public() Conditions {
 // Name is whom a cluster's history names for what the rule did.
 func (r *Rule) Name() string { return fmt.Sprint("rule ", r.ID) }
 
+// IsName reports whether an actor in a history is a rule.
+func IsName(actor string) bool { return strings.HasPrefix(actor, "rule ") }
+
 // Reason says why a crash is in the rule's cluster.
 func (r *Rule) Reason() string { return fmt.Sprintf("Rule %d puts it here: %s.", r.ID, r.Public()) }
 

@@ -62,7 +62,7 @@ func (w *Writer) PreviewAuto(ctx context.Context, p *store.Project, auto store.A
 
 // DraftFor words the issue for a cluster, from its sample.
 func (w *Writer) DraftFor(ctx context.Context, p *store.Project, c *triage.Cluster) (Draft, error) {
-	sample, err := kept.SampleOf(ctx, w.DB, c.ID)
+	sample, err := kept.SampleOf(ctx, w.DB, c)
 	if errors.Is(err, store.ErrNotFound) {
 		return Draft{}, problem.Conflict("no text of cluster %d's crashes is kept, so there is nothing to put in an issue", c.ID)
 	}

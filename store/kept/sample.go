@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -15,17 +16,23 @@ type Sample struct {
 	Row *store.Crash
 }
 
-// SampleOf reads one of a cluster's samples, a trusted one if it has any. With no text left, the error is [store.ErrNotFound].
-func SampleOf(ctx context.Context, db *store.DB, clusterID int64) (Sample, error) {
+// SampleOf reads a cluster's latest crash from the default branch, or else one of its samples: a trusted one if it has any.
+// With no text left, the error is [store.ErrNotFound].
+func SampleOf(ctx context.Context, db *store.DB, c *triage.Cluster) (Sample, error) {
 	const tried = 5
-	rows, err := db.Samples(ctx, clusterID, tried)
+	rows, err := db.Samples(ctx, c.ID, tried)
 	if err != nil {
 		return Sample{}, err
 	}
+	latest, err := db.CrashesBefore(ctx, c, "", nil, tried)
+	if err != nil {
+		return Sample{}, err
+	}
+	rows = append(slices.DeleteFunc(latest, func(row *store.Crash) bool { return row.SideBranch != "" }), rows...)
 	if slices.ContainsFunc(rows, func(c *store.Crash) bool { return c.Trusted }) {
 		rows = slices.DeleteFunc(rows, func(c *store.Crash) bool { return !c.Trusted })
 	}
-	for _, row := range slices.Backward(rows) {
+	for _, row := range rows {
 		crash, err := read(ctx, db, row)
 		if crash != nil || err != nil && !errors.Is(err, store.ErrNotFound) {
 			return Sample{crash, row}, err

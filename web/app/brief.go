@@ -26,7 +26,7 @@ func (a *App) Brief(ctx context.Context, scope Scope, c *triage.Cluster, address
 	if b.History, err = a.History(ctx, scope, c); err != nil {
 		return b, err
 	}
-	sample, err := kept.SampleOf(ctx, a.Store, c.ID)
+	sample, err := kept.SampleOf(ctx, a.Store, c)
 	if errors.Is(err, store.ErrNotFound) {
 		b.Notes = []string{"No text of its crashes is kept."}
 		return b, nil

@@ -111,5 +111,5 @@ func (a *App) fixFor(scope Scope, fix *source.Fix) *source.Fix {
 	case fix.Release == "":
 		return nil
 	}
-	return &source.Fix{Release: fix.Release}
+	return &source.Fix{Release: fix.Release, PerComponent: fix.PerComponent}
 }

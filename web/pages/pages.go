@@ -68,7 +68,7 @@ func (p *Pages) Routes() http.Handler {
 	post(project+"/tokens", p.createToken)
 	post(project+"/tokens/{id}/revoke", p.revokeToken)
 	post(project+"/source", p.saveSource)
-	post(project+"/destinations", p.saveDestination)
+	post(project+"/alert", p.saveDestination)
 	post(project+"/destinations/{id}/test", p.testDestination)
 	post(project+"/destinations/{id}/delete", p.deleteDestination)
 	post(project+"/members", p.changeMember)

@@ -31,10 +31,7 @@ func (p *Pages) resolveWithFixes(r *http.Request, scopes map[int64]app.Scope, ch
 		}
 	}
 	for _, c := range chosen {
-		fix, releases := fixes[c.ID], []string{}
-		if fix.Release != "" {
-			releases = append(releases, fix.Release)
-		}
+		fix, releases := fixes[c.ID], fixes[c.ID].Releases()
 		edit := triage.Edit{Actor: auth.UserOf(r.Context()).Name, Status: new(triage.StatusResolved), FixedIn: &releases, FixCommit: &fix.Hash}
 		if err := p.app.Maintain.EditAll(r.Context(), c.ProjectID, []int64{c.ID}, edit); err != nil {
 			return "", err
