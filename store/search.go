@@ -140,7 +140,11 @@ func (f *filter) first(ctx context.Context, column string, limit int) ([]*triage
 	}
 	// Each project's own index gives its first, so that posts need keep up no index across projects.
 	// SQLite does that by itself, and PostgreSQL must be told.
-	ids := `SELECT c.id FROM clusters c` + f.clause() + order
+	index := ``
+	if !f.hasOwnIndex { // or else SQLite may take any index that starts with the project, and sort all
+		index = ` INDEXED BY clusters_by_` + strings.TrimPrefix(column, "c.")
+	}
+	ids := `SELECT c.id FROM clusters c` + index + f.clause() + order
 	if f.store.postgres {
 		each := ` WHERE ` + strings.Join(slices.DeleteFunc(slices.Clone(f.conditions), func(c string) bool { return c == `c.project_id IN `+idList(f.projects) }), " AND ")
 		ids = `SELECT c.id FROM projects p, LATERAL (SELECT c.id, ` + column + ` FROM clusters c` + each + ` AND c.project_id = p.id` + order + `) AS c

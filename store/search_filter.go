@@ -22,6 +22,8 @@ type filter struct {
 	// When narrowed, every result is among candidates, which are the projects'.
 	narrowed   bool
 	candidates []int64
+	// hasOwnIndex says that a condition may have a better index than the order has.
+	hasOwnIndex bool
 }
 
 func (s *Queries) newFilter(ctx context.Context, projects []*Project, q ClusterQuery) (*filter, error) {
@@ -88,7 +90,7 @@ func (f *filter) column(ctx context.Context, column, condition, value string) er
 	if value = clip(value, maxName); value == "" {
 		return nil
 	}
-	f.where(column + ` = ` + f.add(value))
+	f.where(column + ` = ` + f.add(value) + condition)
 	return f.narrowIfRare(ctx, `SELECT id FROM clusters c WHERE project_id = $1 AND `+column+` = $2`+condition+` LIMIT $3`, value)
 }
 
@@ -106,6 +108,7 @@ func (f *filter) narrow(ids []int64) {
 
 func (f *filter) build(ctx context.Context, q ClusterQuery) error {
 	f.where(`c.merged_into IS NULL`)
+	f.hasOwnIndex = q.Status != "" || q.View != "" || q.Assignee != "" || q.FirstVersion != ""
 	switch q.Status {
 	case "":
 	case triage.StatusOpen, triage.StatusResolved, triage.StatusIgnored:

@@ -16,16 +16,18 @@ const (
 
 // view chooses the clusters of a ready-made list.
 func (f *filter) view(ctx context.Context, q ClusterQuery, now time.Time) error {
+	const isOpen = `c.status || '' = 'open'`
 	const linked = `links l JOIN issues i ON i.id = l.issue_id WHERE l.cluster_id = c.id AND l.kind IN ('manual', 'body')`
 	const sum = `(SELECT COALESCE(sum(d.count), 0) FROM cluster_days d WHERE d.cluster_id = c.id AND d.day > `
 	switch q.View {
 	case "":
 	case "new":
-		f.where(`c.status = 'open' AND c.flag = '' AND NOT c.side_only AND c.first_seen >= ` + f.add(toMillis(now.Add(-newFor))))
+		// Written so, the status does not draw the planner to its index, which would read every open cluster.
+		f.where(isOpen + ` AND c.flag = '' AND NOT c.side_only AND c.first_seen >= ` + f.add(toMillis(now.Add(-newFor))))
 	case "spikes": // yesterday and today together, at ten times the rate of the seven days before
 		yesterday := dayOf(now) - 1
 		recent := sum + f.add(yesterday-1) + `)`
-		f.where(`c.status = 'open' AND c.count >= ` + f.add(int64(triage.MinSpike)) + ` AND c.last_seen >= ` + f.add(yesterday*dayMillis))
+		f.where(`c.status = 'open' AND c.count + 0 >= ` + f.add(int64(triage.MinSpike)) + ` AND c.last_seen >= ` + f.add(yesterday*dayMillis))
 		f.where(recent + ` >= ` + f.add(int64(triage.MinSpike)) + ` AND 7 * ` + recent + ` >= 20 * ` + sum + f.add(yesterday-8) + ` AND d.day < ` + f.add(yesterday) + `)`)
 	case "regressions":
 		f.where(`c.flag <> ''`)

@@ -104,12 +104,15 @@ type Activity struct {
 // Activities maps each of some projects to its open clusters, and its crashes on each day since a time.
 func (s *Queries) Activities(ctx context.Context, projects []*Project, since time.Time) (map[int64]Activity, error) {
 	all := map[int64]Activity{}
+	// Counting all and taking the merged ones away reads only indexes.
 	_, err := queryAll(ctx, s, func(rows *sql.Rows) (id int64, err error) {
 		var a Activity
 		err = rows.Scan(&id, &a.Open)
 		all[id] = a
 		return id, err
-	}, `SELECT project_id, count(*) FROM clusters WHERE project_id IN `+idList(projects)+` AND status = 'open' AND merged_into IS NULL GROUP BY 1`)
+	}, `SELECT project_id, CAST(sum(n) AS BIGINT) FROM (
+		SELECT project_id, count(*) AS n FROM clusters WHERE project_id IN `+idList(projects)+` AND status = 'open' GROUP BY 1
+		UNION ALL SELECT project_id, -1 FROM clusters WHERE merged_into IS NOT NULL AND status || '' = 'open') AS counted GROUP BY 1`)
 	if err != nil {
 		return nil, err
 	}

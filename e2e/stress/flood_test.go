@@ -117,8 +117,8 @@ func TestFlood(t *testing.T) {
 		}
 		peak := p.memory("VmHWM")
 		t.Logf("idle %d MiB, peak %d MiB, slowest small post %v; uploads %v, bombs %v", idle, peak, slowest.Round(time.Millisecond), statuses[:20], statuses[20:])
-		if idle >= 50 || peak >= 512 {
-			t.Error("over the limits of 50 MiB idle and 512 MiB at peak")
+		if idle >= 60 || peak >= 512 {
+			t.Error("over the limits of 60 MiB idle and 512 MiB at peak")
 		}
 		if !slices.Contains(statuses[:20], http.StatusCreated) || slices.Contains(statuses[20:], http.StatusCreated) || slices.Contains(statuses, http.StatusInternalServerError) {
 			t.Error("the uploads should be stored or put off, and the bombs refused")

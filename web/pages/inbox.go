@@ -5,7 +5,10 @@ import (
 	"net/url"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/guard"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
@@ -63,15 +66,26 @@ func (p *Pages) renderInbox(w http.ResponseWriter, r *http.Request, refusal erro
 }
 
 func (p *Pages) fillSections(r *http.Request, scopes []app.Scope) (sections []inboxSection, err error) {
-	shown := map[int64]bool{}
-	for _, section := range inboxSections {
-		filters, _ := url.ParseQuery(section.filters) // they are constants
+	var reading errgroup.Group
+	all := slices.Clone(inboxSections)
+	for i := range all {
+		filters, _ := url.ParseQuery(all[i].filters) // they are constants
 		if filters.Has("assignee") && !auth.UserOf(r.Context()).SignedIn() {
 			continue
 		}
 		filters.Set("limit", sectionSize)
-		if section.listView, err = p.listView(r, scopes, filters); err != nil {
-			return nil, err
+		reading.Go(func() (err error) {
+			all[i].listView, err = guard.Value(func() (listView, error) { return p.listView(r, scopes, filters) })
+			return err
+		})
+	}
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
+	shown := map[int64]bool{}
+	for _, section := range all {
+		if section.List == nil {
+			continue
 		}
 		section.Clusters = slices.DeleteFunc(section.Clusters, func(c *triage.Cluster) bool { return shown[c.ID] })
 		for _, c := range section.Clusters {
