@@ -25,8 +25,10 @@ type clue struct {
 	operation lineKind
 }
 
-// operations lists the failures that only one operation has. Nearly any line can meet a nil or overrun a slice.
+// operations lists what a line must do to fail in some way. "return text" cannot meet a nil.
 var operations = map[string]lineKind{
+	"nil pointer dereference": accesses,
+	"out of range":            accesses,
 	"integer divide by zero":  divides,
 	"send on closed channel":  sends,
 	"close of closed channel": closes,

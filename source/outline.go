@@ -42,6 +42,7 @@ const (
 	sends
 	closes
 	assertsType
+	accesses // goes through a pointer or an index, or calls something that may
 )
 
 // A span is the first and the last line of something.
@@ -174,6 +175,12 @@ func (b *outliner) visit(node ast.Node) bool {
 		b.markAt(n.Pos(), sends)
 	case *ast.TypeAssertExpr:
 		b.mark(b.span(n), assertsType)
+	}
+	switch node.(type) {
+	case *ast.SelectorExpr, *ast.StarExpr, *ast.IndexExpr, *ast.SliceExpr, *ast.CallExpr:
+		b.mark(b.span(node), accesses)
+	case *ast.RangeStmt, *ast.GoStmt, *ast.DeferStmt:
+		b.markAt(node.Pos(), accesses)
 	}
 	b.markAt(node.Pos(), hasCode)
 	return true
