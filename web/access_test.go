@@ -72,6 +72,9 @@ var access = map[string]string{
 	"POST /mcp":    signedIn,
 
 	"GET /api/v1/openapi.json":                        anyone,
+	"GET /api/v1/session":                             anyone,
+	"POST /api/v1/session":                            anyone,
+	"DELETE /api/v1/session":                          anyone,
 	"GET /api/v1/projects":                            anyone,
 	"GET /api/v1/P":                                   readers,
 	"PATCH /api/v1/P":                                 maintainers,
@@ -176,6 +179,8 @@ var access = map[string]string{
 	"GET /signin":                      anyone,
 	"POST /signin":                     anyone,
 	"GET /signin/link":                 anyone,
+	"GET /signin/terminal":             anyone,
+	"POST /signin/terminal":            anyone,
 	"GET /signin/github":               anyone,
 	"GET /signin/github/callback":      anyone,
 	"GET /signin/oidc":                 anyone,

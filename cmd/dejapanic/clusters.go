@@ -18,9 +18,9 @@ import (
 
 type clustersCommand struct {
 	serverFlags
-	Status       string   `group:"Filters" help:"open, resolved or ignored."`
-	Kind         string   `group:"Filters" help:"panic, fatal, signal, race, timeout, deadlock, dump, trace or failure."`
-	View         string   `group:"Filters" help:"new, spikes, regressions, growing, quiet, unlinked, closed-but-happening, probably-fixed or duplicates."`
+	Status       string   `predictor:"status" group:"Filters" help:"open, resolved or ignored."`
+	Kind         string   `predictor:"kind" group:"Filters" help:"panic, fatal, signal, race, timeout, deadlock, dump, trace or failure."`
+	View         string   `predictor:"view" group:"Filters" help:"new, spikes, regressions, growing, quiet, unlinked, closed-but-happening, probably-fixed or duplicates."`
 	Issue        string   `group:"Filters" placeholder:"NUMBER" help:"Linked to this issue."`
 	Function     string   `group:"Filters" help:"With this in a function's name."`
 	File         string   `group:"Filters" help:"With this in a file's path."`
@@ -32,7 +32,7 @@ type clustersCommand struct {
 	Assignee     string   `group:"Filters" help:"Assigned to this name, or to me."`
 	Label        []string `group:"Filters" sep:"none" placeholder:"KEY=VALUE" help:"Seen with this label. Repeat it to ask for several."`
 	All          bool     `help:"List those of all projects that the token may read, as it does when no project is named or found."`
-	Sort         string   `help:"last_seen (the default), first_seen or count."`
+	Sort         string   `predictor:"sort" help:"last_seen (the default), first_seen or count."`
 	Limit        uint     `default:"100" help:"How many to list; 0 for all."`
 	Words        []string `arg:"" optional:"" name:"word" help:"Words to search for, an issue's number or a signature."`
 }
@@ -88,7 +88,7 @@ func (c *clustersCommand) Run() error {
 	if more {
 		say("there are more: use --limit 0 for all")
 	} else if listed == 0 {
-		say("no cluster matches")
+		say("no cluster matches: try fewer words or filters, or send a crash with dejapanic submit")
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func (f databaseFlag) checkExists() error {
 // projectsFlags choose the projects that a command works through.
 type projectsFlags struct {
 	databaseFlag
-	Project string `placeholder:"OWNER/REPO" help:"Only this project."`
+	Project string `placeholder:"OWNER/REPO" predictor:"project" help:"Only this project."`
 }
 
 // eachProject opens the database with open, and calls do on the chosen projects.
@@ -47,7 +47,7 @@ func (f projectsFlags) eachProject(open func(context.Context, string) (*store.DB
 	if f.Project != "" {
 		p, err := db.Project(ctx, f.Project)
 		if errors.Is(err, store.ErrNotFound) {
-			return fmt.Errorf("the database has no project %s", f.Project)
+			return fmt.Errorf("the database has no project %s: check --project and --db", f.Project)
 		}
 		if err != nil {
 			return err

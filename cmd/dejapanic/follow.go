@@ -26,7 +26,7 @@ const followMemory = 26 << 20
 // followFlags are shared by run and submit.
 type followFlags struct {
 	Follow bool   `help:"Send each crash of a running service as it appears."`
-	Spool  string `env:"DEJAPANIC_SPOOL" placeholder:"DIR" help:"With --follow, where crashes wait while the server is down. By default, in the user's cache folder."`
+	Spool  string `env:"DEJAPANIC_SPOOL" placeholder:"DIR" predictor:"folder" help:"With --follow, where crashes wait while the server is down. By default, in the user's cache folder."`
 	// LastWait is how long the last crashes get once the service has ended. Docker kills
 	// a container ten seconds after it asks it to stop. Only tests set it.
 	LastWait time.Duration `hidden:"" env:"DEJAPANIC_LAST_WAIT" default:"3s"`
@@ -70,7 +70,7 @@ func (f *reportFlags) followOptions(spool, host string, followed []string) (foll
 		}
 	}
 	if f.Token == "" {
-		say("warning: with no token these reports are a stranger's, which only a public project takes: set --token or DEJAPANIC_TOKEN")
+		say("warning: with no token these reports are a stranger's, which only a public project takes: set --token or DEJAPANIC_TOKEN, or run dejapanic login")
 	}
 	debug.SetMemoryLimit(followMemory)
 	return follow.Options{

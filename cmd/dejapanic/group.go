@@ -21,7 +21,7 @@ type groupCommand struct {
 	sourceFlag
 	baselineFlag
 	failuresFlag
-	Files []string `arg:"" optional:"" name:"file" help:"Logs or pastes of one project. Standard input if none, or for -."`
+	Files []string `arg:"" optional:"" name:"file" help:"One project's logs or pastes, or a folder, zip or tar of them. Standard input if none, or for -."`
 }
 
 func (*groupCommand) Help() string {
@@ -29,7 +29,7 @@ func (*groupCommand) Help() string {
 
 Examples:
 
-    dejapanic group logs/*.txt
+    dejapanic group logs/
     dejapanic group --json --module github.com/acme/shelf old.txt new.txt
     dejapanic group --source ~/src/shelf logs/*.txt`
 }
@@ -83,20 +83,25 @@ func (c *groupCommand) options() cluster.Options {
 func (c *groupCommand) read(ctx context.Context) (crashes []groupedCrash, failed bool) {
 	for _, file := range inputNames(c.Files) {
 		before := len(crashes)
+		var quiet quietLogs
 		skipped, err := eachLog(file, func(path string, log io.Reader) error {
 			report, err := c.parse(log)
 			if err == nil {
 				sayWarnings(path, report.Warnings)
+				if path != file && len(report.Crashes) == 0 {
+					quiet.add(path)
+				}
 				crashes = append(crashes, c.crashesOf(ctx, path, report)...)
 			}
 			return err
 		})
+		quiet.say()
 		sayWarnings(file, skipped)
 		if err != nil {
 			say("%v", err)
 			failed = true
 		} else if len(crashes) == before && !c.JSON {
-			say("%s: no Go crash found", file)
+			say("%s: no Go crash found: %s", displayName(file), whatToSend)
 		}
 	}
 	return crashes, failed

@@ -39,7 +39,7 @@ func (r *hangReader) openBaseline(name string) error {
 		return nil
 	})
 	if err == nil && r.baseline == nil {
-		return fmt.Errorf("the baseline %s holds no goroutine dump", displayName(name))
+		return fmt.Errorf("the baseline %s holds no goroutine dump: take one from /debug/pprof/goroutine?debug=2 while the program is healthy", displayName(name))
 	}
 	return err
 }

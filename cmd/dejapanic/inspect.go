@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster"
@@ -28,7 +29,7 @@ type inspectCommand struct {
 	sourceFlag
 	baselineFlag
 	failuresFlag
-	Files []string `arg:"" optional:"" name:"file" help:"A log or paste, or a zip or tar of them, gzipped or not. With none, or with -, standard input is read."`
+	Files []string `arg:"" optional:"" name:"file" help:"A log or paste, or a folder, zip or tar of them, gzipped or not. With none, or with -, standard input is read."`
 
 	dependencies *modules.Reader
 }
@@ -47,6 +48,13 @@ Examples:
 }
 
 func (c *inspectCommand) Run() error {
+	if err := c.prepare(); err != nil {
+		return err
+	}
+	return reportFiles(c.Files, c.parse, c.write)
+}
+
+func (c *inspectCommand) prepare() error {
 	c.dependencies = modules.FromEnvironment()
 	if err := c.dependencies.UseProxy(c.GoProxy); err != nil {
 		return err
@@ -54,14 +62,14 @@ func (c *inspectCommand) Run() error {
 	if err := c.openSource(context.Background()); err != nil {
 		return err
 	}
-	if err := c.hangs.openBaseline(c.Baseline); err != nil {
-		return err
-	}
-	write := c.writeBriefs
+	return c.hangs.openBaseline(c.Baseline)
+}
+
+func (c *inspectCommand) write(w io.Writer, name string, report *parse.Report) error {
 	if c.JSON {
-		write = c.writeJSON
+		return c.writeJSON(w, name, report)
 	}
-	return reportFiles(c.Files, c.parse, write)
+	return c.writeBriefs(w, name, report)
 }
 
 // An inspection is all that can be told of one crash.
@@ -132,6 +140,7 @@ func (c *inspectCommand) writeJSON(w io.Writer, name string, report *parse.Repor
 
 func (c *inspectCommand) writeBriefs(w io.Writer, name string, report *parse.Report) error {
 	sayNoCrash(w, name, report)
+	onlyLog := slices.Equal(inputNames(c.Files), []string{name})
 	distinct := copies.Count(report.Crashes, copyKey)
 	for _, alike := range distinct {
 		b := c.briefOf(c.inspect(context.Background(), &alike.First))
@@ -139,7 +148,7 @@ func (c *inspectCommand) writeBriefs(w io.Writer, name string, report *parse.Rep
 			fmt.Fprintln(w, redact.String(b.Markdown()))
 			continue
 		}
-		if len(report.Crashes) > 1 || len(c.Files) > 1 {
+		if len(report.Crashes) > 1 || !onlyLog {
 			asideStyle.Fprintf(w, "%s: crash %d of %d%s\n", displayName(name), alike.Index+1, len(report.Crashes), andMoreLikeIt(alike.Count))
 		}
 		writeBrief(w, b)

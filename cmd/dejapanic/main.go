@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -16,11 +15,13 @@ import (
 // commands lists the subcommands. Each has a file of its own.
 type commands struct {
 	Inspect inspectCommand `cmd:"" group:"With no server" help:"Tell all about a crash: its code, its build and its fix. \"dejapanic FILE\" does the same."`
+	Run     runCommand     `cmd:"" group:"With no server" help:"Run a command, and sum up its crashes if it fails. With a server, submit them."`
 	Parse   parseCommand   `cmd:"" group:"With no server" help:"Read the crashes in logs or pastes."`
 	Group   groupCommand   `cmd:"" group:"With no server" help:"Group the crashes in logs or pastes by bug."`
 	Dupes   dupesCommand   `cmd:"" group:"With no server" help:"Find the issues of a GitHub repository that are one crash."`
 
-	Run      runCommand      `cmd:"" group:"With a server" help:"Run a command, and submit its crashes if it fails."`
+	Login    loginCommand    `cmd:"" group:"With a server" help:"Sign in to a server, and remember it."`
+	Logout   logoutCommand   `cmd:"" group:"With a server" help:"Sign out of a server."`
 	Submit   submitCommand   `cmd:"" group:"With a server" help:"Submit the crashes in logs."`
 	Match    matchCommand    `cmd:"" group:"With a server" help:"Look up the crashes in logs, and store nothing."`
 	Clusters clustersCommand `cmd:"" group:"With a server" help:"List or search the clusters of one project, or of all."`
@@ -39,6 +40,7 @@ type commands struct {
 	Export  exportCommand  `cmd:"" group:"To operate one" help:"Write the whole database to a file."`
 	Restore restoreCommand `cmd:"" group:"To operate one" help:"Load an export into an empty database."`
 
+	Help       helpCommand       `cmd:"" help:"Show a command's flags and examples, as does --help."`
 	Completion completionCommand `cmd:"" help:"Print the line that turns on a shell's completion."`
 	Version    versionCommand    `cmd:"" help:"Print the version, as does --version."`
 }
@@ -57,7 +59,7 @@ const (
 func newParser() *kong.Kong {
 	return kong.Must(&commands{},
 		kong.Name("dejapanic"),
-		kong.Description("Have we seen this crash before? Set NO_COLOR for plain output."),
+		kong.Description(description),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
 }
@@ -74,33 +76,13 @@ func parseArgs(parser *kong.Kong, args []string) (*kong.Context, error) {
 	return parser.Parse(args)
 }
 
-// meansInspect reports whether arguments that start with no command name a file. A mistyped command does not.
-func meansInspect(parser *kong.Kong, args []string) bool {
-	if slices.ContainsFunc(parser.Model.Children, func(command *kong.Node) bool { return command.Name == args[0] }) {
-		return false
-	}
-	file := args[0]
-	if strings.HasPrefix(file, "--") {
-		file = args[len(args)-1]
-	}
-	_, err := os.Stat(file)
-	return err == nil || file == stdinName || !strings.HasPrefix(file, "-") && strings.ContainsAny(file, `./\`)
-}
-
 func main() {
 	parser := newParser()
-	kongplete.Complete(parser)
-	args := os.Args[1:]
-	switch {
-	case len(args) == 0:
-		args = []string{"--help"}
-	case args[0] == "--version": // not a flag, since commands have their own --version
-		args = []string{"version"}
-	case meansInspect(parser, args):
-		args = append([]string{"inspect"}, args...)
-	}
-	command, err := parseArgs(parser, args)
-	if err == nil {
+	kongplete.Complete(parser, kongplete.WithPredictors(predictors(parser)))
+	command, err := parseArgs(parser, withCommand(parser, os.Args[1:]))
+	if err != nil {
+		err = withUsageHint(err)
+	} else {
 		err = command.Run()
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {

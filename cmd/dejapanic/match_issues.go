@@ -11,7 +11,7 @@ import (
 
 // issuesFlags let a command take its verdicts from a repository's issues.
 type issuesFlags struct {
-	GitHub string `name:"github" placeholder:"OWNER/REPO" help:"Take the verdicts from this repository's issues, with no server."`
+	GitHub string `name:"github" placeholder:"OWNER/REPO" predictor:"project" help:"Take the verdicts from this repository's issues, with no server."`
 	surveyFlags
 }
 
@@ -27,8 +27,8 @@ func (f *issuesFlags) matchIssues(flags *reportFlags, reports []outgoing) (answe
 	}
 	err = f.survey(f.GitHub, func(ctx context.Context, s *github.Survey, repo string) error {
 		project, matched, err := s.Match(ctx, repo, logs)
-		for _, report := range matched {
-			answers = append(answers, api.WithoutServer(project, report))
+		for i, report := range matched {
+			answers = append(answers, reports[i].named(api.WithoutServer(project, report)))
 		}
 		return err
 	})

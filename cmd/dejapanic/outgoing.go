@@ -11,11 +11,14 @@ import (
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/redact"
 	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 // An outgoing report is a log's crashes, already redacted.
 type outgoing struct {
 	reading *ingest.Reading
+	// file is its log's path, if there may be others.
+	file string
 	// saved says that an earlier attempt wrote it, with these labels and key.
 	saved  bool
 	job    ci.Job
@@ -58,4 +61,12 @@ func (f *reportFlags) addJob(o *outgoing) {
 	o.inferred = o.job.Or(job).Project == ""
 	o.job = o.job.Or(job).Or(git)
 	redact.Strings(&o.job.Version, &o.job.Commit, &o.job.Branch, &o.job.URL)
+}
+
+// named gives an answer's crashes their file, whose name the server has not been told.
+func (o outgoing) named(answer wire.Report) wire.Report {
+	for i := range answer.Crashes {
+		answer.Crashes[i].File = o.file
+	}
+	return answer
 }

@@ -20,7 +20,7 @@ type parseCommand struct {
 	Modules []string `name:"module" placeholder:"PREFIX" help:"A prefix of the project's own import paths. By default it is guessed."`
 	sourceFlag
 	failuresFlag
-	Files []string `arg:"" optional:"" name:"file" help:"A log or paste, or a zip or tar of them, gzipped or not. With none, or with -, standard input is read."`
+	Files []string `arg:"" optional:"" name:"file" help:"A log or paste, or a folder, zip or tar of them, gzipped or not. With none, or with -, standard input is read."`
 }
 
 func (*parseCommand) Help() string {
@@ -29,6 +29,7 @@ func (*parseCommand) Help() string {
 Examples:
 
     dejapanic parse crash.txt
+    dejapanic parse logs/
     dejapanic parse --explain crash.txt
     dejapanic parse --source ~/src/shelf crash.txt
     kubectl logs --previous api-0 | dejapanic parse --json`
@@ -73,18 +74,24 @@ func reportFiles(files []string, read logReader, write reportWriter) error {
 	return nil
 }
 
-// reportFile writes what each log in a file holds, and returns the number of their crashes. Of an
-// archive it leaves out the logs that hold nothing, and writes what was skipped under its own name.
+// reportFile writes what each log in a file holds, and returns the number of their crashes. Of an archive
+// or a folder it only names the logs that hold nothing, and writes what was skipped under its own name.
 func reportFile(name string, read logReader, write reportWriter) (crashes int, err error) {
 	written := false
+	var quiet quietLogs
 	skipped, err := eachLog(name, func(path string, log io.Reader) error {
 		report, err := read(log)
-		if err != nil || path != name && len(report.Crashes) == 0 && report.Language == "" {
+		if err != nil {
 			return err
+		}
+		if path != name && len(report.Crashes) == 0 && report.Language == "" {
+			quiet.add(path)
+			return nil
 		}
 		crashes, written = crashes+len(report.Crashes), true
 		return write(os.Stdout, path, report)
 	})
+	quiet.say()
 	if len(skipped) > 0 || !written && err == nil {
 		err = cmp.Or(err, write(os.Stdout, name, &parse.Report{Warnings: skipped}))
 	}

@@ -62,7 +62,7 @@ func sayNoCrash(w io.Writer, name string, report *parse.Report) {
 	case report.Language != "":
 		fmt.Fprintf(w, "%s: this is a %s trace, not a Go crash\n", displayName(name), report.Language)
 	case len(report.Crashes) == 0 && len(report.Warnings) == 0:
-		fmt.Fprintf(w, "%s: no Go crash found\n", displayName(name))
+		fmt.Fprintf(w, "%s: no Go crash found: %s\n", displayName(name), whatToSend)
 		sayHowToDump(w)
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"golang.org/x/text/encoding/unicode"
@@ -24,6 +25,9 @@ Examples:
 }
 
 func (c *restoreCommand) Run() error {
+	if isFolder(c.File) {
+		return fmt.Errorf("%s is a folder: name the one export to load", c.File)
+	}
 	_, err := eachLog(c.File, func(_ string, export io.Reader) error {
 		// PowerShell's ">" saves an export as UTF-16.
 		return store.Restore(context.Background(), c.DB, transform.NewReader(export, unicode.BOMOverride(transform.Nop)))

@@ -15,6 +15,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/watch"
 	"github.com/dejapanic/dejapanic/ingest"
+	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
@@ -35,8 +36,8 @@ type runCommand struct {
 }
 
 func (*runCommand) Help() string {
-	return `Output, signals and the exit status pass through untouched. If the command fails,
-its crashes are submitted. Nothing that goes wrong with that changes the status.
+	return `Output, signals and the exit status pass through untouched. If the command fails, its crashes
+are submitted or, with no server, summed up. Nothing that goes wrong with that changes the status.
 
 With --follow the command is a service: each crash is sent as it appears, also one
 that the service survives. It can be a container's entry point.
@@ -54,11 +55,11 @@ func (c *runCommand) Run() (err error) {
 	if c.Command[0] == "--" {
 		c.Command = c.Command[1:]
 	}
-	if c.Source != "" && c.GitHub == "" {
-		return errors.New("run takes --source only with --github: a server reads the source itself")
+	if c.Source != "" && c.GitHub == "" && !c.serverless() {
+		return errors.New("a server reads the source itself: leave out --source")
 	}
 	if len(c.Command) == 0 {
-		return errors.New("name a command after --, such as go test")
+		return errors.New("name a command after --, as in: dejapanic run -- go test ./...")
 	}
 	if c.labels, err = c.parseLabels(); err != nil {
 		return err
@@ -91,9 +92,11 @@ func (c *runCommand) Run() (err error) {
 }
 
 func notStarted(err error) exitStatus {
-	if say("%v", err); errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		say("%v: check the command's name and your PATH. A line of shell needs sh -c before it", err)
 		return exitNotFound
 	}
+	say("%v: check that it is a program, and may be run", err)
 	return exitNotExecutable
 }
 
@@ -116,6 +119,10 @@ func (c *runCommand) report(streams []*ingest.Logs, result watch.Result) {
 	if killed {
 		sayKilled()
 	}
+	if c.GitHub == "" && c.serverless() {
+		c.sumUp(reports)
+		return
+	}
 	// send has said what failed. The step's outputs must not then say that there was no crash.
 	if answers, err := c.verdicts(reports); len(answers) > 0 || err == nil {
 		c.tell(os.Stderr, answers)
@@ -129,4 +136,30 @@ func (c *runCommand) verdicts(reports []outgoing) ([]wire.Report, error) {
 		return c.matchIssues(&c.reportFlags, reports)
 	}
 	return c.send("/reports", reports, true)
+}
+
+// sumUp tells of the crashes as inspect does.
+func (c *runCommand) sumUp(reports []outgoing) {
+	defer c.unexplained.Print(os.Stderr)
+	if len(reports) == 0 {
+		return
+	}
+	const name = "the output"
+	inspect := inspectCommand{JSON: c.JSON, sourceFlag: c.sourceFlag, Files: []string{name}}
+	var all parse.Report
+	for _, o := range reports {
+		all.Crashes, all.Warnings = append(all.Crashes, o.reading.Crashes()...), append(all.Warnings, o.reading.Warnings()...)
+	}
+	out := os.Stderr
+	if c.JSON {
+		out = os.Stdout
+	}
+	err := inspect.prepare()
+	if err == nil {
+		err = inspect.write(out, name, &all)
+	}
+	if err != nil {
+		say("%v", err)
+	}
+	say("no server is named, so nothing was sent. To hear whether a crash is new, run dejapanic login URL, or give --server or --github OWNER/REPO")
 }

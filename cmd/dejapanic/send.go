@@ -38,8 +38,8 @@ func (f *reportFlags) readingOf(logs *ingest.Logs) (*ingest.Reading, error) {
 	return logs.Reading(nil)
 }
 
-// send posts each report to a project's path. With save, one that cannot be
-// sent goes to a file. It says what fails, and returns the worst failure.
+// send posts each report to a project's path. With save, one that does not
+// reach the server goes to a file. It says what fails, and returns the worst failure.
 func (f *reportFlags) send(path string, reports []outgoing, save bool) (answers []wire.Report, failure error) {
 	var unavailable error
 	for _, o := range reports {
@@ -50,23 +50,25 @@ func (f *reportFlags) send(path string, reports []outgoing, save bool) (answers 
 			err = f.post(path, o, &answer)
 		}
 		if err == nil {
-			answers = append(answers, withWarnings(answer, o.reading.Warnings()))
+			answers = append(answers, o.named(withWarnings(answer, o.reading.Warnings())))
 			continue
 		}
 		if sayWarnings("warning", o.reading.Warnings()); errors.Is(err, client.ErrNotPublic) && ci.GetsNoSecrets() {
 			say("warning: GitHub gives this job no secrets, and the server has no public project %s, so its crashes were not sent", o.job.Project)
 			continue
 		}
-		prefix := ""
 		if _, passing := errors.AsType[*client.UnavailableError](err); passing && save {
-			unavailable, prefix = err, "warning: "
-		} else {
-			failure = err
+			unavailable = err
+			if !o.saved {
+				err = saveReport(o, err)
+			}
+			say("warning: %v", err)
+			continue
 		}
-		if save && !o.saved {
-			err = saveReport(o, err)
+		if failure == nil || failure.Error() != err.Error() { // a wrong token is wrong for every file
+			say("%v", err)
 		}
-		say("%s%v", prefix, err)
+		failure = err
 	}
 	return answers, cmp.Or(failure, unavailable)
 }

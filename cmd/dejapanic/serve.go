@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,12 +35,12 @@ type serveCommand struct {
 	RetentionDays       uint16     `env:"DEJAPANIC_RETENTION_DAYS" placeholder:"DAYS" help:"Drop the text of older reports, but for each signature's sample. Counts stay."`
 	ReportRetentionDays uint16     `env:"DEJAPANIC_REPORT_RETENTION_DAYS" placeholder:"DAYS" help:"Delete older reports altogether, but for samples and those of issues. Counts stay."`
 	StrangerBudget      uint16     `env:"DEJAPANIC_STRANGER_BUDGET" default:"64" placeholder:"MIB" help:"MiB a day that reports without a token may store in one project."`
-	SourceDir           string     `env:"DEJAPANIC_SOURCE_DIR" placeholder:"DIR" help:"Where to mirror projects' repositories. By default beside a SQLite file, or in your cache directory."`
+	SourceDir           string     `env:"DEJAPANIC_SOURCE_DIR" placeholder:"DIR" predictor:"folder" help:"Where to mirror projects' repositories. By default beside a SQLite file, or in your cache directory."`
 	SourceByDefault     bool       `env:"DEJAPANIC_SOURCE_BY_DEFAULT" default:"true" negatable:"" help:"Read each project's repository on GitHub, where the server can, until a maintainer chooses."`
 	GoProxy             string     `name:"goproxy" env:"DEJAPANIC_GOPROXY" placeholder:"URL" help:"A module proxy, https or file, for the code of dependencies that crash. GOPRIVATE is heeded."`
 	SourceCache         uint32     `env:"DEJAPANIC_SOURCE_CACHE" default:"2048" placeholder:"MIB" help:"MiB that those mirrors may take together."`
 	MetricsAddr         string     `env:"DEJAPANIC_METRICS_ADDR" placeholder:"ADDR" help:"Also serve Prometheus metrics here, without a token."`
-	LogLevel            slog.Level `env:"DEJAPANIC_LOG_LEVEL" default:"info" help:"debug (every request), info, warn or error."`
+	LogLevel            slog.Level `env:"DEJAPANIC_LOG_LEVEL" default:"info" predictor:"level" help:"debug (every request), info, warn or error."`
 	LogFormat           string     `env:"DEJAPANIC_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
 	Demo                bool       `env:"DEJAPANIC_DEMO" help:"Serve a throwaway database of sample crashes, and leave --db alone."`
 
@@ -80,7 +79,7 @@ func (c *serveCommand) Run() error {
 	}
 	listener, err := net.Listen("tcp", c.Addr)
 	if err != nil {
-		return fmt.Errorf("%w: choose another address with --addr", err)
+		return fmt.Errorf("%w: choose another address, such as --addr 127.0.0.1:8081", err)
 	}
 	defer listener.Close()
 	config.ListenURL = listenURL(listener)
@@ -111,7 +110,7 @@ func (c *serveCommand) Run() error {
 	if c.MetricsAddr != "" {
 		metrics, err := net.Listen("tcp", c.MetricsAddr)
 		if err != nil {
-			return fmt.Errorf("--metrics-addr: %w", err)
+			return fmt.Errorf("%w: choose another address with --metrics-addr", err)
 		}
 		defer metrics.Close()
 		go s.ServeMetrics(metrics) //nolint:errcheck // it ends with its listener
@@ -203,21 +202,4 @@ func listenURL(listener net.Listener) string {
 		return fmt.Sprintf("http://localhost:%d", addr.Port)
 	}
 	return "http://" + addr.String()
-}
-
-func (c *serveCommand) greet(ctx context.Context, s *web.Server, config web.Config) error {
-	fmt.Println("dejapanic is listening on", config.ListenURL)
-	if config.AdminToken != "" {
-		if len(config.AdminToken) < 16 {
-			slog.Warn("the administrator's token is short enough to guess: use at least 16 random characters")
-		}
-		return nil
-	}
-	code, err := s.Auth.NewSignInCode(ctx)
-	if err != nil {
-		return err
-	}
-	fmt.Printf("\nOpen this link to sign in as the administrator. It works once.\n\n    %s/signin/link?code=%s\n\n",
-		cmp.Or(config.BaseURL, config.ListenURL), code)
-	return nil
 }

@@ -18,7 +18,7 @@ import (
 
 // sourceFlag is shared by the commands that can read a project's repository.
 type sourceFlag struct {
-	Source   string `xor:"source" placeholder:"DIR" help:"The project's git repository, bare or not. By default, the current one if it is the crash's own."`
+	Source   string `xor:"source" placeholder:"DIR" predictor:"folder" help:"The project's git repository, bare or not. By default, the current one if it is the crash's own."`
 	NoSource bool   `xor:"source" help:"Read no repository."`
 
 	repo *source.Repo // the one that was named, if any
@@ -42,6 +42,9 @@ func (f *sourceFlag) open(ctx context.Context, dir string) (*source.Repo, error)
 		return nil, nil
 	}
 	repo, err := source.Open(ctx, dir)
+	if err != nil && dir == f.Source {
+		return nil, fmt.Errorf("%w: give --source the top folder of a git clone, or leave it out", err)
+	}
 	if err != nil {
 		return nil, err
 	}

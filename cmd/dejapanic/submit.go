@@ -21,7 +21,7 @@ const exitGated exitStatus = 1
 type logFlags struct {
 	reportFlags
 	FailOn []string `env:"DEJAPANIC_FAIL_ON" enum:"new,known,fixed,regression,recurred,incomplete,unexplained," placeholder:"VERDICT" help:"Exit with 1 on these verdicts, such as new,regression. unexplained is a failed test that no crash accounts for."`
-	Files  []string `arg:"" optional:"" name:"file" help:"Logs, or a zip or tar of them, gzipped or not. With none, or with -, standard input is read."`
+	Files  []string `arg:"" optional:"" name:"file" help:"Logs, or a folder, zip or tar of them, gzipped or not. With none, or with -, standard input is read."`
 }
 
 type submitCommand struct {
@@ -61,7 +61,7 @@ func (f *logFlags) sendLogs(store bool, send func([]outgoing) ([]wire.Report, er
 	for _, name := range inputNames(f.Files) {
 		found, err := f.readOutgoing(name)
 		if none, ok := errors.AsType[*ingest.NoCrashError](err); ok {
-			say("%s: %v", name, none)
+			say("%s: %v: %s", displayName(name), none, whatToSend)
 		} else if err != nil {
 			say("%v", err)
 			failed = true
@@ -93,8 +93,12 @@ func (f *logFlags) sendLogs(store bool, send func([]outgoing) ([]wire.Report, er
 // readOutgoing returns a report for each log in a file that has a crash.
 func (f *logFlags) readOutgoing(name string) (reports []outgoing, err error) {
 	none := &ingest.NoCrashError{}
-	skipped, err := eachLog(name, func(_ string, file io.Reader) (err error) {
+	var quiet quietLogs
+	skipped, err := eachLog(name, func(path string, file io.Reader) (err error) {
 		var o outgoing
+		if path != name || len(f.Files) > 1 {
+			o.file = path
+		}
 		log := bufio.NewReaderSize(file, ci.MaxSavedLine)
 		var pairs []string
 		o.job, pairs, o.key = ci.ReadSaved(log)
@@ -109,10 +113,14 @@ func (f *logFlags) readOutgoing(name string) (reports []outgoing, err error) {
 		if o.reading, err = f.readingOf(logs); err == nil {
 			reports = append(reports, o)
 		} else if errors.As(err, &none) {
+			if path != name {
+				quiet.add(path)
+			}
 			return nil
 		}
 		return err
 	})
+	quiet.say()
 	sayWarnings(name, skipped)
 	if err == nil && len(reports) == 0 {
 		return nil, none

@@ -29,7 +29,7 @@ import (
 type surveyFlags struct {
 	GitHubURL   string `name:"github-url" env:"DEJAPANIC_GITHUB_URL" default:"https://github.com" help:"Your Enterprise server, if any."`
 	GitHubToken string `name:"github-token" env:"DEJAPANIC_GITHUB_TOKEN,GITHUB_TOKEN,GH_TOKEN" placeholder:"TOKEN" help:"Without one, GitHub allows 60 requests an hour: about 5,000 issues and comments."`
-	CacheDir    string `env:"DEJAPANIC_CACHE_DIR" placeholder:"DIR" help:"Where to keep what was read. By default, in your cache directory."`
+	CacheDir    string `env:"DEJAPANIC_CACHE_DIR" placeholder:"DIR" predictor:"folder" help:"Where to keep what was read. By default, in your cache directory."`
 	NoCache     bool   `help:"Read everything afresh, and keep nothing."`
 	sourceFlag
 }

@@ -19,7 +19,7 @@ type tokenCommand struct {
 }
 
 func (*tokenCommand) Help() string {
-	return `These take a maintainer's or the administrator's --token. A project's settings page does the same.
+	return `These are for a maintainer or the administrator, after dejapanic login or with --token. A project's settings page does the same.
 
 Examples:
 

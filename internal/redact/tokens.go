@@ -17,7 +17,7 @@ var tokens = []struct {
 	{"glpat- gldt- glrt- glptt- glcbt- glsa_ glc_", 16, true, whatToken},
 	{"xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xoxd- xapp-", 16, false, whatToken},
 	{"sk_live_ sk_test_ rk_live_ rk_test_ whsec_ shpat_ shpss_ shpca_", 16, false, whatToken},
-	{"npm_ pypi-Ag rubygems_ dckr_pat_ dop_v1_ doo_v1_ lin_api_ sntrys_ sntryu_ tskey- djp_ dju_", 16, false, whatToken},
+	{"npm_ pypi-Ag rubygems_ dckr_pat_ dop_v1_ doo_v1_ lin_api_ sntrys_ sntryu_ tskey- djp_ djs_ dju_", 16, false, whatToken},
 	{"hvs. hvb. ya29. dp.pt. dp.st.", 20, true, whatToken},
 	{"SG.", 60, true, whatToken},
 	{"hf_ gsk_", 30, false, whatToken},

@@ -46,6 +46,10 @@ func Routes(shared *app.App) http.Handler {
 
 	route("GET", "/openapi.json", a.showDescription)
 
+	route("GET", "/session", a.showSession)
+	route("POST", "/session", a.startSession)
+	route("DELETE", "/session", a.endSession)
+
 	route("GET", "/projects", a.listProjects)
 	route("GET", project, a.showProject)
 	route("PATCH", project, a.editProject)

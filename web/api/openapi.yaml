@@ -21,6 +21,29 @@ paths:
         "200": {description: The description, content: {application/json: {schema: {type: object}}}}
         default: &problem {$ref: "#/components/responses/Problem"}
 
+  /session:
+    get:
+      operationId: showSession
+      summary: Who the token acts as; a stranger has an empty name
+      responses:
+        "200": &session {description: The session, content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
+        default: *problem
+    post:
+      operationId: startSession
+      summary: Use up the code of the administrator's one-time link, for a token and a new link
+      requestBody:
+        required: true
+        content: {application/json: {schema: {type: object, required: [code], properties: {code: {type: string}}}}}
+      responses:
+        "201": *session
+        default: *problem
+    delete:
+      operationId: endSession
+      summary: End the sign-in that made this token; any other token stays valid
+      responses:
+        "204": {description: Ended}
+        default: *problem
+
   /projects:
     get:
       operationId: listProjects
@@ -773,6 +796,11 @@ components:
         modules_guessed: {type: boolean}
         helpers: *strings
         default_branch: *nullable
+
+    Session:
+      type: object
+      required: [name]
+      properties: {name: *string, token: *string, link: *string}
 
     Token:
       type: object

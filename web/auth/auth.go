@@ -79,14 +79,21 @@ func UserOf(ctx context.Context) User {
 const tokenPrefix = "djp_"
 
 var errBadToken = problem.New(http.StatusUnauthorized,
-	"the token is wrong or was revoked: make one in the project's settings, or with dejapanic token create")
+	"the token is wrong or was revoked: make one in the project's settings, or sign in with dejapanic login")
+
+// bearer returns a request's token, if any. Other schemes are left to a proxy in front.
+func bearer(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
 
 // Identify reads a request's bearer token or, without one, its session cookie.
 func (s *Service) Identify(r *http.Request) (User, error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	// Other schemes are left to a proxy in front. An empty token is a fork's CI job, which has no secrets.
-	token = strings.TrimSpace(token)
-	if !strings.EqualFold(scheme, "Bearer") || token == "" {
+	token := bearer(r)
+	if token == "" { // as a fork's CI job sends it, which has no secrets
 		return s.session(r)
 	}
 	switch {
@@ -94,6 +101,8 @@ func (s *Service) Identify(r *http.Request) (User, error) {
 		return admin, nil
 	case strings.HasPrefix(token, personTokenPrefix):
 		return s.personOfToken(r.Context(), token)
+	case strings.HasPrefix(token, terminalPrefix):
+		return s.terminalUser(r.Context(), token)
 	case strings.HasPrefix(token, tokenPrefix):
 		found, err := s.projectToken(r.Context(), token)
 		if err != nil {
@@ -122,7 +131,7 @@ func (s *Service) SubmitsTo(ctx context.Context, token string) (projectID int64,
 	if s.IsAdminToken(token) {
 		return 0, problem.New(http.StatusForbidden, "the administrator's token names no project: make a token in the project's settings")
 	}
-	if strings.HasPrefix(token, personTokenPrefix) {
+	if strings.HasPrefix(token, personTokenPrefix) || strings.HasPrefix(token, terminalPrefix) {
 		return 0, problem.New(http.StatusForbidden, "a person's token names no project: make a token in the project's settings")
 	}
 	found, err := s.projectToken(ctx, token)

@@ -34,7 +34,12 @@ func (s *Service) session(r *http.Request) (User, error) {
 	if cookie == "" {
 		return User{}, nil
 	}
-	session, err := s.store.Session(r.Context(), s.sessionKey(cookie))
+	return s.sessionUser(r.Context(), s.sessionKey(cookie), cookie)
+}
+
+// sessionUser returns a stranger if the session has ended.
+func (s *Service) sessionUser(ctx context.Context, key, secret string) (User, error) {
+	session, err := s.store.Session(ctx, key)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return User{}, nil
@@ -43,26 +48,27 @@ func (s *Service) session(r *http.Request) (User, error) {
 	case session.Admin:
 		return admin, nil
 	case session.PersonID != 0:
-		u, err := s.person(r.Context(), session.PersonID)
+		u, err := s.person(ctx, session.PersonID)
 		if errors.Is(err, errLapsed) {
 			return User{}, nil
 		}
 		return u, err
 	}
-	token, err := sealer(cookie).Open(nil, nil, session.Sealed, nil)
+	token, err := sealer(secret).Open(nil, nil, session.Sealed, nil)
 	return User{Name: session.Login, githubToken: string(token), inBrowser: true}, err
+}
+
+func newSession(u User, secret string, until time.Time) *store.Session {
+	session := &store.Session{Login: u.Name, Admin: u.Admin, ExpiresAt: until, Sealed: sealer(secret).Seal(nil, nil, []byte(u.githubToken), nil)}
+	if u.Person != nil {
+		session.PersonID = u.Person.ID
+	}
+	return session
 }
 
 func (s *Service) startSession(ctx context.Context, w http.ResponseWriter, u User, life time.Duration) error {
 	cookie := rand.Text()
-	session := &store.Session{
-		Login: u.Name, Admin: u.Admin, ExpiresAt: s.store.Now().Add(life),
-		Sealed: sealer(cookie).Seal(nil, nil, []byte(u.githubToken), nil),
-	}
-	if u.Person != nil {
-		session.PersonID = u.Person.ID
-	}
-	err := s.store.AddSession(ctx, s.sessionKey(cookie), session)
+	err := s.store.AddSession(ctx, s.sessionKey(cookie), newSession(u, cookie, s.store.Now().Add(life)))
 	if err == nil {
 		s.setCookie(w, sessionCookie, cookie, life)
 	}
@@ -105,13 +111,17 @@ func (s *Service) NewSignInCode(ctx context.Context) (string, error) {
 	return code, s.store.AddSession(ctx, s.linkKey(code), &store.Session{ExpiresAt: s.store.Now().Add(linkLife)})
 }
 
-// SignInWithCode uses up a code from NewSignInCode.
-func (s *Service) SignInWithCode(ctx context.Context, w http.ResponseWriter, code string) error {
+func (s *Service) useCode(ctx context.Context, code string) error {
 	err := s.store.EndSession(ctx, s.linkKey(code))
 	if errors.Is(err, store.ErrNotFound) {
 		return problem.New(http.StatusForbidden, "this sign-in link has been used, or is over a day old: restart the server for a new one")
 	}
-	if err != nil {
+	return err
+}
+
+// SignInWithCode uses up a code from NewSignInCode.
+func (s *Service) SignInWithCode(ctx context.Context, w http.ResponseWriter, code string) error {
+	if err := s.useCode(ctx, code); err != nil {
 		return err
 	}
 	return s.startSession(ctx, w, admin, sessionLife)

@@ -106,6 +106,8 @@ func (p *Pages) Routes() http.Handler {
 	get("/signin", p.showSignIn)
 	post("/signin", p.signInWithToken)
 	get("/signin/link", p.signInWithLink)
+	get(terminalPath, p.showTerminal)
+	post(terminalPath, p.signInTerminal)
 	get("/signin/github", p.beginGitHubSignIn)
 	get(gitHubCallback, p.finishGitHubSignIn)
 	get("/signin/oidc", p.beginOIDCSignIn)

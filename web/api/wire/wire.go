@@ -70,6 +70,8 @@ type Crash struct {
 	Version   string       `json:"version"`
 	Truncated bool         `json:"truncated"`
 	Verdict   string       `json:"verdict"`
+	// File is the log that it is in, if that came in an archive or with others.
+	File string `json:"file,omitempty"`
 	// Summary is the verdict in a sentence or two; Reason is why it was placed there.
 	Summary string    `json:"summary"`
 	Reason  string    `json:"reason"`

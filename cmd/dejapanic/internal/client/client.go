@@ -53,14 +53,27 @@ type Client struct {
 	patience time.Duration
 }
 
-// New checks the server's address. It makes no request.
-func New(server, token string, patience time.Duration) (*Client, error) {
+// ErrNoServer says that no flag, variable or sign-in names a server.
+var ErrNoServer = errors.New("no server is named: run dejapanic login URL, or set --server or DEJAPANIC_SERVER. " +
+	"dejapanic serve starts one, and dejapanic FILE needs none")
+
+// ParseAddress gives one form to the ways of writing a server's address.
+func ParseAddress(server string) (*url.URL, error) {
 	if server == "" {
-		return nil, errors.New("no server is named: set --server or DEJAPANIC_SERVER to its address")
+		return nil, ErrNoServer
 	}
 	u, err := url.Parse(strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(server), "/"), "/api/v1"))
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("--server is not a URL: write it like https://crashes.example.com")
+		return nil, errors.New("the server's address is not a URL: write it like https://crashes.example.com or http://127.0.0.1:8080")
+	}
+	return u, nil
+}
+
+// New checks the server's address. It makes no request.
+func New(server, token string, patience time.Duration) (*Client, error) {
+	u, err := ParseAddress(server)
+	if err != nil {
+		return nil, err
 	}
 	token = strings.TrimSpace(token)
 	if strings.ContainsAny(token, "\r\n") {
@@ -207,14 +220,17 @@ func retryAfter(header string) time.Duration {
 }
 
 func (c *Client) unreachable(err error) error {
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return fmt.Errorf("%s does not speak HTTPS: if that is meant, write its address with http://", c.Address())
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return &UnavailableError{cause: fmt.Sprintf("the server at %s did not answer in time: check that it is up, or raise --timeout", c.server.Redacted())}
 	}
-	return &UnavailableError{cause: fmt.Sprintf("cannot reach the server at %s (%v): check --server, and that it is running", c.server.Redacted(), err)}
+	return &UnavailableError{cause: fmt.Sprintf("cannot reach the server at %s (%v): check the address and port, and that dejapanic serve is running there", c.server.Redacted(), err)}
 }
 
 func (c *Client) notDejapanic(response *http.Response) error {
-	return fmt.Errorf("%s is not a dejapanic server (it answered %d, but not as the API does): set --server to the address of its front page",
+	return fmt.Errorf("%s is not a dejapanic server (it answered %d, but not as the API does): check the port, and set --server to the address of its front page",
 		c.server.Redacted(), response.StatusCode)
 }
 
@@ -240,11 +256,14 @@ func (c *Client) refusal(r Request, response *http.Response, text []byte) error 
 	case status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge || status == http.StatusUnprocessableEntity:
 		return InvalidError(p.Detail)
 	case status == http.StatusUnauthorized && c.token == "":
-		return errors.New("this needs a maintainer: set --token or DEJAPANIC_TOKEN to their GitHub token, or the administrator's")
+		return fmt.Errorf("this needs a maintainer: run dejapanic login %s, or set --token or DEJAPANIC_TOKEN", c.Address())
 	case status == http.StatusNotFound && r.Project != "" && c.token == "":
-		return fmt.Errorf("%w %s: check --project, and for a private one set --token or DEJAPANIC_TOKEN", ErrNotPublic, r.Project)
+		return fmt.Errorf("%w %s: check --project. For a private or a new one, run dejapanic login %s, or set --token or DEJAPANIC_TOKEN",
+			ErrNotPublic, r.Project, c.Address())
 	case status == http.StatusNotFound && r.Project != "" && r.Method != http.MethodDelete:
-		return fmt.Errorf("the server has no project %s that this token may use: check --project, and that --token is that project's", r.Project)
+		return fmt.Errorf("the server has no project %s that this token may use: check --project, and that --token is that project's. The administrator's first submit creates one", r.Project)
+	case status == http.StatusNotFound && strings.HasPrefix(r.Path, "/clusters/"):
+		return fmt.Errorf("%s: dejapanic clusters lists those that you may see, and dejapanic login signs in for private ones", p.Detail)
 	}
 	return errors.New(p.Detail)
 }
