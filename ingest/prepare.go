@@ -35,6 +35,9 @@ type pendingReport struct {
 	// live says that it may be counted and not kept.
 	live    bool
 	arrived time.Time
+	// repeats is how many more times it counts. isRepeat marks one of those, which has no text of its own to keep.
+	repeats  int
+	isRepeat bool
 	// history holds what the repository has said of its build.
 	history map[question]triage.FixState
 	// written says that its text is ready to store.
@@ -83,6 +86,9 @@ func newPendingReport(p *store.Project, s redactedSubmission, now time.Time) *pe
 		Warnings:   reading.warnings,
 		TextFormat: kept.Format,
 	}}
+	if r.live {
+		r.repeats = s.Repeats
+	}
 	for i := range reading.crashes {
 		c := &pendingCrash{crash: &reading.crashes[i], text: reading.parts[i]}
 		if len(c.crash.Version) > maxLabelBytes {

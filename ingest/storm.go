@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -101,6 +102,9 @@ func (s *storms) mayGoUnkept(r *pendingReport) bool {
 
 // sample counts a live report's crashes in their storms, and reports whether any of them is picked.
 func (b *batch) sample(r *pendingReport) (picked bool) {
+	if r.isRepeat {
+		return false
+	}
 	for _, c := range r.crashes {
 		key := r.storm(c)
 		b.stormed = append(b.stormed, key)
@@ -108,4 +112,19 @@ func (b *batch) sample(r *pendingReport) (picked bool) {
 		picked = b.storms.add(key, r.arrived) || c.Row.PassedOnRetry || picked
 	}
 	return picked
+}
+
+// addRepeats counts the crashes that a report stands for. Each is judged as if it had been posted, so that a threshold is met at the right one.
+func (b *batch) addRepeats(ctx context.Context, r *pendingReport) error {
+	if r.repeats == 0 {
+		return nil
+	}
+	repeat := *r
+	repeat.isRepeat, repeat.report.Key = true, ""
+	for range r.repeats {
+		if _, err := b.add(ctx, &repeat); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -43,7 +43,12 @@ type Submission struct {
 	// Live says that it is one event from a running service. Its Key alone then
 	// makes a repeat count once, and in a storm it may be counted and not kept. Only a trusted one can be.
 	Live bool
+	// Repeats is how many more times a live one has happened, up to [MaxRepeats]. They are counted with it, under its key.
+	Repeats int
 }
+
+// MaxRepeats keeps the project's lock short.
+const MaxRepeats = 1000
 
 const (
 	maxLabelBytes = 250

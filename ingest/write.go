@@ -58,7 +58,7 @@ func (b *batch) write(ctx context.Context, pending []*pendingReport) ([]*store.R
 		}
 		for _, c := range slices.Concat(r.crashes, r.dropped) {
 			if c.rule != nil {
-				b.caught[c.rule.ID]++
+				b.caught[c.rule.ID] += int64(1 + r.repeats)
 			}
 		}
 		if len(r.crashes) == 0 {
@@ -66,6 +66,9 @@ func (b *batch) write(ctx context.Context, pending []*pendingReport) ([]*store.R
 			continue
 		}
 		if reports[i], err = b.add(ctx, r); err != nil {
+			return nil, err
+		}
+		if err := b.addRepeats(ctx, r); err != nil {
 			return nil, err
 		}
 		if key != "" && reports[i].ID != "" {

@@ -2,6 +2,7 @@ package parse
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -27,6 +28,16 @@ func (s *Lines) NoteVersion(line string) {
 	if mayGiveVersion(line) {
 		s.versions.read(unwrap.Plain(line))
 	}
+}
+
+// OwnVersion returns the latest version that a line gives as a program's own, or "". While it stays, so does the version of a crash that repeats.
+func (s *Lines) OwnVersion() string {
+	for _, c := range slices.Backward(s.versions.claims) {
+		if c.starts || c.labelled {
+			return c.version
+		}
+	}
+	return ""
 }
 
 // Snapshot returns a copy that later lines do not change.

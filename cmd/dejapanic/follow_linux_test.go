@@ -130,3 +130,22 @@ func crashCount(s *webtest.Server) (sum int) {
 	}
 	return sum
 }
+
+// BenchmarkFollowStorm has a service print 10,000 crashes a second for 20 seconds. The target is that all are counted.
+func BenchmarkFollowStorm(b *testing.B) {
+	const perSecond, seconds = 10_000, 20
+	check(b, build())
+	check(b, exec.Command("go", "build", "-o", binFolder, "./testdata/storm").Run())
+	for _, form := range []string{"text", "json"} {
+		b.Run(form, func(b *testing.B) {
+			cmd, s := follower(b, "run", "--follow", "--", filepath.Join(binFolder, "storm"), form, fmt.Sprint(perSecond), fmt.Sprint(seconds))
+			cmd.Env = append(cmd.Env, "DEJAPANIC_LAST_WAIT=3s")
+			start := time.Now()
+			check(b, cmd.Run())
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(crashCount(s))/perSecond/seconds, "share-counted")
+			b.ReportMetric(perSecond*seconds/time.Since(start).Seconds(), "crashes/s")
+			b.ReportMetric((cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()).Seconds()/seconds, "cores-with-service")
+		})
+	}
+}

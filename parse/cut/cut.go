@@ -42,12 +42,22 @@ type Piece struct {
 	Clipped bool
 	// Headless says that it starts with a frame or a waiting goroutine, as the rest of a crash does.
 	Headless bool
+	// Simple says that it is one whole crash, which did not have to be put together from parts.
+	Simple bool
+}
+
+// A Repeat is a crash that is known by the look of its text. That takes a hundredth of the time of reading it.
+type Repeat interface {
+	// Count is called in place of emit. If it declines, the crash is read and emitted after all.
+	Count() bool
 }
 
 // Cutter cuts one stream. What it emits does not depend on the sizes of writes. It is not safe for concurrent use.
 type Cutter struct {
 	// OneBuild says that the stream is one process's output, so that even a version below a crash is the crash's.
 	OneBuild bool
+	// Recognise, if set, is shown each crash before it is read, with the log above it. It returns nil for any but the repeat of a simple piece.
+	Recognise func(above, crash []byte) Repeat
 
 	emit  func(Piece)
 	lines *parse.Lines
@@ -83,6 +93,9 @@ func (c *Cutter) versionsNow() *parse.Lines {
 	}
 	return c.lines.Snapshot()
 }
+
+// OwnVersion is the latest version that the log has given as its program's.
+func (c *Cutter) OwnVersion() string { return c.lines.OwnVersion() }
 
 // MayBelong reports whether a line on its own may be part of a crash. It is quick, and nearly all other lines fail it.
 // So do a crash's blank lines, and the words that a logger puts above a stack.
@@ -184,7 +197,7 @@ func (c *Cutter) Flush() {
 // Discard drops what is being gathered. Offsets go on from where they were.
 func (c *Cutter) Discard() {
 	at := c.Offset()
-	*c = Cutter{OneBuild: c.OneBuild, emit: c.emit, lines: c.lines, base: at, done: at, lastCrashEnd: at}
+	*c = Cutter{OneBuild: c.OneBuild, Recognise: c.Recognise, emit: c.emit, lines: c.lines, base: at, done: at, lastCrashEnd: at}
 }
 
 func (c *Cutter) text(from, to int64) []byte { return c.buf[from-c.base : to-c.base] }
@@ -291,6 +304,9 @@ func (c *Cutter) firstSign() int64 {
 func (c *Cutter) endEarly() {
 	rest := *c.open
 	c.closePart()
+	if c.held != nil { // what is left of it depends on how it reads
+		c.readIfUnread(c.held)
+	}
 	emitted := c.held != nil && c.held.end == rest.end
 	c.release()
 	// Skip the rest of the dump, but only if the emitted piece has the whole failing goroutine.

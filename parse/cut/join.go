@@ -18,6 +18,19 @@ func (c *Cutter) closePart() {
 		c.lastCrashEnd = p.end
 		return
 	}
+	if c.Recognise != nil && p.hasFrame && !p.clipped {
+		p.repeat = c.Recognise(c.text(p.start, p.sign), c.text(p.sign, p.end))
+	}
+	// Each of two repeats has been seen to be a crash by itself.
+	if p.repeat != nil && (held == nil || held.repeat != nil) {
+		c.release()
+		p.unread = true
+		c.held, c.lastCrashEnd = p, p.lastSeen
+		return
+	}
+	if held != nil {
+		c.readIfUnread(held)
+	}
 	// Most headlines with no stack are ordinary lines. That shows without reading the context.
 	headlineOnly := p.hasHeadline && !p.hasHeader && !p.hasFrame
 	if !headlineOnly || len(p.versions.Read(c.text(p.sign, p.after)).Crashes) > 0 {
@@ -70,11 +83,23 @@ func (c *Cutter) hold(all *part) {
 
 // release emits the held part.
 func (c *Cutter) release() {
-	if p := c.held; p != nil && len(p.Crashes) > 0 {
-		c.held, c.lastCrashes = nil, p.Crashes
+	p := c.held
+	c.held = nil
+	if p == nil || p.unread && p.repeat.Count() {
+		return
+	}
+	c.readIfUnread(p)
+	if len(p.Crashes) > 0 {
+		c.lastCrashes = p.Crashes
 		c.emit(c.piece(p))
 	}
-	c.held = nil
+}
+
+func (c *Cutter) readIfUnread(p *part) {
+	if p.unread {
+		p.unread = false
+		c.read(p)
+	}
 }
 
 // read parses a part with its context.
@@ -106,6 +131,6 @@ func (c *Cutter) piece(p *part) Piece {
 	return Piece{
 		Start: p.start, Sign: p.sign, End: p.end, Text: text, Report: new(p.Report),
 		Above: text[:p.sign-p.start], Head: text[p.sign-p.start : p.headEnd-p.start],
-		Clipped: p.clipped, Headless: p.headless,
+		Clipped: p.clipped, Headless: p.headless, Simple: p.joined == nil && !p.clipped && len(p.Crashes) == 1,
 	}
 }

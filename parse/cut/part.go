@@ -48,6 +48,9 @@ type part struct {
 	// These are set when it is closed.
 	parse.Report
 	joined []*part // the parts that it was made of
+	// repeat is set if it was recognised. It stays unread until something depends on its crashes.
+	repeat Repeat
+	unread bool
 }
 
 // endsBefore reports whether a line may be the first of another crash.
@@ -149,6 +152,7 @@ func (p *part) mayGoOn(crashes []parse.Crash) bool {
 func (p *part) with(next *part) part {
 	both := *p
 	both.end, both.after, both.lastSeen, both.clipped = next.end, next.after, next.lastSeen, next.clipped
+	both.repeat, both.unread = nil, false
 	if both.joined == nil {
 		both.joined = []*part{p}
 	}

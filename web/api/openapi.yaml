@@ -105,6 +105,7 @@ paths:
         - {name: label, in: query, explode: true, schema: {type: array, maxItems: 20, items: {type: string}}, description: "KEY=VALUE, such as environment=production."}
         - {name: at, in: query, schema: {type: string, format: date-time}, description: "Dates a trusted report's crashes whose own lines do not."}
         - {name: live, in: query, schema: {type: boolean}, description: "It is from a running service: no crash is no error and, if it is trusted, its key alone makes a repeat count once, and a storm may only count it."}
+        - {name: repeats, in: query, schema: {type: integer, minimum: 0, maximum: 1000}, description: "A trusted, live report stands for so many more like it, which are counted under its key."}
         - {name: Idempotency-Key, in: header, schema: {type: string}, description: "A repeat with the same crashes and labels gets the first answer again."}
       requestBody: &log
         required: true
@@ -624,6 +625,7 @@ components:
         labels: {type: object, additionalProperties: *string, description: Those that all its crashes have.}
         redacted: {type: array, items: *string, description: The kinds of secret that were taken out.}
         warnings: {type: array, items: *string, description: Each limit that cut something.}
+        repeats: {type: integer, description: "In the answer to a post, how many more like it were counted."}
         crashes: {type: array, items: {$ref: "#/components/schemas/Crash"}}
 
     Crash:

@@ -53,11 +53,17 @@ func (a api) submitReport(w http.ResponseWriter, r *http.Request) (int, any, err
 	if err != nil {
 		return 0, nil, err
 	}
+	status, answer := http.StatusOK, wire.Report{}
 	if report.ID == "" { // rules have dropped all of it, or a storm has only counted it
-		return http.StatusOK, a.present(r, scope.Project).answer(report), nil
+		answer = a.present(r, scope.Project).answer(report)
+	} else {
+		w.Header().Set("Location", a.URL(r, "/api/v1/reports/"+report.ID))
+		status, answer = http.StatusCreated, a.withFixes(r, scope, report, a.presentWithCode(r, scope).answer(report))
 	}
-	w.Header().Set("Location", a.URL(r, "/api/v1/reports/"+report.ID))
-	return http.StatusCreated, a.withFixes(r, scope, report, a.presentWithCode(r, scope).answer(report)), nil
+	if submission.Trusted {
+		answer.Repeats = submission.Repeats
+	}
+	return status, answer, nil
 }
 
 // learnDefaultBranch takes a CI system's word, where nothing else has told and the usual names would be wrong.
@@ -119,6 +125,12 @@ func readLiveOptions(query url.Values, s *ingest.Submission) (err error) {
 	if text := query.Get("live"); text != "" {
 		if s.Live, err = strconv.ParseBool(text); err != nil {
 			return problem.Invalid("live must be true or false")
+		}
+	}
+	if text := query.Get("repeats"); text != "" {
+		s.Repeats, err = strconv.Atoi(text)
+		if err != nil || s.Repeats < 0 || s.Repeats > ingest.MaxRepeats || !s.Live {
+			return problem.Invalid("repeats must be from 0 to %d, and needs live=true", ingest.MaxRepeats)
 		}
 	}
 	if text := query.Get("at"); text != "" {

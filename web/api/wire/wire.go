@@ -52,6 +52,8 @@ type Report struct {
 	Redacted []string          `json:"redacted"`
 	Warnings []string          `json:"warnings"`
 	Crashes  []Crash           `json:"crashes"`
+	// Repeats, in the answer to a post, is how many more like it were counted.
+	Repeats int `json:"repeats,omitempty"`
 }
 
 // Deleted counts what a deletion took.

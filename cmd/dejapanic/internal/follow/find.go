@@ -30,6 +30,8 @@ type finder struct {
 	// lastFirst has, for each signature, when its repeatWindow began.
 	lastFirst *simplelru.LRU[string, time.Time]
 
+	storms *storms
+
 	found     []spool.Crash
 	foundText int
 	// fromFile says that the found crashes came from a file. Reading it can pause, and nothing is lost.
@@ -41,7 +43,7 @@ func newFinder(f *Follower) *finder {
 	labels.AddSet(f.opts.Labels)
 	labels.Add(label.Host, f.opts.Host)
 	lastFirst, _ := simplelru.NewLRU[string, time.Time](1024, nil) // it fails only for a size below 1
-	return &finder{Follower: f, labels: labels.Set().Pairs(), keys: newKeys(f.opts.Labels, f.opts.Host, f.spool.IsFirst), versions: cut.New(nil), lastFirst: lastFirst}
+	return &finder{Follower: f, labels: labels.Set().Pairs(), keys: newKeys(f.opts.Labels, f.opts.Host, f.spool.IsFirst), versions: cut.New(nil), lastFirst: lastFirst, storms: newStorms()}
 }
 
 func (f *finder) run() {
@@ -72,6 +74,9 @@ func (f *finder) search(c *chunk) {
 	s := c.stream
 	if s.cutter == nil {
 		s.start(f.versions.Beside(func(p cut.Piece) { f.add(s, p) }))
+		if s.kind == outputSource {
+			s.cutter.Recognise = f.storms.recognise
+		}
 		f.streams = append(f.streams, s)
 	}
 	switch {
@@ -112,6 +117,9 @@ func (f *finder) add(s *stream, p cut.Piece) {
 	maps.Copy(query, url.Values{"live": {"true"}, "label": f.labels, "at": {written.at.UTC().Format(time.RFC3339Nano)}})
 	f.found = append(f.found, spool.Crash{Key: key, Query: query.Encode(), Text: reading.Text(), First: f.isFirst(reading)})
 	f.foundText, f.fromFile = f.foundText+len(reading.Text()), s.kind == fileSource
+	if s.kind == outputSource {
+		f.storms.learn(f, p, reading)
+	}
 	if len(f.found) >= spool.BatchCrashes || f.foundText >= spool.BatchText {
 		f.save()
 	}
@@ -132,12 +140,13 @@ func (f *finder) save() {
 	if len(f.found) == 0 {
 		return
 	}
+	f.storms.spooled()
 	for f.fromFile && f.spool.Crowded() && !f.sender.failing.Load() && !f.exitingSoon.Load() {
 		time.Sleep(tick)
 	}
 	for _, some := range spool.ByRank(f.found) {
 		if f.spool.Add(some) != nil {
-			f.notices.add(spoolFull, len(some), nil)
+			f.notices.add(spoolFull, spool.Count(some), nil)
 		}
 	}
 	f.found, f.foundText = nil, 0

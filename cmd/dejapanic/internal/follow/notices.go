@@ -21,6 +21,7 @@ var (
 	skippedLog   = &topic{"warning: crashes came faster than they can be read, so {count} bytes of the log were not searched", true}
 	spoolFull    = &topic{"warning: the spool is full, so crashes were dropped: {count}", true}
 	rejected     = &topic{"warning: the server cannot take some crashes ({cause}), so they were dropped: {count}", true}
+	uncounted    = &topic{"warning: a storm's repeats count only with a token, and on a server as new as this follower, so these did not: {count}", true}
 	lostAtExit   = &topic{"warning: crashes that waited in memory are lost: {count}", true}
 	spoolTrouble = &topic{"warning: the spool: {cause}", false}
 	fileTrouble  = &topic{"warning: {cause}", false}

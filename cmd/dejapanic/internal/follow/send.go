@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -178,13 +179,19 @@ func (s *sender) sendSome(ctx context.Context) (tried bool, err error) {
 // post sends one crash. If the server can never take it, the crash is dropped with a notice and no error.
 func (s *sender) post(ctx context.Context, c *spool.Crash) error {
 	query, _ := url.ParseQuery(c.Query) // it is what Encode gave
+	if c.Repeats > 0 {
+		query.Set("repeats", strconv.Itoa(c.Repeats))
+	}
 	var answer wire.Report
 	err := s.opts.Server.Try(ctx, client.Request{Method: http.MethodPost, Project: s.opts.Project, Path: "/reports", Query: query, Log: c.Text, Key: c.Key}, &answer)
 	if _, hopeless := errors.AsType[client.InvalidError](err); hopeless {
-		s.notices.add(rejected, 1, err)
+		s.notices.add(rejected, 1+c.Repeats, err)
 		return nil
 	}
 	if err == nil {
+		if answer.Repeats < c.Repeats {
+			s.notices.add(uncounted, c.Repeats, nil)
+		}
 		s.sent.Add(1)
 		s.answering.Lock()
 		defer s.answering.Unlock()

@@ -52,7 +52,7 @@ func pack(crashes []Crash) *batch {
 		_ = lines.Encode(c) // strings into a buffer cannot fail
 	}
 	_ = z.Close()
-	b, rank := &batch{crashes: len(crashes), bytes: packed.Len(), first: crashes[0].First, data: packed.Bytes()}, 1
+	b, rank := &batch{crashes: Count(crashes), bytes: packed.Len(), first: crashes[0].First, data: packed.Bytes()}, 1
 	if b.first {
 		rank = 0
 	}
@@ -77,15 +77,16 @@ func (b *batch) unpack(file io.Reader) (crashes []Crash, err error) {
 		file = bytes.NewReader(b.data)
 	}
 	z, err := gzip.NewReader(file)
-	for lines := json.NewDecoder(z); err == nil && len(crashes) < b.crashes; {
+	left := b.crashes
+	for lines := json.NewDecoder(z); err == nil && left > 0; {
 		var c Crash
 		err = lines.Decode(&c)
 		if err == nil {
-			crashes = append(crashes, c)
+			crashes, left = append(crashes, c), left-1-c.Repeats
 		}
 	}
 	if err != nil {
-		err = fmt.Errorf("%s is damaged, and %d of its crashes are lost: %w", b.name, b.crashes-len(crashes), err)
+		err = fmt.Errorf("%s is damaged, and %d of its crashes are lost: %w", b.name, left, err)
 	}
 	return crashes, err
 }

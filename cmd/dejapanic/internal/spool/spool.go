@@ -28,6 +28,16 @@ type Crash struct {
 	Text  string `json:"text"`
 	// First says that it is no repeat of a recent crash. It is sent before repeats, and has room that they cannot take.
 	First bool `json:"first"`
+	// Repeats is how many more like it it stands for.
+	Repeats int `json:"repeats,omitempty"`
+}
+
+// Count returns how many crashes these stand for.
+func Count(crashes []Crash) (total int) {
+	for _, c := range crashes {
+		total += 1 + c.Repeats
+	}
+	return total
 }
 
 // ByRank separates the first crashes from the repeats, and leaves out an empty part.
