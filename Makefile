@@ -14,7 +14,7 @@ GO_TEST = GOGC=400 go test -p 4 -timeout 30m $(TESTFLAGS)
 # This gives all packages one PostgreSQL server and one built binary.
 SHARED = go run ./e2e/shared
 
-.PHONY: run build test test-slow test-race lint generate bench faults dist each-module
+.PHONY: run build test test-slow test-race lint generate pictures bench faults dist each-module
 
 # make run ARGS=--demo
 run: build
@@ -45,10 +45,13 @@ $(AXE): e2e/browser/package.json
 		echo "npm did not install axe-core: skipping the accessibility test."
 
 lint:
-	@$(MAKE) -s each-module TEST_MODULES='$(TEST_MODULES) e2e/collector/otelcol' DO='go vet -tags faults,slow ./... && golangci-lint run --build-tags faults,slow'
+	@$(MAKE) -s each-module TEST_MODULES='$(TEST_MODULES) e2e/collector/otelcol' DO='go vet -tags faults,slow,pictures ./... && golangci-lint run --build-tags faults,slow,pictures'
 
 generate:
 	go generate ./web/pages
+
+pictures:
+	cd e2e/browser && go test -tags pictures -count 1 -run TestPictures .
 
 # One package at a time, so that no benchmark shares the processors.
 bench:

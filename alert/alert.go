@@ -120,7 +120,7 @@ func (r refusal) Error() string { return string(r) }
 // send makes one attempt, and records it. It is final if the message arrived or was refused.
 func (s *Service) send(ctx context.Context, d *store.Destination, m *message) (attempt store.Delivery, final bool, err error) {
 	attempt = store.Delivery{At: s.DB.Now(), Summary: m.summary}
-	failure := kindNamed(d.Kind).send(ctx, s, d, m)
+	failure := KindNamed(d.Kind).send(ctx, s, d, m)
 	if failure != nil {
 		attempt.Error = failure.Error()
 	}

@@ -59,7 +59,7 @@ func (s *Service) Save(ctx context.Context, d *store.Destination) error {
 }
 
 func (s *Service) checkAddress(d *store.Destination) error {
-	if kindNamed(d.Kind).Name != d.Kind {
+	if KindNamed(d.Kind).Name != d.Kind {
 		return problem.Invalid("%.40q is no kind of destination: choose among slack, discord, teams, mattermost, email and webhook", d.Kind)
 	}
 	if d.Kind == email {

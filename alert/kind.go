@@ -36,7 +36,7 @@ func kindFor(address string) Kind {
 	return Kinds[slices.IndexFunc(Kinds, func(k Kind) bool { return k.address.MatchString(address) })]
 }
 
-// kindNamed returns the signed webhook for a name that it does not know.
-func kindNamed(name string) Kind {
+// KindNamed returns the signed webhook for a name that it does not know.
+func KindNamed(name string) Kind {
 	return Kinds[slices.IndexFunc(Kinds, func(k Kind) bool { return k.Name == name || k.Name == Webhook })]
 }

@@ -75,7 +75,7 @@ func (c *pendingCrash) cost(unseen bool) int64 {
 		described += len(c.Row.Site.Func) + len(c.Row.Site.File)
 	}
 	// Its version, test and branch are in the summary tables and their indexes too.
-	bytes := crashBytes + len(c.text.String()) + described + len(c.Row.TestPackage) + len(c.Row.FuzzInput) + len(c.Row.Labels) +
+	bytes := crashBytes + len(c.text.String()) + described + len(c.Row.TestPackage) + len(c.Row.FuzzInput) + len(c.Row.LogFile) + len(c.Row.Labels) +
 		5*(len(c.Row.Version)+len(c.Row.Test)+len(c.Row.SideBranch))
 	if unseen {
 		stacks, _ := json.Marshal([]any{c.Fingerprint, c.Frames}) // strings and numbers cannot fail

@@ -2,11 +2,13 @@ package ingest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/parse"
 )
 
@@ -16,12 +18,17 @@ type NoCrashError struct {
 	Language string
 	// Warnings says what was not read, if anything.
 	Warnings string
+	// Files names the logs that were read, if they had names.
+	Files string
 }
 
 func (e *NoCrashError) Error() string {
-	text := "no goroutine dump was found in the text"
+	text := "no goroutine dump was found in " + cmp.Or(e.Files, "the text")
 	if e.Language != "" {
 		text = "this is a " + e.Language + " trace, not Go: no goroutine dump was found"
+		if e.Files != "" {
+			text += " in " + e.Files
+		}
 	}
 	if e.Warnings != "" {
 		text += ". " + strings.TrimSuffix(e.Warnings, ".")
@@ -46,13 +53,26 @@ type Logs struct {
 
 	logs parse.Logs
 	size int64
+	// names holds the first few logs' names, and files counts all.
+	names []string
+	files int
 }
 
+const maxFilesNamed = 5
+
 // Add reads one more log.
-func (l *Logs) Add(log io.Reader) error {
+func (l *Logs) Add(log io.Reader) error { return l.AddFile("", log) }
+
+// AddFile is [Logs.Add] for a log with a name, which its crashes then bear.
+func (l *Logs) AddFile(name string, log io.Reader) error {
+	name = redactFileName(name)
+	l.files++
+	if len(l.names) < maxFilesNamed {
+		l.names = append(l.names, name)
+	}
 	counted := &countingReader{Reader: log}
 	l.logs.Tests, l.logs.Failures = l.Tests, l.Failures
-	err := l.logs.Add(counted)
+	err := l.logs.AddFile(name, counted)
 	l.size += counted.bytes
 	return err
 }
@@ -64,7 +84,25 @@ func (l *Logs) Reading(skipped []string) (*Reading, error) {
 	if failed, more := l.Unexplained(); !l.Tests && len(failed) > 0 {
 		report.Warnings = append(report.Warnings, nameFailures(failed, more))
 	}
-	return redactLog(*report, l.size)
+	reading, err := redactLog(*report, l.size)
+	if none, ok := errors.AsType[*NoCrashError](err); ok {
+		none.Files = l.nameFiles()
+	}
+	return reading, err
+}
+
+func (l *Logs) nameFiles() string {
+	if strings.Join(l.names, "") == "" {
+		return ""
+	}
+	var names []string
+	for _, name := range l.names {
+		names = append(names, cmp.Or(name, "the text"))
+	}
+	if more := l.files - len(names); more > 0 {
+		return strings.Join(names, ", ") + " or " + phrase.Count(more, "other file")
+	}
+	return strings.Join(names, " or ")
 }
 
 // Unexplained is [parse.Logs.Unexplained], without secrets.

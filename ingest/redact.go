@@ -3,6 +3,7 @@ package ingest
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/redact"
@@ -38,6 +39,15 @@ func redactLog(report parse.Report, size int64) (*Reading, error) {
 		r.NoteRedacted(clean.Kinds())
 	}
 	return r, nil
+}
+
+// redactFileName keeps the end of a long name. An archive drops the slash before a home directory.
+func redactFileName(name string) string {
+	if name == "" {
+		return ""
+	}
+	name = strings.TrimPrefix(redact.Path("/"+strings.Join(strings.FieldsFunc(name, unicode.IsControl), " ")), "/")
+	return strings.ToValidUTF8(name[max(0, len(name)-maxLabelBytes):], "")
 }
 
 // headOf returns a crash's text down to its first stack.

@@ -22,7 +22,6 @@ type Signed struct {
 	// Frames are the failing goroutine's.
 	Frames []parse.Frame
 
-	// crash is kept for a hang, which is explained again once the source is at hand.
 	crash *parse.Crash
 }
 
@@ -32,13 +31,14 @@ func Sign(p *store.Project, c *parse.Crash, report *store.Report, stated string)
 	fingerprint, opts := cluster.NewFingerprint(c), p.Grouping(c.Frames)
 	site := fingerprint.Site(opts)
 	fingerprint.Version, fingerprint.Commit = cmp.Or(stated, versionInText(c, opts)), report.Commit
-	signed := &Signed{Fingerprint: fingerprint, Frames: c.Frames, Row: store.Crash{
+	signed := &Signed{Fingerprint: fingerprint, Frames: c.Frames, crash: c, Row: store.Crash{
 		Signature:     fingerprint.Signature(),
 		Kind:          c.Kind,
 		Message:       c.Message,
 		Site:          site,
 		Test:          c.Test,
 		TestPackage:   c.TestPackage(),
+		LogFile:       c.LogFile,
 		FuzzInput:     c.FuzzInput,
 		PassedOnRetry: c.PassedOnRetry,
 		Version:       fingerprint.Version,
@@ -50,7 +50,6 @@ func Sign(p *store.Project, c *parse.Crash, report *store.Report, stated string)
 		Trusted:       report.Trusted,
 	}}
 	if hang.Is(c.Kind) {
-		signed.crash = c
 		signed.Row.Hang.Plain = hang.Explain(c, hang.Options{Modules: opts.Modules}).Record()
 	}
 	signed.Row.Clip()
@@ -134,3 +133,6 @@ func (s *Signed) Describe(p *store.Project, c *triage.Cluster) {
 		c.Title = s.Fingerprint.Title(p.Grouping(s.Frames))
 	}
 }
+
+// OtherFrames returns what only search needs of the crash's frames.
+func (s *Signed) OtherFrames() []parse.Frame { return store.OtherFrames(s.crash) }

@@ -211,6 +211,7 @@ func (b *batch) file(ctx context.Context, r *pendingReport, pending *pendingCras
 		}
 	}
 	g.ClusterID, g.Sample, g.SampleRank, g.Fingerprint, g.Frames = c.ID, id, rank, pending.Fingerprint, pending.Frames
+	g.OtherFrames = pending.OtherFrames()
 	if err := b.saveSignature(ctx, g, placement); err != nil {
 		return nil, err
 	}

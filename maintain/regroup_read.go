@@ -163,8 +163,7 @@ func (r *regrouping) replace(ctx context.Context, tx *store.Tx, stored *store.Cr
 		return r.changeSignature(ctx, tx, stored, fresh, old, today.Signed)
 	}
 	if old.Sample == stored.ID {
-		old.Fingerprint, old.Frames = today.Fingerprint, today.Frames
-		if err := tx.SaveSignature(ctx, old); err != nil {
+		if err := saveSample(ctx, tx, old, today.Signed); err != nil {
 			return err
 		}
 	}
@@ -214,6 +213,7 @@ func addSuccessor(ctx context.Context, tx *store.Tx, sample triage.CrashID, old 
 	g := &store.Signature{
 		Value: today.Row.Signature, ClusterID: old.ClusterID, Represents: old.Represents || old.Retired || old.ClusterID == 0 || len(today.Fingerprint.Statements) == 1,
 		Pinned: old.Pinned, Reason: old.Reason, Sample: sample, SampleRank: today.Rank(), Fingerprint: today.Fingerprint, Frames: today.Frames,
+		OtherFrames: today.OtherFrames(),
 	}
 	if g.ClusterID == 0 {
 		home := &triage.Cluster{}
@@ -222,7 +222,10 @@ func addSuccessor(ctx context.Context, tx *store.Tx, sample triage.CrashID, old 
 		}
 		g.ClusterID = home.ID
 	}
-	return g, tx.AddSignature(ctx, g)
+	if err := tx.AddSignature(ctx, g); err != nil {
+		return nil, err
+	}
+	return g, tx.IndexOtherFrames(ctx, g)
 }
 
 // followSample finishes a crash's move to the cluster that holds its new signature.
@@ -256,4 +259,14 @@ func (r *regrouping) note(signature string, from, to *triage.Cluster, merges boo
 	if key := (signatureMove{signature, to.ID}); merges || !r.movedTo[key] {
 		r.movedTo[key], r.result.Moves = true, append(r.result.Moves, line+": "+why)
 	}
+}
+
+// saveSample gives a signature today's reading of its sample.
+func saveSample(ctx context.Context, tx *store.Tx, g *store.Signature, today *ingest.Signed) error {
+	indexed := g.OtherFrames
+	g.Fingerprint, g.Frames, g.OtherFrames = today.Fingerprint, today.Frames, today.OtherFrames()
+	if err := tx.SaveSignature(ctx, g); err != nil || reflect.DeepEqual(indexed, g.OtherFrames) {
+		return err
+	}
+	return tx.IndexOtherFrames(ctx, g)
 }

@@ -145,7 +145,7 @@ func signedBy(ctx context.Context, tx *store.Tx, r *rule.Rule, old *store.Signat
 	if g, err = tx.Signature(ctx, home.ProjectID, r.Sign(old.Value)); !errors.Is(err, store.ErrNotFound) {
 		return g, false, err
 	}
-	g = &store.Signature{Value: r.Sign(old.Value), ClusterID: home.ID, Pinned: true, Reason: r.Reason(), Fingerprint: new(*old.Fingerprint), Frames: old.Frames}
+	g = &store.Signature{Value: r.Sign(old.Value), ClusterID: home.ID, Pinned: true, Reason: r.Reason(), Fingerprint: new(*old.Fingerprint), Frames: old.Frames, OtherFrames: old.OtherFrames}
 	return g, true, tx.AddSignature(ctx, g)
 }
 

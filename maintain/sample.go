@@ -52,7 +52,7 @@ func takeStack(ctx context.Context, tx *store.Tx, g *store.Signature) error {
 	if err != nil || c == nil {
 		return err
 	}
-	g.Frames = c.Frames
+	g.Frames, g.OtherFrames = c.Frames, store.OtherFrames(c)
 	g.Fingerprint.Resample(c)
 	return nil
 }

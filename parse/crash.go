@@ -68,6 +68,9 @@ type Crash struct {
 	// PassedOnRetry says that the log shows its test passing when it was run again.
 	PassedOnRetry bool
 
+	// LogFile names the log that it was found in, if that was given to [Logs.AddFile].
+	LogFile string
+
 	// Truncated says that the failing goroutine's stack was cut.
 	Truncated bool
 }

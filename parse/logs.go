@@ -25,11 +25,14 @@ type Logs struct {
 }
 
 // Add reads one more log. After an error, the crashes before it are still in the report.
-func (l *Logs) Add(log io.Reader) error {
+func (l *Logs) Add(log io.Reader) error { return l.AddFile("", log) }
+
+// AddFile is [Logs.Add] for a log with a name, which its crashes then bear.
+func (l *Logs) AddFile(name string, log io.Reader) error {
 	r := &l.reader
 	r.tests.Messages = l.Tests || l.Failures
 	err := sift.Scan(transform.NewReader(log, unicode.BOMOverride(transform.Nop)), r)
-	r.endLog(l.Failures)
+	r.endLog(name, l.Failures)
 	if err != nil {
 		return fmt.Errorf("read log: %w", err)
 	}
@@ -66,7 +69,7 @@ func (l *Logs) readOne(log io.Reader) (*Report, error) {
 }
 
 // endLog finishes the log's crashes, and resets the state that must not reach the next log.
-func (r *reader) endLog(failures bool) {
+func (r *reader) endLog(name string, failures bool) {
 	r.endPassage()
 	r.endTests(failures)
 	r.flushSteps()
@@ -76,6 +79,9 @@ func (r *reader) endLog(failures bool) {
 			if d.Version == "" {
 				d.NamedVersions = r.versions.named()
 			}
+		}
+		if !d.logEnded {
+			d.LogFile = name
 		}
 		d.logEnded = true
 	}

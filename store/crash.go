@@ -61,6 +61,8 @@ type Crash struct {
 	// TestPackage, FuzzInput and PassedOnRetry are as in [parse.Crash].
 	TestPackage, FuzzInput string
 	PassedOnRetry          bool
+	// LogFile is the uploaded file that it was found in. Like a label, it may name a machine.
+	LogFile string
 	// Labels says where it ran, in a line KEY=VALUE for each label.
 	Labels label.Set
 
@@ -71,7 +73,7 @@ type Crash struct {
 
 const crashColumns = `report_id, position, cluster_id, pinned, signature, kind, message, site_func, site_file, site_line,
 	test, version, side_branch, goroutines, truncated, created_at, verdict, answer, text_start, text_end, code, matches,
-	test_package, fuzz_input, passed_on_retry, labels, tallied, component, hang`
+	test_package, fuzz_input, passed_on_retry, labels, tallied, component, hang, log_file`
 
 const selectCrash = `SELECT ` + crashColumns + `,
 	(SELECT trusted FROM reports WHERE id = report_id), (SELECT commit_id FROM reports WHERE id = report_id) FROM crashes`
@@ -86,7 +88,7 @@ func scanCrash(rows *sql.Rows) (*Crash, error) {
 	err := rows.Scan(&c.ID.Report, &c.ID.Index, &clusterID, &c.Pinned, &c.Signature, &c.Kind, &c.Message, &site.Func, &site.File,
 		&site.Line, &c.Test, &c.Version, &c.SideBranch, &c.Goroutines, &c.Truncated, millis{&c.CreatedAt}, &c.Verdict,
 		&c.storedAnswer, &c.TextStart, &c.TextEnd, &c.Code, &c.Matches, &c.TestPackage, &c.FuzzInput, &c.PassedOnRetry,
-		&c.Labels, &c.tallied, &c.Component, &c.Hang, &c.Trusted, &c.Commit)
+		&c.Labels, &c.tallied, &c.Component, &c.Hang, &c.LogFile, &c.Trusted, &c.Commit)
 	if c.ClusterID = clusterID.Int64; site.Func != "" {
 		c.Site = &site
 	}
@@ -115,7 +117,7 @@ func (c *Crash) row() []any {
 	site := cmp.Or(c.Site, &parse.Frame{})
 	return []any{c.ID.Report, c.ID.Index, orNull(c.ClusterID), c.Pinned, c.Signature, string(c.Kind), c.Message, site.Func, site.File,
 		site.Line, c.Test, c.Version, c.SideBranch, c.Goroutines, c.Truncated, toMillis(c.CreatedAt), string(c.Verdict),
-		c.storedAnswer, c.TextStart, c.TextEnd, c.Code, c.Matches, c.TestPackage, c.FuzzInput, c.PassedOnRetry, string(c.Labels), string(c.tallied), c.Component, c.Hang.text()}
+		c.storedAnswer, c.TextStart, c.TextEnd, c.Code, c.Matches, c.TestPackage, c.FuzzInput, c.PassedOnRetry, string(c.Labels), string(c.tallied), c.Component, c.Hang.text(), c.LogFile}
 }
 
 // ReplaceCrash saves a new reading of a stored crash, and brings the counts in line. Its verdict and its place in the text stay.

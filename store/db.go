@@ -50,6 +50,8 @@ type connection struct {
 	tokens   sharedLookups[Token]
 	// rules holds a cachedRules for each project's id.
 	rules sync.Map
+	// activities holds a countedActivity for each large project's id.
+	activities sync.Map
 	// savedParts spares most answers the write of parts that are on disk already.
 	savedParts *lru.Cache[savedPart, struct{}]
 }

@@ -16,11 +16,12 @@ func (f *filter) label(ctx context.Context, key, value string) error {
 	for _, p := range f.projects {
 		hashes = append(hashes, hashOf(p.ID, key, value))
 	}
-	p := params{nil, maxIndexed} // the project comes first
-	unnamed, err := lookUp[int64](ctx, f, `
-		SELECT DISTINCT c.cluster_id FROM (SELECT report_id, position FROM crash_labels WHERE hash IN `+addList(&p, hashes)+` ORDER BY report_id DESC LIMIT $2) AS l
+	p := params{maxIndexed}
+	list := addList(&p, hashes)
+	unnamed, err := f.ids(ctx, `
+		SELECT DISTINCT c.cluster_id FROM (SELECT report_id, position FROM crash_labels WHERE hash IN `+list+` ORDER BY report_id DESC LIMIT $1) AS l
 		JOIN crashes c ON c.report_id = l.report_id AND c.position = l.position
-		WHERE (SELECT project_id FROM clusters WHERE id = c.cluster_id) = $1`, p[1:]...)
+		WHERE `+f.hasCluster(`c.cluster_id`), p...)
 	if err != nil {
 		return err
 	}

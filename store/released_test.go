@@ -52,6 +52,27 @@ func TestReleasedDataOpensWhole(t *testing.T) {
 	}
 }
 
+func TestReleasedClustersAreFoundInTodaysWays(t *testing.T) {
+	for _, schema := range []string{"schema1", "schema2"} {
+		file := storetest.Blank(t, "sqlite")
+		check(t, os.WriteFile(file, frozen(schema+".db.gz"), 0o600))
+		s := open(t, file)
+		check(t, maintain.New(s, nil).FinishUpgrade(t.Context()))
+		p := must(s.Project(t.Context(), sample.Project))
+		for _, bug := range []string{"nil-author", "map-race", "data-race", "lock-order"} {
+			for line := range strings.Lines(sample.Text(bug, "v1.0.0")) {
+				if !strings.Contains(line, sample.Module) {
+					continue
+				}
+				found := must(s.ClustersAcross(t.Context(), []*store.Project{p}, store.ClusterQuery{Text: line}))
+				if len(found.Clusters) == 0 || len(found.Missing) > 0 {
+					t.Errorf("%s: %q finds %d clusters, without %q", schema, line, len(found.Clusters), found.Missing)
+				}
+			}
+		}
+	}
+}
+
 type fact struct {
 	what      string
 	got, want any

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +12,7 @@ import (
 	"github.com/dejapanic/dejapanic/internal/version"
 )
 
-// A filter is the WHERE clause of a search.
+// A filter is the WHERE clause of a search. Its conditions leave out the one on the projects.
 type filter struct {
 	store    *Queries
 	projects []*Project
@@ -24,6 +23,9 @@ type filter struct {
 	candidates []int64
 	// hasOwnIndex says that a condition may have a better index than the order has.
 	hasOwnIndex bool
+	// preferred holds the terms that put a cluster first, and missing the text of those that were given up.
+	preferred []term
+	missing   []string
 }
 
 func (s *Queries) newFilter(ctx context.Context, projects []*Project, q ClusterQuery) (*filter, error) {
@@ -31,44 +33,51 @@ func (s *Queries) newFilter(ctx context.Context, projects []*Project, q ClusterQ
 	if f.narrowed {
 		return f, nil
 	}
-	if err := f.build(ctx, q); err != nil || f.findsNothing() {
-		return f, err
-	}
-	if f.narrowed {
-		// Without the project in the query, neither planner walks the project's index instead.
-		f.where(`c.id IN ` + addList(&f.params, f.candidates))
-	} else if len(projects) == 1 {
-		f.where(`c.project_id = ` + f.add(projects[0].ID))
-	} else {
-		f.where(`c.project_id IN ` + idList(projects))
-	}
-	return f, nil
+	return f, f.build(ctx, q)
+}
+
+func (f *filter) clone() *filter {
+	c := *f
+	c.params, c.conditions = slices.Clip(f.params), slices.Clip(f.conditions)
+	return &c
+}
+
+// inProjects is the condition that a column names one of the filter's projects.
+func (f *filter) inProjects(column string) string { return column + ` IN ` + idList(f.projects) }
+
+// hasCluster is the condition that a column names a cluster of the filter's projects.
+func (f *filter) hasCluster(column string) string {
+	return f.inProjects(`(SELECT project_id FROM clusters WHERE id = ` + column + `)`)
 }
 
 // idList writes the ids into the statement, since there may be more of them than it can have parameters.
 func idList(projects []*Project) string {
-	ids := []string{"0"}
-	for _, p := range projects {
-		ids = append(ids, strconv.FormatInt(p.ID, 10))
+	ids := make([]int64, len(projects))
+	for i, p := range projects {
+		ids[i] = p.ID
 	}
-	return "(" + strings.Join(ids, ", ") + ")"
+	return numberList(ids)
 }
 
-// A look-up that narrows a search is written for one project, whose id is $1.
-var (
-	ofOneProject = regexp.MustCompile(`(\w*\.?project_id|\(SELECT project_id FROM clusters WHERE id = [\w.]+\)) = \$1\b`)
-	forcedOrder  = regexp.MustCompile(` ORDER BY (?:word|tail)\b`)
-)
-
-// lookUp runs such a query for all of the filter's projects.
-func lookUp[T any](ctx context.Context, f *filter, query string, args ...any) ([]T, error) {
-	if len(f.projects) > 1 {
-		// The order only keeps a planner on one project's index. Across several, it would have to sort all that match.
-		query = forcedOrder.ReplaceAllString(query, "")
-		query = ofOneProject.ReplaceAllString(query, `$1 IN `+idList(f.projects)+` AND CAST($$1 AS BIGINT) <> 0`)
+func numberList(ids []int64) string {
+	if len(ids) == 0 {
+		return "(0)" // no row has that id
 	}
-	return queryAll(ctx, f.store, scanValue[T], query, append([]any{f.projects[0].ID}, args...)...)
+	list := []byte{'('}
+	for _, id := range ids {
+		list = append(strconv.AppendInt(list, id, 10), ',')
+	}
+	list[len(list)-1] = ')'
+	return string(list)
 }
+
+// ids runs a query that lists clusters.
+func (f *filter) ids(ctx context.Context, query string, args ...any) ([]int64, error) {
+	return queryAll(ctx, f.store, scanValue[int64], query, args...)
+}
+
+// upToRare ends a look-up that only has to tell whether something is rare.
+var upToRare = ` LIMIT ` + strconv.Itoa(rareWord)
 
 // branch chooses the clusters that have been seen on a branch. Each project counts its default branch as "".
 func (f *filter) branch(ctx context.Context, name string) error {
@@ -83,7 +92,24 @@ func (f *filter) branch(ctx context.Context, name string) error {
 
 func (f *filter) findsNothing() bool { return f.narrowed && len(f.candidates) == 0 }
 
-func (f *filter) clause() string { return ` WHERE ` + strings.Join(f.conditions, " AND ") }
+func (f *filter) clause() string {
+	if f.narrowed {
+		// Without the project in the query, neither planner walks the project's index instead.
+		return f.clauseWith(`c.id IN ` + numberList(f.candidates))
+	}
+	return f.clauseWith(f.inProjects(`c.project_id`))
+}
+
+func (f *filter) clauseWith(scope string) string {
+	return ` WHERE ` + scope + ` AND ` + strings.Join(f.conditions, " AND ")
+}
+
+func (f *filter) findsAny(ctx context.Context) (bool, error) {
+	if f.findsNothing() {
+		return false, nil
+	}
+	return queryOne(ctx, f.store, scanValue[bool], `SELECT `+some(`clusters c`+f.clause()), f.params...)
+}
 
 // column chooses the clusters with a value in an indexed column. The condition may be that of a partial index.
 func (f *filter) column(ctx context.Context, column, condition, value string) error {
@@ -91,7 +117,7 @@ func (f *filter) column(ctx context.Context, column, condition, value string) er
 		return nil
 	}
 	f.where(column + ` = ` + f.add(value) + condition)
-	return f.narrowIfRare(ctx, `SELECT id FROM clusters c WHERE project_id = $1 AND `+column+` = $2`+condition+` LIMIT $3`, value)
+	return f.narrowIfRare(ctx, `SELECT id FROM clusters c WHERE `+f.inProjects(`project_id`)+` AND `+column+` = $1`+condition, value)
 }
 
 func (f *filter) where(condition string) { f.conditions = append(f.conditions, condition) }
@@ -155,16 +181,16 @@ func (f *filter) build(ctx context.Context, q ClusterQuery) error {
 		}
 		f.only(ids)
 	}
-	if err := f.text(ctx, strings.TrimSpace(clip(q.Text, maxName))); err != nil {
+	if err := f.view(ctx, q, f.store.Now()); err != nil {
 		return err
 	}
-	return f.view(ctx, q, f.store.Now())
+	// The text comes last, since its best partial match depends on all the rest.
+	return f.text(ctx, strings.TrimSpace(clip(q.Text, maxSearchBytes)), q.Partial)
 }
 
 // narrowIfRare starts the search from the clusters that a query lists, if they are few.
-// The query takes the project's id first, and its limit last.
 func (f *filter) narrowIfRare(ctx context.Context, query string, args ...any) error {
-	ids, err := lookUp[int64](ctx, f, query, append(slices.Clip(args), rareWord)...)
+	ids, err := f.ids(ctx, query+upToRare, args...)
 	if len(ids) < rareWord {
 		f.narrow(distinct(ids))
 	}
@@ -202,7 +228,7 @@ func (f *filter) anyFacet(ctx context.Context, wanted []facet, also ...int64) er
 
 // withFacet lists up to rareWord clusters that have a facet.
 func (f *filter) withFacet(ctx context.Context, wanted facet) ([]int64, error) {
-	return lookUp[int64](ctx, f, `SELECT cluster_id FROM cluster_facets WHERE project_id = $1 AND facet = $2 AND value = $3 LIMIT $4`, wanted.name, wanted.value, rareWord)
+	return f.ids(ctx, `SELECT cluster_id FROM cluster_facets WHERE `+f.inProjects(`project_id`)+` AND facet = $1 AND value = $2`+upToRare, wanted.name, wanted.value)
 }
 
 // versionFacets lists where a version may be counted: in any spelling, or as the plain version of the service that it names.
@@ -255,9 +281,8 @@ func (f *filter) wordsHolding(ctx context.Context, field, piece string) ([]strin
 	var words []string
 	for _, end := range slices.Backward(ends) {
 		var err error
-		words, err = lookUp[string](ctx, f,
-			`SELECT head || tail FROM name_tails WHERE project_id = $1 AND field = $2 AND tail >= $3 AND tail < $4 ORDER BY tail LIMIT $5`,
-			field, end, end+string(unicode.MaxRune), rareWord)
+		words, err = queryAll(ctx, f.store, scanValue[string], `SELECT head || tail FROM name_tails WHERE `+f.inProjects(`project_id`)+`
+			AND field = $1 AND tail >= $2 AND tail < $3 ORDER BY project_id, tail`+upToRare, field, end, end+string(unicode.MaxRune))
 		if err != nil || len(words) < rareWord {
 			return words, err
 		}
@@ -266,9 +291,9 @@ func (f *filter) wordsHolding(ctx context.Context, field, piece string) ([]strin
 }
 
 func (f *filter) narrowToWords(ctx context.Context, words []string) error {
-	p := params{nil} // the project
+	var p params
 	list := addList(&p, distinct(words))
-	return f.narrowIfRare(ctx, `SELECT cluster_id FROM cluster_words WHERE project_id = $1 AND word IN `+list+` ORDER BY word LIMIT $`+strconv.Itoa(len(p)+1), p[1:]...)
+	return f.narrowIfRare(ctx, `SELECT cluster_id FROM cluster_words WHERE `+f.inProjects(`project_id`)+` AND word IN `+list+` ORDER BY project_id, word`, p...)
 }
 
 var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
@@ -281,8 +306,8 @@ func (f *filter) only(ids []int64) {
 
 // linkedTo takes an empty repo for any.
 func (f *filter) linkedTo(ctx context.Context, repo string, number int) ([]int64, error) {
-	return lookUp[int64](ctx, f, `
+	return f.ids(ctx, `
 		SELECT DISTINCT l.cluster_id FROM issues i JOIN links l ON l.issue_id = i.id
-		WHERE i.number = $2 AND (i.repo_key = $4 OR $4 = '') AND l.kind <> 'removed' AND (SELECT project_id FROM clusters WHERE id = l.cluster_id) = $1 LIMIT $3`,
-		number, rareWord, strings.ToLower(repo))
+		WHERE i.number = $1 AND (i.repo_key = $2 OR $2 = '') AND l.kind <> 'removed' AND `+f.hasCluster(`l.cluster_id`)+upToRare,
+		number, strings.ToLower(repo))
 }

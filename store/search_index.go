@@ -10,10 +10,9 @@ import (
 	"github.com/dejapanic/dejapanic/parse"
 )
 
-// Search keeps its own small index. Both databases have full-text search, but
-// they split symbols differently, and both slow down on a word that every cluster holds.
+// Search keeps its own small index. docs/architecture.md says why.
 //
-//   - cluster_words has each cluster's words, which a search matches by their start.
+//   - cluster_words has each cluster's words, which a search matches by their start, and a word for each frame's line.
 //   - cluster_facts has its whole names, which the filters match anywhere.
 //   - name_tails has every ending of the words in a project's names, so that a
 //     filter can find the few words that hold its text, and from them the clusters.
@@ -22,14 +21,18 @@ import (
 type fact struct{ field, value string }
 
 const (
-	fieldText     = "text"
+	// These give only words. A line is one word, as lineWord writes it.
+	fieldText, fieldLine = "text", "line"
+
 	fieldFunction = "function"
 	fieldFile     = "file"
 	fieldTest     = "test"
 )
 
 const (
-	maxIndexedFrames = 16
+	// maxIndexedText is how many bytes of a message give words.
+	maxIndexedText = 1000
+	maxOtherFrames = 100
 	// These bound what one cluster's index is rebuilt from, and in how many rows.
 	maxIndexedSignatures = 100
 	maxIndexedTests      = 1000
@@ -41,13 +44,61 @@ func clusterFacts(c *triage.Cluster) []fact {
 	return []fact{{fieldText, c.Title}, {fieldText, c.Message}}
 }
 
+// facts has the words before the names, which take many more rows.
 func (g *Signature) facts() []fact {
-	facts := []fact{{fieldText, g.Fingerprint.Message}}
-	frames := slices.DeleteFunc(slices.Clone(g.Frames), func(f parse.Frame) bool { return f.Package() == "runtime" || f.Func == "panic" })
-	for _, f := range frames[:min(len(frames), maxIndexedFrames)] {
+	frames := slices.DeleteFunc(slices.Clone(g.Frames[:min(len(g.Frames), maxSignatureFrames)]), isMachinery)
+	facts := slices.Concat([]fact{{fieldText, g.Fingerprint.Message}}, frameWords(frames), frameWords(g.OtherFrames))
+	for _, f := range frames {
 		facts = append(facts, fact{fieldFunction, f.Func}, fact{fieldFile, f.File})
 	}
 	return facts
+}
+
+func isMachinery(f parse.Frame) bool { return f.Package() == "runtime" || f.Func == "panic" }
+
+func frameWords(frames []parse.Frame) (facts []fact) {
+	for _, f := range frames {
+		facts = append(facts, fact{fieldText, f.Name() + " " + fileName(f.File)})
+		if f.Line > 0 {
+			facts = append(facts, fact{fieldLine, lineWord(f)})
+		}
+	}
+	return facts
+}
+
+// OtherFrames returns the frames for [Signature.OtherFrames]. A panic's
+// other goroutines are left out: they are the same in all of a program's crashes.
+func OtherFrames(c *parse.Crash) (others []parse.Frame) {
+	seen := map[string]bool{}
+	kept := c.Frames[:min(len(c.Frames), maxSignatureFrames)]
+	for _, f := range kept {
+		seen[f.Func+lineWord(f)] = true
+	}
+	add := func(frames []parse.Frame, creator *parse.Frame) {
+		if creator != nil {
+			frames = append(slices.Clip(frames), *creator)
+		}
+		for _, f := range frames {
+			if len(others) == maxOtherFrames || f.Standard() || seen[f.Func+lineWord(f)] {
+				continue
+			}
+			seen[f.Func+lineWord(f)] = true
+			others = append(others, parse.Frame{Func: clip(f.Name(), maxName), File: clip(fileName(f.File), maxWordBytes), Line: f.Line})
+		}
+	}
+	add(c.Frames[len(kept):], c.CreatedBy)
+	add(c.Previous, nil)
+	if c.Kind != parse.KindPanic && c.Kind != parse.KindSignal {
+		for _, g := range c.Goroutines {
+			add(g.Frames, g.CreatedBy)
+		}
+	}
+	return others
+}
+
+// IndexOtherFrames makes a signature's cluster findable by its other frames.
+func (tx *Tx) IndexOtherFrames(ctx context.Context, g *Signature) error {
+	return tx.addFacts(ctx, g.ClusterID, frameWords(g.OtherFrames), maxRowsPerCluster)
 }
 
 // IndexSignature makes a cluster findable by one of its signatures, in about
@@ -77,8 +128,8 @@ func (tx *Tx) IndexTests(ctx context.Context, clusterID int64, tests []string, m
 	return tx.addFacts(ctx, clusterID, facts, maxRows)
 }
 
-// maxOwnWords is how many words a crash's message adds to those of its cluster's. Mostly they are its values.
-const maxOwnWords = 6
+// These are how many words a crash's message adds to those of its cluster's. Mostly they are its values.
+const maxOwnWords, maxStrangersWords = 16, 6
 
 // indexLaterMessages makes clusters findable by what only their later crashes say.
 func (tx *Tx) indexLaterMessages(ctx context.Context, reports []*Report, clusters map[int64]*triage.Cluster) error {
@@ -86,7 +137,7 @@ func (tx *Tx) indexLaterMessages(ctx context.Context, reports []*Report, cluster
 	for _, r := range reports {
 		for _, crash := range r.Crashes {
 			if c := clusters[crash.ClusterID]; c != nil {
-				for _, word := range ownWords(crash.Message, c) {
+				for _, word := range ownWords(crash, c) {
 					rows = append(rows, []any{c.ID, word, c.ProjectID})
 				}
 			}
@@ -95,17 +146,30 @@ func (tx *Tx) indexLaterMessages(ctx context.Context, reports []*Report, cluster
 	return tx.insert(ctx, insertWords, rows)
 }
 
-func ownWords(message string, c *triage.Cluster) (words []string) {
-	if message == c.Message {
+// ownWords has the longest first, since an id tells more than a count does.
+func ownWords(crash *Crash, c *triage.Cluster) (words []string) {
+	var text string
+	if crash.Message != c.Message {
+		text = clip(crash.Message, maxIndexedText)
+	}
+	// Running out of memory, say, has one signature wherever it strikes.
+	if site := crash.Site; c.Kind == parse.KindFatal && site != nil && (c.Site == nil || site.Name() != c.Site.Name()) {
+		text += " " + clip(site.Name()+" "+fileName(site.File), maxName)
+	}
+	if text == "" {
 		return nil
 	}
-	known := splitWords(clip(c.Message, maxName))
-	for _, word := range splitWords(clip(message, maxName)) {
-		if !slices.Contains(known, word) && len(words) < maxOwnWords {
-			words = append(words, foldWord(word))
+	known := splitWords(clip(c.Message, maxIndexedText))
+	for _, word := range splitWords(text) {
+		if !slices.Contains(known, word) {
+			known, words = append(known, word), append(words, foldWord(word))
 		}
 	}
-	return words
+	slices.SortStableFunc(words, func(a, b string) int { return len(b) - len(a) })
+	if !crash.Trusted {
+		return words[:min(len(words), maxStrangersWords)]
+	}
+	return words[:min(len(words), maxOwnWords)]
 }
 
 const insertWords = `INSERT INTO cluster_words (cluster_id, word, project_id) VALUES (...) ON CONFLICT DO NOTHING`
@@ -120,14 +184,17 @@ func (tx *Tx) addFacts(ctx context.Context, clusterID int64, facts []fact, maxRo
 		}
 		seenFacts[f] = true
 		names := f.nameWords()
-		words := slices.DeleteFunc(distinct(append(indexWords(clip(f.value, maxName)), names...)), func(word string) bool { return seenWords[word] })
+		words := slices.DeleteFunc(distinct(append(f.words(), names...)), func(word string) bool { return seenWords[word] })
 		names = slices.DeleteFunc(names, func(word string) bool { return tx.namesSaved[fact{f.field, word}] })
 		tails := tailRowsOf(tx.Project.ID, f.field, names)
-		maxRows -= 1 + len(words) + len(tails)
+		maxRows -= len(words) + len(tails)
+		if f.isName() {
+			maxRows--
+		}
 		if maxRows < 0 {
 			break
 		}
-		if f.field != fieldText {
+		if f.isName() {
 			factRows = append(factRows, []any{clusterID, f.field, foldName(f.value)})
 		}
 		for _, word := range words {
@@ -149,9 +216,18 @@ func (tx *Tx) addFacts(ctx context.Context, clusterID int64, facts []fact, maxRo
 
 func foldName(name string) string { return strings.ToLower(clip(name, maxName)) }
 
+func (f fact) isName() bool { return f.field != fieldText && f.field != fieldLine }
+
+func (f fact) words() []string {
+	if f.field == fieldLine {
+		return []string{clip(f.value, maxName)}
+	}
+	return indexWords(clip(f.value, maxIndexedText))
+}
+
 // nameWords returns the words of a name that name_tails holds.
 func (f fact) nameWords() (words []string) {
-	if f.field == fieldText {
+	if !f.isName() {
 		return nil
 	}
 	for _, word := range splitWords(foldName(f.value)) {
@@ -212,13 +288,15 @@ func (tx *Tx) Reindex(ctx context.Context, c *triage.Cluster) error {
 	for _, test := range tests {
 		facts = append(facts, fact{fieldTest, test})
 	}
-	messages, err := queryAll(ctx, tx.Queries, scanValue[string],
-		`SELECT message FROM crashes WHERE cluster_id = $1 ORDER BY created_at DESC LIMIT $2`, c.ID, maxIndexedMessages)
+	latest, err := queryAll(ctx, tx.Queries, func(rows *sql.Rows) (*Crash, error) {
+		crash := &Crash{Site: &parse.Frame{}, Trusted: true} // the bound on a stranger's is for the moment of a flood
+		return crash, rows.Scan(&crash.Message, &crash.Site.Func, &crash.Site.File)
+	}, `SELECT message, site_func, site_file FROM crashes WHERE cluster_id = $1 ORDER BY created_at DESC LIMIT $2`, c.ID, maxIndexedMessages)
 	if err != nil {
 		return err
 	}
-	for _, message := range messages {
-		facts = append(facts, fact{fieldText, strings.Join(ownWords(message, c), " ")})
+	for _, crash := range latest {
+		facts = append(facts, fact{fieldText, strings.Join(ownWords(crash, c), " ")})
 	}
 	return tx.replaceFacts(ctx, c.ID, facts)
 }

@@ -1,12 +1,12 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode"
 )
 
@@ -22,12 +22,12 @@ var lookups = []lookup{
 	{regexp.MustCompile(`^\d+:[0-9a-f]{16,}\S*$`), (*filter).bySignature, false},
 	{regexp.MustCompile(`^(?:https?://\S+)?/clusters/(\d{1,18})(?:[/?#]\S*)?$|^(?i:cluster) #?(\d{1,18})$`), (*filter).byNumber, false},
 	{regexp.MustCompile(`^(?:https?://[^/\s]+/)?([\w.-]+/[\w.-]+)(?:#|/issues/|/pull/)(\d{1,9})(?:[/?#]\S*)?$`), (*filter).byIssue, false},
-	{regexp.MustCompile(`^()#(\d{1,9})$`), (*filter).byIssue, false},
+	{regexp.MustCompile(`^()(?i:#|gh-|(?:issue|pr|pull request) #?)(\d{1,9})$`), (*filter).byIssue, false},
 	{regexp.MustCompile(`^()(\d{1,9})$`), (*filter).byAnyNumber, true},
 }
 
 func (f *filter) bySignature(ctx context.Context, match []string) ([]int64, error) {
-	return lookUp[int64](ctx, f, `SELECT cluster_id FROM signatures WHERE project_id = $1 AND signature = $2`, match[0])
+	return f.ids(ctx, `SELECT cluster_id FROM signatures WHERE `+f.inProjects(`project_id`)+` AND signature = $1`, match[0])
 }
 
 func (f *filter) byNumber(ctx context.Context, match []string) ([]int64, error) {
@@ -57,20 +57,16 @@ func (f *filter) byAnyNumber(ctx context.Context, match []string) ([]int64, erro
 	return append(linked, numbered...), err
 }
 
-// dumpNoise is what a dump's line has around the words that are indexed: the
-// runtime's prefixes and marks, a frame's arguments, and a file's line and offset.
-var dumpNoise = regexp.MustCompile(`^(?:panic: |fatal error: |created by |WARNING: |--- FAIL: )+| \[recovered.*|\((?:\.\.\.|[{_]?[{0][0-9a-fx{}?,._ ]*)\)$| \([\d.]+s\)$| in goroutine \d+$|:\d+(?: \+0x[0-9a-f]+.*)?$`)
-
-// homeDirectory is stored without its name.
-var homeDirectory = regexp.MustCompile(`^.*?[/\\](?:home|Users)[/\\][^/\\]+`)
-
-func (f *filter) text(ctx context.Context, text string) error {
+// text chooses the clusters that some text names, or that match what it says.
+func (f *filter) text(ctx context.Context, text string, partial bool) error {
 	if text == "" {
 		return nil
 	}
-	for _, asVersion := range versionFacets(text) {
-		if ids, err := f.withFacet(ctx, asVersion); err != nil || len(ids) > 0 {
-			return cmp.Or(err, f.anyFacet(ctx, versionFacets(text)))
+	if !strings.ContainsFunc(text, unicode.IsSpace) { // a build can have any name
+		build, err := f.versionTerm(ctx, clip(text, maxName))
+		if err != nil || len(build.found) > 0 {
+			f.require(build)
+			return err
 		}
 	}
 	for _, l := range lookups {
@@ -81,25 +77,12 @@ func (f *filter) text(ctx context.Context, text string) error {
 			}
 		}
 	}
-	return f.words(ctx, splitWords(homeDirectory.ReplaceAllString(dumpNoise.ReplaceAllString(text, ""), "")))
-}
-
-func (f *filter) words(ctx context.Context, words []string) error {
-	if len(words) == 0 {
-		f.only(nil)
-	}
-	// A long text's ends tell the most: what failed, or the file.
-	if extra := len(words) - maxSearchWords; extra > 0 {
-		words = slices.Delete(words, maxSearchWords/2, maxSearchWords/2+extra)
-	}
-	for _, word := range words {
-		low := foldWord(word)
-		high := low + string(unicode.MaxRune)
-		err := f.narrowIfRare(ctx, `SELECT cluster_id FROM cluster_words WHERE project_id = $1 AND word >= $2 AND word < $3 ORDER BY word LIMIT $4`, low, high)
-		if err != nil {
+	read := readSearch(text)
+	if read.signature != "" {
+		if ids, err := f.bySignature(ctx, []string{read.signature}); err != nil || len(ids) > 0 {
+			f.only(ids)
 			return err
 		}
-		f.where(some(`cluster_words w WHERE w.cluster_id = c.id AND w.word >= ` + f.add(low) + ` AND w.word < ` + f.add(high)))
 	}
-	return nil
+	return f.match(ctx, read, partial)
 }

@@ -47,8 +47,7 @@ func (f *filter) view(ctx context.Context, q ClusterQuery, now time.Time) error 
 	case "probably-fixed":
 		fixed := `h.fix_release <> '' OR h.fix_commit <> '' AND c.project_id IN ` + idList(q.UnreleasedFixesIn)
 		f.where(`c.status = 'open' AND ` + some(`cluster_histories h WHERE h.cluster_id = c.id AND (`+fixed+`)`))
-		return f.narrowIfRare(ctx, `SELECT cluster_id FROM cluster_histories h
-			WHERE fix_commit <> '' AND (SELECT project_id FROM clusters WHERE id = h.cluster_id) = $1 LIMIT $2`)
+		return f.narrowIfRare(ctx, `SELECT cluster_id FROM cluster_histories h WHERE fix_commit <> '' AND `+f.hasCluster(`h.cluster_id`))
 	case "duplicates":
 		var repos []string
 		for _, p := range f.projects {

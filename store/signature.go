@@ -33,6 +33,8 @@ type Signature struct {
 	SampleRank  SampleRank
 	Fingerprint *cluster.Fingerprint
 	Frames      []parse.Frame // the sample's innermost
+	// OtherFrames holds more of the sample's frames, by short names, for search alone.
+	OtherFrames []parse.Frame
 }
 
 // SampleRank says how good a signature's sample is. A crash of a higher rank takes its place.
@@ -46,13 +48,13 @@ const (
 )
 
 const selectSignature = `
-	SELECT id, project_id, signature, cluster_id, represents, pinned, retired, reason, sample_report, sample_index, sample_rank, fingerprint, frames
+	SELECT id, project_id, signature, cluster_id, represents, pinned, retired, reason, sample_report, sample_index, sample_rank, fingerprint, frames, other_frames
 	FROM signatures`
 
 func scanSignature(rows *sql.Rows) (*Signature, error) {
 	var g Signature
 	return &g, rows.Scan(&g.ID, &g.ProjectID, &g.Value, &g.ClusterID, &g.Represents, &g.Pinned, &g.Retired, &g.Reason,
-		&g.Sample.Report, &g.Sample.Index, &g.SampleRank, asJSON{&g.Fingerprint}, asJSON{&g.Frames})
+		&g.Sample.Report, &g.Sample.Index, &g.SampleRank, asJSON{&g.Fingerprint}, asJSON{&g.Frames}, asJSON{&g.OtherFrames})
 }
 
 // Signature finds one of a project's signatures.
@@ -68,7 +70,7 @@ func (s *Queries) Signatures(ctx context.Context, clusterID int64, limit int) ([
 // SignatureHeads is Signatures without their fingerprints and frames, which are most of their size.
 // Those with the best samples come first.
 func (s *Queries) SignatureHeads(ctx context.Context, clusterID int64, limit int) ([]*Signature, error) {
-	heads := strings.Replace(selectSignature, "fingerprint, frames", "'null', 'null'", 1)
+	heads := strings.Replace(selectSignature, "fingerprint, frames, other_frames", "'null', 'null', 'null'", 1)
 	return queryAll(ctx, s, scanSignature, heads+` WHERE cluster_id = $1 AND NOT retired ORDER BY sample_rank DESC, id LIMIT $2`, clusterID, limit)
 }
 
@@ -134,8 +136,8 @@ func (s *Queries) SignatureIsCounted(ctx context.Context, g *Signature) (bool, e
 func (tx *Tx) AddSignature(ctx context.Context, g *Signature) (err error) {
 	g.ProjectID = tx.Project.ID
 	g.ID, err = queryOne(ctx, tx.Queries, scanValue[int64], `
-		INSERT INTO signatures (cluster_id, represents, pinned, retired, reason, sample_report, sample_index, sample_rank, fingerprint, frames, project_id, signature)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING id`, append(g.row(), g.ProjectID, g.Value)...)
+		INSERT INTO signatures (cluster_id, represents, pinned, retired, reason, sample_report, sample_index, sample_rank, fingerprint, frames, other_frames, project_id, signature)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) RETURNING id`, append(g.row(), g.ProjectID, g.Value)...)
 	if err != nil {
 		return err
 	}
@@ -146,8 +148,8 @@ func (tx *Tx) AddSignature(ctx context.Context, g *Signature) (err error) {
 func (tx *Tx) SaveSignature(ctx context.Context, g *Signature) error {
 	err := tx.exec(ctx, `
 		UPDATE signatures SET cluster_id = $1, represents = $2, pinned = $3, retired = $4, reason = $5,
-			sample_report = $6, sample_index = $7, sample_rank = $8, fingerprint = $9, frames = $10
-		WHERE id = $11`, append(g.row(), g.ID)...)
+			sample_report = $6, sample_index = $7, sample_rank = $8, fingerprint = $9, frames = $10, other_frames = $11
+		WHERE id = $12`, append(g.row(), g.ID)...)
 	if err != nil {
 		return err
 	}
@@ -159,7 +161,7 @@ func (tx *Tx) SaveSignature(ctx context.Context, g *Signature) error {
 
 func (g *Signature) row() []any {
 	return []any{g.ClusterID, g.Represents, g.Pinned, g.Retired, clip(g.Reason, maxReason), g.Sample.Report, g.Sample.Index, int(g.SampleRank),
-		asJSON{g.Fingerprint}, asJSON{g.Frames[:min(len(g.Frames), maxSignatureFrames)]}}
+		asJSON{g.Fingerprint}, asJSON{g.Frames[:min(len(g.Frames), maxSignatureFrames)]}, asJSON{g.OtherFrames}}
 }
 
 // DeleteSignature deletes a signature that has no crash left.

@@ -101,8 +101,46 @@ type Activity struct {
 	Days []Day
 }
 
+const (
+	// Counting takes as long as a project is large, so a large one's counts are reused for a while.
+	largeProject = 200
+	activityLife = time.Minute
+)
+
+type countedActivity struct {
+	Activity
+	at time.Time
+}
+
 // Activities maps each of some projects to its open clusters, and its crashes on each day since a time.
+// Those of a project with many open clusters may be a minute old.
 func (s *Queries) Activities(ctx context.Context, projects []*Project, since time.Time) (map[int64]Activity, error) {
+	all, now := map[int64]Activity{}, s.Now()
+	var due []*Project
+	for _, p := range projects {
+		if known, ok := s.activities.Load(p.ID); ok && now.Sub(known.(countedActivity).at) < activityLife {
+			all[p.ID] = known.(countedActivity).Activity
+		} else {
+			due = append(due, p)
+		}
+	}
+	if len(due) == 0 {
+		return all, nil
+	}
+	counted, err := s.countActivities(ctx, due, since)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range due {
+		all[p.ID] = counted[p.ID]
+		if counted[p.ID].Open >= largeProject {
+			s.activities.Store(p.ID, countedActivity{counted[p.ID], now})
+		}
+	}
+	return all, nil
+}
+
+func (s *Queries) countActivities(ctx context.Context, projects []*Project, since time.Time) (map[int64]Activity, error) {
 	all := map[int64]Activity{}
 	// Counting all and taking the merged ones away reads only indexes.
 	_, err := queryAll(ctx, s, func(rows *sql.Rows) (id int64, err error) {

@@ -101,10 +101,16 @@ func ignoreEnd(until IgnoreUntil, status Status, c *Cluster, now time.Time) (Ign
 // buildName matches what teams call a build that is no release: 77d01ee, deploy-42-blue. A word alone is more likely a slip.
 var buildName = regexp.MustCompile(`^[\w@/:.+-]*\d[\w@/:.+-]*$`)
 
+// releaseLine matches v1.2.x, which no build is called.
+var releaseLine = regexp.MustCompile(`(?:^|[@/])[vV]?\d+(?:\.\d+)*(?:\.[xX*])+$`)
+
 // fixVersions spells and orders the versions of a fix, one for each release line of each component.
 func fixVersions(given []string) (versions []string, err error) {
 	if len(given) > maxFixVersions {
 		return nil, problem.Invalid("a fix can name at most %d versions", maxFixVersions)
+	}
+	if at := slices.IndexFunc(given, releaseLine.MatchString); at >= 0 {
+		return nil, problem.Invalid("%.100q is a whole line of releases: name the first that has the fix, like v2.17.3", given[at])
 	}
 	if len(given) == 1 && len(given[0]) <= maxVersionBytes && !version.Ordered(given[0]) && buildName.MatchString(given[0]) {
 		return given, nil

@@ -19,8 +19,7 @@ import (
 	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
-const seriousViolations = `axe.run({resultTypes: ["violations"]}).then(r => r.violations
-	.filter(v => ["serious", "critical"].includes(v.impact))
+const violations = `axe.run({resultTypes: ["violations"]}).then(r => r.violations
 	.map(v => v.id + ": " + v.nodes[0].html + " " + v.nodes[0].failureSummary))`
 
 // TestEveryPage checks each page for accessibility and fit, wide in the light
@@ -68,6 +67,11 @@ func TestEveryPage(t *testing.T) {
 	for pod := range 7 {
 		labelled = s.Post(fromPod("map-race", "production", strings.Repeat("long", 10*pod)+"web"), "")
 	}
+	for _, service := range []string{"billing@1.0.1", "users@0.7.2"} {
+		s.Admin("POST", "/api/v1/projects/acme/services/reports?version="+service, sample.Text("no-copies", "v1.0.0")).Want(201)
+	}
+	shared := webtest.JSON[wire.List[wire.ListedCluster]](s.Admin("GET", "/api/v1/projects/acme/services/clusters", "")).Items[0]
+	s.Admin("PATCH", fmt.Sprint("/api/v1/clusters/", shared.ID), `{"status":"resolved","fixed_in":["billing@1.0.2"]}`).Want(200)
 	b.open(project)
 	b.click("[data-all]")
 	b.follow("Merge")
@@ -76,6 +80,10 @@ func TestEveryPage(t *testing.T) {
 		"projects":           "/projects",
 		"project":            project,
 		"project-no-match":   project + "?q=nothing+like+this",
+		"project-closest":    project + "?q=nil+pointer+unheard",
+		"project-refused":    project + "?since=last+autumn&label=production",
+		"components":         "/projects/acme/services/releases",
+		"cluster-components": fmt.Sprint("/clusters/", shared.ID),
 		"project-empty":      "/projects/acme/empty",
 		"reports":            project + "/reports",
 		"duplicates":         project + "/duplicates",
@@ -129,7 +137,7 @@ func (b *browser) inspect(name, axe string) {
 		}
 		label := fmt.Sprintf("%s-%d-%s", name, view.width, view.theme)
 		if view.checked {
-			for _, violation := range run(b, chromedp.Evaluate[[]string](seriousViolations, chromedp.EvalAwaitPromise)) {
+			for _, violation := range run(b, chromedp.Evaluate[[]string](violations, chromedp.EvalAwaitPromise)) {
 				b.t.Errorf("%s: %s", label, violation)
 			}
 			if width := run(b, chromedp.Evaluate[int64](`document.documentElement.scrollWidth`)); width > view.width {

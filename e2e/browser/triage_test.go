@@ -39,6 +39,11 @@ func (b *browser) unfold() {
 func (b *browser) goBack(until string) {
 	b.t.Helper()
 	run(b, chromedp.Evaluate[bool](`setTimeout(() => history.back()); true`))
+	b.awaits(until)
+}
+
+func (b *browser) awaits(until string) {
+	b.t.Helper()
 	webtest.Eventually(b.t, until, func() bool {
 		shown, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.readyState == "complete" ? document.body.innerText : ""`))
 		return err == nil && strings.Contains(shown, until)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -159,6 +160,8 @@ func BenchmarkScale(b *testing.B) {
 				{"list", "GET", project, ""},
 				{"common-search", "GET", project + "?q=nil+pointer", ""},
 				{"rare-search", "GET", project + "?q=nil+handler777x", ""},
+				{"pasted-frame", "GET", project + "?q=" + url.QueryEscape(sample.Module+"/catalog.(*Book).byline(...) \t/src/catalog/book.go:21 +0x1d"), ""},
+				{"partial-search", "GET", project + "?q=nil+pointer+nowhere", ""},
 				{"cluster", "GET", "/clusters/1", ""},
 				{"release", "GET", project + "/release?version=v1.1.0", ""},
 				{"placing", "POST", webtest.Project + "/match", unseen},

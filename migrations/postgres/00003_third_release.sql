@@ -47,6 +47,8 @@ ALTER TABLE dropped_crashes ADD COLUMN masked BOOLEAN NOT NULL DEFAULT FALSE; --
 -- A project with no row, or with one that nobody chose, reads its source if the server can.
 ALTER TABLE sources ADD COLUMN chosen BOOLEAN NOT NULL DEFAULT TRUE;
 
+ALTER TABLE signatures ADD COLUMN other_frames TEXT NOT NULL DEFAULT 'null';
+ALTER TABLE crashes ADD COLUMN log_file TEXT NOT NULL DEFAULT ''; -- the uploaded file that it was found in
 ALTER TABLE crashes ADD COLUMN hang TEXT NOT NULL DEFAULT ''; -- a dump's explanation, as JSON
 
 -- Where a project's alerts go. Its one webhook becomes the first.

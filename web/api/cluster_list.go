@@ -30,7 +30,7 @@ func (a api) clustersIn(r *http.Request, scopes ...app.Scope) (int, any, error) 
 	if err != nil {
 		return 0, nil, err
 	}
-	return http.StatusOK, wire.List[wire.ListedCluster]{Next: wire.Nullable(found.Next), Items: each(found.Clusters, func(c *triage.Cluster) wire.ListedCluster {
+	return http.StatusOK, wire.List[wire.ListedCluster]{Missing: found.Missing, Next: wire.Nullable(found.Next), Items: each(found.Clusters, func(c *triage.Cluster) wire.ListedCluster {
 		return a.listed(r, found, c)
 	})}, nil
 }

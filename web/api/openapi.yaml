@@ -146,7 +146,8 @@ paths:
       operationId: listClusters
       summary: List or search a project's clusters
       parameters: &clusterFilters
-        - {name: q, in: query, schema: {type: string}, description: "Starts of words in the title, messages, functions, files or tests; a line of a dump; a version; a signature; or the number or address of an issue or cluster."}
+        - {name: q, in: query, schema: {type: string}, description: "Starts of words in the title, messages, functions, files or tests, and versions; a frame, a message or a dump; a signature; or the number or address of an issue or cluster. Clusters with its line or its values come first."}
+        - {name: partial, in: query, schema: {type: boolean}, description: "If no cluster has all the words of q, list those with the most."}
         - {name: first_version, in: query, schema: {type: string}, description: New in this version.}
         - {name: since, in: query, schema: {type: string}, description: *since}
         - {name: branch, in: query, schema: {type: string}, description: Seen on this branch.}
@@ -650,6 +651,7 @@ components:
         matches: {type: string, description: "The releases that its lines fit, if it states no build."}
         package: {type: string, description: "Its test's import path."}
         hang: {$ref: "#/components/schemas/Hang"}
+        log_file: {type: string, description: "The file of an archive that it was found in. On a public project, only the team sees a trusted report's."}
         fuzz_input: {type: string, description: "The file that a fuzz test wrote its failing input to."}
         rerun: {type: string, description: The command that runs that input again.}
         passed_on_retry: {type: boolean}
@@ -951,7 +953,10 @@ components:
     Clusters:
       type: object
       required: [items, next]
-      properties: {items: *clusters, next: *nullable}
+      properties:
+        items: *clusters
+        next: *nullable
+        missing: {type: array, items: {type: string}, description: The words of q that these clusters lack.}
     Reports:
       type: object
       required: [items, next]

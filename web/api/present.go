@@ -12,6 +12,7 @@ import (
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/app"
+	"github.com/dejapanic/dejapanic/web/auth"
 )
 
 // A presenter turns one project's rows into JSON.
@@ -22,22 +23,22 @@ type presenter struct {
 	code bool
 	// fixes holds the probable fixes of the clusters in a list.
 	fixes map[int64]*source.Fix
-	// labelsOf returns the labels that the reader may see.
-	labelsOf func(trusted bool, labels label.Set) label.Set
+	// reader decides which labels and names of files are shown.
+	reader app.Scope
 }
 
 func (a api) present(r *http.Request, p *store.Project) presenter {
-	return presenter{base: a.URL(r, ""), project: p, labelsOf: app.Scope{Project: p}.LabelsOf}
+	return presenter{base: a.URL(r, ""), project: p, reader: app.Scope{Project: p}}
 }
 
 // presentWithCode shows code to those who may read it.
 func (a api) presentWithCode(r *http.Request, scope app.Scope) presenter {
-	return presenter{base: a.URL(r, ""), project: scope.Project, code: a.MayReadCode(scope), labelsOf: scope.LabelsOf}
+	return presenter{base: a.URL(r, ""), project: scope.Project, code: a.MayReadCode(scope), reader: scope}
 }
 
 // answer is report, for the one who has sent it.
 func (p presenter) answer(r *store.Report) wire.Report {
-	p.labelsOf = func(_ bool, labels label.Set) label.Set { return labels }
+	p.reader.Access |= auth.Inspect
 	return p.report(r)
 }
 
@@ -61,7 +62,7 @@ func list[T any](items []T) []T {
 func (p presenter) report(r *store.Report) wire.Report {
 	out := wire.Report{
 		Project: p.project.Name, Public: p.project.Public, CreatedAt: r.CreatedAt, Version: r.Version, Commit: r.Commit, Branch: r.Branch, SourceURL: r.URL,
-		Labels: p.labelsOf(r.Trusted, r.Labels()).Map(), Redacted: list(r.Redacted), Warnings: list(r.Warnings), Crashes: each(r.Crashes, p.crash),
+		Labels: p.reader.LabelsOf(r.Trusted, r.Labels()).Map(), Redacted: list(r.Redacted), Warnings: list(r.Warnings), Crashes: each(r.Crashes, p.crash),
 	}
 	if r.ID != "" {
 		out.ID, out.URL = wire.Nullable(r.ID), wire.Nullable(p.base+"/reports/"+r.ID)
@@ -75,7 +76,7 @@ func (p presenter) crash(c *store.Crash) wire.Crash {
 		Truncated: c.Truncated, Verdict: string(c.Verdict), Summary: c.Summary(p.project.Name),
 		Reason: c.Answer.Reason, Similar: each(c.Answer.Similar, p.similar),
 		Package: c.TestPackage, FuzzInput: c.FuzzInput, Rerun: phrase.Rerun(c.TestPackage, c.FuzzInput), PassedOnRetry: c.PassedOnRetry,
-		Hang: c.Hang.For(p.code), At: c.CreatedAt, Labels: p.labelsOf(c.Trusted, c.Labels).Map(),
+		Hang: c.Hang.For(p.code), LogFile: p.reader.LogFileOf(c), At: c.CreatedAt, Labels: p.reader.LabelsOf(c.Trusted, c.Labels).Map(),
 	}
 	if out.Matches = c.Matches; p.code {
 		out.Code, out.Reason = c.Code, app.Quote(out.Reason, c)

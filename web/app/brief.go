@@ -36,24 +36,17 @@ func (a *App) Brief(ctx context.Context, scope Scope, c *triage.Cluster, address
 	}
 	f, options := cluster.NewFingerprint(sample.Crash), scope.Grouping(sample.Frames)
 	f.Version, f.Commit = sample.Row.Version, sample.Row.Commit
-	explaining := hang.Options{Modules: options.Modules}
-	if a.MayReadCode(scope) {
-		ctx, cancel := a.Store.Clock().WithTimeout(ctx, SourceWait)
-		defer cancel()
-		err := a.Source.Read(ctx, scope.ID, func(repo *source.Repo) error {
-			seen, err := repo.Locate(ctx, sample.Crash, f, options)
-			if err != nil || len(seen.Frames) == 0 {
-				return err
-			}
-			code, err := repo.Code(ctx, seen.Found, seen.Frames[0])
-			b.Code, explaining.Code, b.Notes = brief.ListingOf(code), seen.Found.Hang, []string{seen.Found.Note}
-			return err
-		})
-		if err != nil {
-			b.Notes = []string{SourceNote(err)}
+	b.Hang = f.Explain(sample.Crash, hang.Options{Modules: options.Modules})
+	note := a.ReadSource(ctx, scope, func(ctx context.Context, repo *source.Repo) error {
+		seen, err := repo.Examine(ctx, sample.Crash, f, options, hang.Options{})
+		if err == nil && len(seen.Frames) > 0 {
+			b.Code, b.Hang, b.Notes = brief.ListingOf(seen.Code), seen.Hang, []string{seen.Found.Note}
 		}
+		return err
+	})
+	if note != "" {
+		b.Notes = []string{note}
 	}
-	b.Hang = f.Explain(sample.Crash, explaining)
 	b.Version, b.Frames, b.Previous = sample.Row.Version, b.Hang.Leading(sample.Crash).Frames, sample.Previous
 	return b, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
 	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
 
@@ -54,4 +55,12 @@ func (a *App) Breakdown(ctx context.Context, scope Scope, c *triage.Cluster) (la
 		b = b.Public()
 	}
 	return b, err
+}
+
+// LogFileOf returns the name of the file that a crash was found in, if the user may see it. It may name a machine, as labels do.
+func (s Scope) LogFileOf(c *store.Crash) string {
+	if s.SeesLabels() || !c.Trusted {
+		return c.LogFile
+	}
+	return ""
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"net/url"
+	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/problem"
@@ -17,8 +18,7 @@ const Me = "me"
 
 // List is a page of the clusters of one project, or of several.
 type List struct {
-	Clusters []*triage.Cluster
-	Next     string
+	store.Found
 	// Scopes has the project of each cluster, by its id.
 	Scopes map[int64]Scope
 	// Fixes has the probable fix of each cluster that has one.
@@ -34,7 +34,7 @@ func (a *App) ListClusters(ctx context.Context, scopes []Scope, filters url.Valu
 	if err != nil {
 		return nil, err
 	}
-	if l.Clusters, l.Next, err = a.Store.ClustersAcross(ctx, l.projects, l.query); err != nil {
+	if l.Found, err = a.Store.ClustersAcross(ctx, l.projects, l.query); err != nil {
 		return nil, err
 	}
 	for projectID, clusters := range ByProject(l.Clusters) {
@@ -92,4 +92,12 @@ func ByProject(clusters []*triage.Cluster) map[int64][]*triage.Cluster {
 		sorted[c.ProjectID] = append(sorted[c.ProjectID], c)
 	}
 	return sorted
+}
+
+// Shortfall says which words of the search the list's clusters lack, if any.
+func (l *List) Shortfall() string {
+	if len(l.Missing) == 0 {
+		return ""
+	}
+	return "No cluster matches all of that. These are the closest, without: " + strings.Join(l.Missing, ", ")
 }

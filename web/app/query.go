@@ -33,7 +33,7 @@ func (a *App) clusterQueryOf(query url.Values) (q store.ClusterQuery, err error)
 	q = store.ClusterQuery{
 		Status: triage.Status(query.Get("status")), Kind: parse.Kind(query.Get("kind")), Text: query.Get("q"),
 		Function: query.Get("function"), File: query.Get("file"), Test: query.Get("test"), Version: query.Get("version"),
-		View: query.Get("view"), Sort: query.Get("sort"),
+		View: query.Get("view"), Sort: query.Get("sort"), Partial: query.Get("partial") == "true",
 		FirstVersion: query.Get("first_version"), Branch: query.Get("branch"), Assignee: query.Get("assignee"),
 	}
 	if text := query.Get("since"); text != "" {
@@ -63,7 +63,7 @@ func SelectionOf(signatures, crashes []string) (store.Selection, error) {
 	return part, nil
 }
 
-// Since reads a time in the past: a date, an RFC 3339 time, or an age such as 90m, 12h or 7d.
+// Since reads a time in the past: a date, an RFC 3339 time, "today", "yesterday", or an age such as 90m, 12h, 7d or 2 weeks.
 func (a *App) Since(text string) (time.Time, error) { return a.timeOf("since", text, -1) }
 
 // Until reads a time in the future in the same ways. An empty text is the zero time.
@@ -74,19 +74,33 @@ func (a *App) Until(text string) (time.Time, error) {
 	return a.timeOf("the end of an ignore", text, 1)
 }
 
+const day = 24 * time.Hour
+
+var (
+	// namedDays start at midnight in UTC, as the charts' days do.
+	namedDays = map[string]time.Duration{"yesterday": -day, "today": 0, "tomorrow": day}
+	spanWords = regexp.MustCompile(`^([\d.]+) *(?:(m)in(?:ute)?s?|(h)(?:ours?)?|(d)(?:ays?)?|(w)(?:eeks?)?)(?: ago)?$`)
+	spanUnits = map[string]time.Duration{"m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day}
+)
+
 func (a *App) timeOf(what, text string, direction time.Duration) (time.Time, error) {
+	text = strings.TrimSpace(text)
 	for _, layout := range []string{time.DateOnly, time.RFC3339} {
 		if t, err := time.Parse(layout, text); err == nil {
 			return t, nil
 		}
 	}
+	text = strings.ToLower(text)
+	if offset, ok := namedDays[text]; ok {
+		return a.Store.Now().Truncate(day).Add(offset), nil
+	}
 	unit := time.Duration(1)
-	if days, ok := strings.CutSuffix(text, "d"); ok {
-		text, unit = days+"h", 24
+	if words := spanWords.FindStringSubmatch(text); words != nil {
+		text, unit = words[1]+"m", spanUnits[strings.Join(words[2:], "")]/time.Minute
 	}
 	span, err := time.ParseDuration(text)
 	if err != nil || span < 0 || span > math.MaxInt64/unit {
-		return time.Time{}, problem.New(http.StatusBadRequest, "%s must be a date like 2026-03-01, an RFC 3339 time, or a span like 90m, 12h or 7d", what)
+		return time.Time{}, problem.New(http.StatusBadRequest, "%s must be a date like 2026-03-01, an RFC 3339 time, or a span like 90m, 12h, 7d or 2w", what)
 	}
 	return a.Store.Now().Add(direction * span * unit), nil
 }

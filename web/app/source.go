@@ -10,6 +10,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster/statement"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
+	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
@@ -25,6 +26,19 @@ func (a *App) MayReadCode(scope Scope) bool {
 
 // SourceWait is how long a page waits for the source.
 const SourceWait = 3 * time.Second
+
+// ReadSource calls read if the user may see the project's code, for as long as a page can wait. It returns a note of any failure.
+func (a *App) ReadSource(ctx context.Context, scope Scope, read func(context.Context, *source.Repo) error) (note string) {
+	if !a.MayReadCode(scope) {
+		return ""
+	}
+	ctx, cancel := a.Store.Clock().WithTimeout(ctx, SourceWait)
+	defer cancel()
+	if err := a.Source.Read(ctx, scope.ID, func(repo *source.Repo) error { return read(ctx, repo) }); err != nil {
+		return SourceNote(err)
+	}
+	return ""
+}
 
 // SourceNote words an error of the source for a page.
 func SourceNote(err error) string {

@@ -36,7 +36,7 @@ func (c caller) scopes(ctx context.Context, project string) ([]app.Scope, error)
 }
 
 type search struct {
-	Query   string `json:"query,omitempty" jsonschema:"words of a message, a function, a file, a version or an issue's number"`
+	Query   string `json:"query,omitempty" jsonschema:"words of a message, a function, a file, a pasted frame, a version or an issue's number"`
 	Project string `json:"project,omitempty" jsonschema:"owner/repo; by default all"`
 	Status  string `json:"status,omitempty" jsonschema:"open, resolved or ignored"`
 	View    string `json:"view,omitempty" jsonschema:"new, regressions, spikes, probably-fixed or unlinked"`
@@ -54,12 +54,15 @@ func (c caller) searchClusters(ctx context.Context, in search) (string, error) {
 	}
 	list, err := c.ListClusters(ctx, scopes, url.Values{
 		"q": {in.Query}, "status": {in.Status}, "view": {in.View}, "version": {in.Version}, "since": {in.Since}, "sort": {in.Sort},
-		"limit": {strconv.Itoa(min(cmp.Or(in.Limit, 20), 50))}, "cursor": {in.Cursor},
+		"limit": {strconv.Itoa(min(cmp.Or(in.Limit, 20), 50))}, "cursor": {in.Cursor}, "partial": {"true"},
 	})
 	if err != nil || len(list.Clusters) == 0 {
 		return "No cluster matches.\n", err
 	}
 	var out strings.Builder
+	if shortfall := list.Shortfall(); shortfall != "" {
+		fmt.Fprintln(&out, shortfall)
+	}
 	for _, found := range list.Clusters {
 		fmt.Fprintf(&out, "- %s\n", describe(list.Scopes[found.ProjectID], found))
 	}

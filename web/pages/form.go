@@ -17,6 +17,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/internal/clock"
 	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
 
@@ -25,7 +26,7 @@ import (
 //   - It carries its page's id, so that sending it again repeats nothing.
 //   - It carries its page's address, and the answer leads back there.
 //   - If it sets something, it carries what the page showed, and is refused once that has changed.
-//   - The next page says what was done.
+//   - The next page says what was done. A refusal shows the form as it was typed, by page.value, ticked and picked.
 //
 // A request without these fields, as from a script, is simply carried out.
 
@@ -65,8 +66,12 @@ func (p *Pages) form(h handler) handler {
 			return problem.New(http.StatusBadRequest, "the form did not arrive whole, or is over %d MiB: send it again", maxFormBytes>>20)
 		}
 		user := auth.UserOf(r.Context())
-		if r.PostFormValue("page") == "" || !user.SignedIn() {
+		if r.PostFormValue("page") == "" {
 			return h(w, r)
+		}
+		if !user.SignedIn() { // only those who are signed in are shown such a form
+			pg := p.page(r, "Signed out", app.Scope{}).refusing(r, errSignedOut)
+			return render(w, r, pg, signedOutPage(pg))
 		}
 		key := digest(user.Name, r.URL.RequestURI(), r.PostForm)
 		// The first click's request is given up when the second is sent, and must still finish.
@@ -109,6 +114,8 @@ func digest(values ...any) string {
 }
 
 func newPageID() string { return rand.Text()[:16] }
+
+var errSignedOut = problem.New(http.StatusForbidden, "you were signed out after you opened the page, so nothing was saved")
 
 var errStale = problem.New(http.StatusConflict,
 	"this was changed after you opened the page, so nothing was saved: it now shows as it stands, and you can make your change again")

@@ -11,10 +11,14 @@ import (
 	"github.com/dejapanic/dejapanic/parse"
 )
 
-// explainHang explains a dump, with the source if code is given, and makes the stuck goroutine the one that is shown.
-func (e *evidence) explainHang(code *hang.Code) {
-	e.hang = e.fingerprint.Explain(e.Crash, hang.Options{Modules: e.options.Modules, Code: code, Earlier: e.earlier})
-	e.shown = e.hang.Leading(e.Crash)
+// explainHang explains a dump without the source.
+func (e *evidence) explainHang() {
+	e.showHang(e.fingerprint.Explain(e.Crash, hang.Options{Modules: e.options.Modules, Earlier: e.earlier}))
+}
+
+// showHang makes the stuck goroutine the one that is shown.
+func (e *evidence) showHang(h *hang.Hang) {
+	e.hang, e.shown = h, h.Leading(e.Crash)
 	if e.hang != nil {
 		e.site = e.hang.Site
 	}

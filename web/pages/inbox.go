@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -54,13 +55,13 @@ func (p *Pages) renderInbox(w http.ResponseWriter, r *http.Request, refusal erro
 	}
 	if r.URL.RawQuery == "" {
 		view.sections, err = p.fillSections(r, view.scopes)
-	} else if view.list, err = p.listView(r, view.scopes, listFilters(r)); err == nil {
-		view.list.total, err = p.app.Total(r.Context(), view.list.List, maxCounted+1)
+	} else {
+		view.list, err = p.filteredList(r, view.scopes)
 	}
 	if err != nil {
 		return err
 	}
-	pg := p.page(r, "Inbox", app.Scope{}).refusing(r, refusal)
+	pg := p.page(r, "Inbox", app.Scope{}).refusing(r, cmp.Or(refusal, view.list.refusal))
 	pg.url = &url.URL{Path: inboxPath, RawQuery: r.URL.RawQuery}
 	return render(w, r, pg, inboxPage(pg, view))
 }

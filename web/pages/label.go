@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -22,7 +23,12 @@ func labelPath(list, key, value string) string {
 
 // labelFilters returns the labels in this page's address.
 func (pg page) labelFilters() []string {
-	return slices.DeleteFunc(pg.url.Query()["label"], func(pair string) bool { return strings.TrimSpace(pair) == "" })
+	return slices.DeleteFunc(pg.url.Query()["label"], func(pair string) bool { return !strings.Contains(pair, "=") })
+}
+
+// mistypedLabel returns what was given for a label and is none, for its field to show again.
+func (pg page) mistypedLabel() string {
+	return cmp.Or(slices.DeleteFunc(pg.url.Query()["label"], func(pair string) bool { return strings.Contains(pair, "=") })...)
 }
 
 // withoutLabel is this page's address with one label less, from the start of its list.

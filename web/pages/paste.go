@@ -65,6 +65,9 @@ func (p *Pages) answerPaste(w http.ResponseWriter, r *http.Request, body *upload
 	if refusal != nil || err != nil {
 		return cmp.Or(refusal, err)
 	}
+	if form.wasSignedIn && !auth.UserOf(ctx).SignedIn() { // or it would be stored as a stranger's
+		return errSignedOut
+	}
 	s := ingest.Submission{Reading: reading, Version: form.version, Key: form.key, Sender: app.Address(r)}
 	if err := s.Validate(); err != nil {
 		return err

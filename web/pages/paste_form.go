@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -11,10 +12,11 @@ import (
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/web/app"
+	"github.com/dejapanic/dejapanic/web/auth"
 	"github.com/dejapanic/dejapanic/web/upload"
 )
 
-// maxPasteText bounds the memory of a form's fields together. Its files are read as they arrive.
+// maxPasteText bounds the memory of a form's fields together. Its files, and a longer text, are read as they arrive.
 const maxPasteText = 10 << 20
 
 // A pasteForm is the paste form as it was sent, and as it is shown again.
@@ -24,6 +26,9 @@ type pasteForm struct {
 	carried string
 	// key is the same for both posts of a double click, so that they store one report.
 	key string
+
+	// wasSignedIn says that the page was opened by someone who was signed in.
+	wasSignedIn bool
 
 	// guessed is the project that the crash seems to be from, if none was typed.
 	guessed string
@@ -57,6 +62,8 @@ func (f *pasteForm) set(name, value string) {
 		f.version = strings.TrimSpace(value)
 	case "key":
 		f.key = value
+	case "signed-in":
+		f.wasSignedIn = value != ""
 	case "check":
 		f.onlyCheck = value != ""
 	case "without-version":
@@ -109,22 +116,30 @@ func (f *pasteForm) receiveParts(parts *multipart.Reader, body *upload.Upload, a
 			return cmp.Or(refusal, formProblem(err))
 		case part.FileName() == "":
 			value, err := io.ReadAll(io.LimitReader(part, room+1))
-			room -= int64(len(value))
-			if room < 0 {
-				return errTextTooLarge
-			}
-			if f.set(part.FormName(), string(value)); err != nil {
+			switch {
+			case err != nil: // half a log would pass for the whole, and lack its end
 				return cmp.Or(refusal, formProblem(err))
+			case int64(len(value)) <= room:
+				room -= int64(len(value))
+				f.set(part.FormName(), string(value))
+			case part.FormName() != "text":
+				return errTextTooLarge
+			case refusal == nil:
+				refusal = addFile(body, admit, "", io.MultiReader(bytes.NewReader(value), part))
 			}
 		case body.CheckLength() != nil: // the fields come first, and the rest need not be waited for
 			return body.CheckLength()
 		case refusal == nil:
-			refusal = admit()
-			if refusal == nil {
-				refusal = fileProblem(body.AddFile(part.FileName(), part))
-			}
+			refusal = addFile(body, admit, part.FileName(), part)
 		}
 	}
+}
+
+func addFile(body *upload.Upload, admit func() error, name string, file io.Reader) error {
+	if err := admit(); err != nil {
+		return err
+	}
+	return fileProblem(body.AddFile(name, file))
 }
 
 // read adds the form's texts to the files that have been read.
@@ -166,4 +181,12 @@ func fileProblem(err error) error {
 		return formProblem(err)
 	}
 	return err
+}
+
+// uploadLimit lets the browser refuse a form that is too large, which the server could not send back.
+func uploadLimit(user auth.User) int64 {
+	if user.Vouched() {
+		return upload.TrustedLimit
+	}
+	return upload.StrangerLimit
 }

@@ -1,9 +1,12 @@
 package pages
 
 import (
+	"cmp"
+	"errors"
 	"net/http"
 	"net/url"
 
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
@@ -15,6 +18,8 @@ type listView struct {
 	days map[int64][]store.Day
 	// total counts all that the filters choose, up to maxCounted and one more.
 	total int
+	// refusal is what is wrong with the filters, which then choose nothing.
+	refusal error
 }
 
 // maxCounted keeps a long list's page as quick as a short one's.
@@ -44,23 +49,28 @@ func (p *Pages) showProject(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (p *Pages) renderProject(w http.ResponseWriter, r *http.Request, scope app.Scope, refusal error) error {
-	view, err := p.listView(r, []app.Scope{scope}, listFilters(r))
-	if err == nil {
-		view.total, err = p.app.Total(r.Context(), view.List, maxCounted+1)
-	}
+	view, err := p.filteredList(r, []app.Scope{scope})
 	if err != nil {
 		return err
 	}
-	pg := p.page(r, scope.Name, scope).refusing(r, refusal)
+	pg := p.page(r, scope.Name, scope).refusing(r, cmp.Or(refusal, view.refusal))
 	pg.tab, pg.url = "Clusters", &url.URL{Path: projectPath(scope.Project), RawQuery: r.URL.RawQuery}
 	return render(w, r, pg, projectPage(pg, view))
 }
 
-// listFilters returns a list's filters. A page always has the usual size.
-func listFilters(r *http.Request) url.Values {
+// filteredList is the list that the page's address asks for. A page always has the usual size.
+func (p *Pages) filteredList(r *http.Request, scopes []app.Scope) (listView, error) {
 	filters := r.URL.Query()
 	filters.Del("limit")
-	return filters
+	filters.Set("partial", "true")
+	view, err := p.listView(r, scopes, filters)
+	if bad, ok := errors.AsType[*problem.Error](err); ok && bad.Status < http.StatusInternalServerError {
+		return listView{List: &app.List{}, refusal: err}, nil
+	}
+	if err == nil {
+		view.total, err = p.app.Total(r.Context(), view.List, maxCounted+1)
+	}
+	return view, err
 }
 
 func (p *Pages) listView(r *http.Request, scopes []app.Scope, filters url.Values) (view listView, err error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,17 +20,21 @@ import (
 
 // A page is what every page has around its content.
 type page struct {
-	title   string
-	user    auth.User
-	scope   app.Scope // its Project is nil outside one
-	tab     string
-	url     *url.URL
+	title string
+	user  auth.User
+	scope app.Scope // its Project is nil outside one
+	tab   string
+	url   *url.URL
+	// server is the server's own address.
+	server  string
 	demo    bool
 	version string
 	now     time.Time
 	// refusal is what was wrong with the form that was sent, whose values are in form.
 	refusal *problem.Error
 	form    url.Values
+	// sentTo is the path that the form was sent to.
+	sentTo string
 	// id is new each time that a page is made, and from is where its forms lead back to.
 	id, from string
 	// done says what the form before it did.
@@ -39,11 +44,11 @@ type page struct {
 func (p *Pages) page(r *http.Request, title string, scope app.Scope) page {
 	pg := page{
 		id: newPageID(), from: r.URL.RequestURI(),
-		title: title, user: auth.UserOf(r.Context()), scope: scope, url: r.URL,
+		title: title, user: auth.UserOf(r.Context()), scope: scope, url: r.URL, server: p.app.URL(r, ""),
 		demo: p.app.Demo, version: p.app.Version, now: p.app.Store.Now(), form: r.PostForm,
 	}
 	if r.Method == http.MethodPost { // it answers a form, and stands in for that form's page
-		pg.from = back(r, "")
+		pg.from, pg.sentTo = back(r, ""), r.URL.Path
 	}
 	return pg
 }
@@ -54,7 +59,7 @@ func (pg page) refusing(r *http.Request, err error) page {
 		pg.refusal = refusal.Of(r, err)
 	}
 	if errors.Is(err, errStale) { // what the form held is out of date
-		pg.form = url.Values{}
+		pg.form, pg.sentTo = url.Values{}, ""
 	}
 	return pg
 }
@@ -73,6 +78,35 @@ func (pg page) value(field, stored string) string {
 		return pg.form.Get(field)
 	}
 	return stored
+}
+
+// refused reports whether the page refuses a form whose action ends so.
+func (pg page) refused(action string) bool {
+	return pg.refusal != nil && strings.HasSuffix(pg.sentTo, action)
+}
+
+// ticked is value for a checkbox, which is not sent at all unless it is ticked.
+func (pg page) ticked(action, field string, stored bool) bool {
+	if pg.refused(action) {
+		return pg.form.Has(field)
+	}
+	return stored
+}
+
+// picked reports whether a refused form had one of a list's checkboxes ticked.
+func (pg page) picked(field, value string) bool {
+	return pg.refusal != nil && slices.Contains(pg.form[field], value)
+}
+
+// standsInFor is the address of the page that this one shows again, with a form as it was sent. It is empty for any other.
+func (pg page) standsInFor() string {
+	switch {
+	case pg.sentTo == "/":
+		return "/"
+	case pg.refusal != nil && pg.form != nil:
+		return pg.from
+	}
+	return ""
 }
 
 // with is this page's address with some parameters changed, from the start of its list.

@@ -6,12 +6,14 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-chi/chi/v5"
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/copies"
+	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
@@ -129,6 +131,21 @@ func (found result) asksVersion() bool { return found.kept != nil && found.kept.
 // distinct returns the report's crashes, with the copies of one counted together.
 func (found result) distinct() []copies.Counted[*store.Crash] {
 	return copies.Count(found.report.Crashes, copyKey)
+}
+
+// filesWith names the files that hold a crash or its copies.
+func (found result) filesWith(scope app.Scope, c *store.Crash) string {
+	const maxNamed = 5
+	var names []string
+	for _, other := range found.report.Crashes {
+		if name := scope.LogFileOf(other); name != "" && copyKey(other) == copyKey(c) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) > maxNamed {
+		return strings.Join(names[:maxNamed], ", ") + " and " + phrase.Count(len(names)-maxNamed, "other file")
+	}
+	return strings.Join(names, ", ")
 }
 
 // copyKey has the cluster too, since a maintainer may have split one copy off.

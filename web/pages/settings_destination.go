@@ -85,7 +85,7 @@ func (pg page) hasEvent(d *store.Destination, name string) bool {
 
 // destinationName leaves out the address's path, which is its secret.
 func destinationName(d *store.Destination) string {
-	kind := alert.Kinds[max(0, slices.IndexFunc(alert.Kinds, func(k alert.Kind) bool { return k.Name == d.Kind }))]
+	kind := alert.KindNamed(d.Kind)
 	u, err := url.Parse(d.URL)
 	if err != nil {
 		return kind.Label

@@ -39,7 +39,7 @@ func (p *Pages) saveAutoFiling(w http.ResponseWriter, r *http.Request) error {
 		return p.renderSettings(w, r, scope, settingsView{filing: preview}, err)
 	}
 	if err := p.app.GitHub.SetAutoFiling(r.Context(), scope.ID, &preview.auto); err != nil {
-		return err
+		return p.renderSettings(w, r, scope, settingsView{filing: preview}, err)
 	}
 	return done(w, r, projectPath(scope.Project)+"/settings", "Saved. Issues are filed for what happens from now on.")
 }

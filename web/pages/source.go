@@ -8,6 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/source"
@@ -43,18 +44,15 @@ func keyOf(f parse.Frame) frameKey {
 
 // addSource gives the evidence its code, if the user may see it, and its statement.
 func (p *Pages) addSource(ctx context.Context, scope app.Scope, e *evidence) {
-	if e == nil || !p.app.MayReadCode(scope) {
+	if e == nil {
 		return
 	}
-	ctx, cancel := p.app.Store.Clock().WithTimeout(ctx, app.SourceWait)
-	defer cancel()
-	err := p.app.Source.Read(ctx, scope.ID, func(repo *source.Repo) error {
-		seen, err := repo.Locate(ctx, e.Crash, e.fingerprint, e.options)
+	note := p.app.ReadSource(ctx, scope, func(ctx context.Context, repo *source.Repo) error {
+		seen, err := repo.Examine(ctx, e.Crash, e.fingerprint, e.options, hang.Options{Earlier: e.earlier})
 		if err != nil {
 			return err
 		}
-		e.fingerprint.Statements = seen.Found.Statements
-		e.explainHang(seen.Found.Hang)
+		e.showHang(seen.Hang)
 		e.source = sourceView{note: seen.Found.Note, code: map[frameKey]*source.Code{}}
 		if !seen.Found.Stated {
 			e.source.match = seen.Found.Match()
@@ -69,8 +67,8 @@ func (p *Pages) addSource(ctx context.Context, scope app.Scope, e *evidence) {
 		}
 		return nil
 	})
-	if err != nil {
-		e.source = sourceView{note: app.SourceNote(err)}
+	if note != "" {
+		e.source = sourceView{note: note}
 	}
 }
 

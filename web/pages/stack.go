@@ -52,7 +52,7 @@ func (p *Pages) examine(project *store.Project, report *store.Report, stored *st
 		e.build.Modules = withOthersModules(e.build.Modules, project, c)
 	}
 	e.site, e.diagnosis = e.fingerprint.Site(e.options), cluster.Diagnose(c, e.options)
-	e.explainHang(nil)
+	e.explainHang()
 	return e
 }
 
@@ -88,7 +88,7 @@ func (p *Pages) reread(ctx context.Context, project *store.Project, report *stor
 		before, err := kept.Crash(report, text, index-1)
 		if before != nil && hang.SameProcess(before, crash) {
 			e.earlier = before
-			e.explainHang(nil)
+			e.explainHang()
 		}
 		return err
 	})

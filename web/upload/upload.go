@@ -60,7 +60,7 @@ func (g *Gate) newUpload(w http.ResponseWriter, r *http.Request, trusted bool) *
 	if trusted {
 		u.tiers, u.limit = g.trusted, TrustedLimit
 	}
-	u.opener = archive.Opener{Allow: u.grow, Visit: func(_ string, log io.Reader) error { return u.logs.Add(log) }}
+	u.opener = archive.Opener{Allow: u.grow, Visit: u.logs.AddFile}
 	return u
 }
 

@@ -33,6 +33,8 @@ type Problem struct {
 type List[T any] struct {
 	Items []T      `json:"items"`
 	Next  Nullable `json:"next"`
+	// Missing holds the words of a search that the items lack.
+	Missing []string `json:"missing,omitempty"`
 }
 
 // Report is a submission and the answer to it. One that was only matched or counted has no id or url.
@@ -92,6 +94,8 @@ type Crash struct {
 	FuzzInput     string `json:"fuzz_input,omitempty"`
 	Rerun         string `json:"rerun,omitempty"`
 	PassedOnRetry bool   `json:"passed_on_retry,omitempty"`
+	// LogFile is the file of an archive that it was found in.
+	LogFile string `json:"log_file,omitempty"`
 	// At is when it happened.
 	At     time.Time         `json:"at,omitzero"`
 	Labels map[string]string `json:"labels,omitempty"`

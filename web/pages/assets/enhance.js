@@ -80,6 +80,51 @@ if (dropForm) {
   }
 }
 
+// The server cannot send back a form that is too large for it to read, so it is not sent.
+dropForm?.addEventListener("submit", (event) => {
+  const { text, file } = dropForm.elements;
+  const sent = [...new FormData(dropForm).values()].map((value) => value.size === undefined ? value.replace(/\r?\n/g, "\r\n") : value);
+  const limit = Number(dropForm.dataset.limit), framing = 200 * sent.length;
+  if (new Blob(sent).size + framing <= limit) return;
+  event.preventDefault();
+  const notice = document.querySelector("[role=alert]") ?? Object.assign(document.createElement("p"), { className: "notice bad", role: "alert" });
+  const advice = dropForm.elements["signed-in"] ? "" : ", or sign in first";
+  notice.textContent = `This is over the limit of ${limit >> 20} MiB, so it was not sent. Keep only the log's end, where the crash is${advice}.`;
+  dropForm.before(notice);
+  (file.files.length ? file : text).focus();
+  notice.scrollIntoView({ block: "nearest" });
+});
+
+// Back cannot return to the answer to a POST. So such a page takes the place in history of the one that it
+// stands in for, along with what its form holds.
+{
+  const fieldsOf = (form) => [...form.elements].filter((e) => e.name && !e.matches("button, [type=hidden], [type=file], [type=password]"));
+  const pathOf = (form) => new URL(form.getAttribute("action") ?? "", location).pathname;
+  const keyOf = (form, e) => [pathOf(form), form.elements.destination?.value, e.name, e.matches("[type=checkbox], [type=radio]") && e.value].join();
+  const eachField = (path, visit) => [...document.forms].filter((f) => pathOf(f) === path).forEach((f) => fieldsOf(f).forEach((e) => visit(e, keyOf(f, e))));
+  const address = document.querySelector("main").dataset.standsInFor;
+  const path = address ? location.pathname : history.state?.path;
+  const remember = () => {
+    const typed = {};
+    eachField(path, (e, key) => { typed[key] = { value: e.value, checked: e.checked }; });
+    history.replaceState({ path, typed }, "", address || location.href);
+  };
+  if (address) remember();
+  else if (path) eachField(path, (e, key) => Object.assign(e, history.state.typed[key]));
+  if (path) document.addEventListener("submit", remember);
+}
+
+// An empty project's page shows its first crash.
+const awaited = document.querySelector("[data-await]");
+if (awaited) {
+  const asking = setInterval(async () => {
+    if (document.hidden) return;
+    const answer = await fetch(awaited.dataset.await).catch(() => null); // the server may be restarting
+    if (answer?.status < 500 && !answer.ok) clearInterval(asking);
+    if (answer?.ok && (await answer.json()).items.length > 0) location.reload();
+  }, 2000);
+}
+
 // A browser may keep a page whole for Back, whatever its headers say, and its reader may have signed out since.
 if (document.querySelector("form[action='/signout']")) {
   addEventListener("pagehide", (event) => { document.body.hidden = event.persisted; });
