@@ -39,6 +39,7 @@ require (
 	github.com/fsnotify/fsnotify v1.10.1
 	github.com/golang-jwt/jwt/v5 v5.3.1
 	github.com/hmarr/codeowners v1.2.1
+	github.com/klauspost/readahead v1.4.0
 	github.com/mholt/archives v0.1.5
 	github.com/minio/minlz v1.0.1
 	github.com/modelcontextprotocol/go-sdk v1.8.0

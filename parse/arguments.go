@@ -43,8 +43,11 @@ func (s *stack) detailedMember(text string) Member {
 			m.Parent, _, _ = traceline.Number(parent)
 			break
 		}
-		open := strings.LastIndexByte(line, '(')
-		if open < 0 || line[0] == '\t' || !strings.HasSuffix(line, ")") {
+		if !strings.HasSuffix(line, ")") || line[0] == '\t' {
+			continue
+		}
+		open := argumentsStart(line)
+		if open < 0 {
 			continue
 		}
 		if printed := line[open+1 : len(line)-1]; len(printed) <= maxArguments && strings.Contains(printed, "0x") {

@@ -132,18 +132,40 @@ func Benchmark60MBLog(b *testing.B) {
 	benchmarkRead(b, log, 1, peers)
 }
 
-// BenchmarkProcess times the command on 256 MB of go test's verdicts, against a program that only calls gostackparse.
+// longLogs makes the nth stretch of each kind of log that grows large.
+var longLogs = map[string]func(at string, n int) string{
+	"ci": func(at string, n int) string {
+		return fmt.Sprintf("%s ok  \texample.com/shop/internal/orders\t0.%03ds\n", at, n%1000)
+	},
+	// The search for versions stops at each v.
+	"ci-many-v": func(at string, n int) string {
+		return fmt.Sprintf("%s ok  \texample.org/orchard/v2/service/part%d\t0.%03ds\n", at, n%977, n%1000)
+	},
+	"json-lines": func(at string, n int) string {
+		return fmt.Sprintf(`{"time":%q,"level":"info","caller":"orders/server.go:%d","msg":"request served","method":"GET","path":"/v1/orders/%d","status":200}`+"\n", at, 40+n%50, n)
+	},
+	"test-v": func(_ string, n int) string {
+		return fmt.Sprintf("=== RUN   TestOrders/case_%[1]d\n    orders_test.go:41: saved order %[1]d\n--- PASS: TestOrders/case_%[1]d (0.00s)\n", n)
+	},
+	"test-json": func(at string, n int) (events string) {
+		for _, event := range []string{`"run"`, `"output","Output":"=== RUN   TestOrders\n"`, `"output","Output":"--- PASS: TestOrders (0.00s)\n"`, `"pass"`} {
+			events += fmt.Sprintf(`{"Time":%q,"Action":%s,"Package":"example.com/shop/internal/orders","Test":"TestOrders/case_%d"}`+"\n", at, event, n)
+		}
+		return events
+	},
+}
+
+// BenchmarkProcess times the command on 256 MB of each kind of log, against a program that only calls gostackparse.
 func BenchmarkProcess(b *testing.B) {
 	dir := b.TempDir()
 	if out, err := exec.Command("go", "build", "-o", dir, "../cmd/dejapanic", "./testdata/peer").CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, out)
 	}
-	// The search for versions stops at each v, so the second is the harder.
-	for name, pkg := range map[string]string{"plain": "example.org/orchard/press", "many-v": "example.org/orchard/v2/service"} {
+	for name, stretch := range longLogs {
 		b.Run(name, func(b *testing.B) {
 			var lines bytes.Buffer
 			for i := range 50_000 {
-				fmt.Fprintf(&lines, "2031-05-06T09:%02d:%02d.%07dZ ok  \t%s/part%d\t0.%03ds\n", i/6000%60, i/100%60, i*7919%1e7, pkg, i%977, i%1000)
+				lines.WriteString(stretch(fmt.Sprintf("2031-05-06T09:%02d:%02d.%07dZ", i/6000%60, i/100%60, i*7919%1e7), i))
 			}
 			file := filepath.Join(b.TempDir(), "log")
 			if err := os.WriteFile(file, append(bytes.Repeat(lines.Bytes(), 256e6/lines.Len()), recorded(b, "nil")...), 0o600); err != nil {
@@ -159,7 +181,7 @@ func BenchmarkProcess(b *testing.B) {
 			theirs, mine := math.Inf(1), math.Inf(1)
 			for b.Loop() {
 				for range 5 {
-					theirs, mine = min(theirs, run("peer")), min(mine, run("dejapanic", "parse"))
+					theirs, mine = min(theirs, run("peer")), min(mine, run("dejapanic", "parse", "--json"))
 				}
 			}
 			b.ReportMetric(theirs/mine, "x-gostackparse")

@@ -28,7 +28,7 @@ func (r *reader) readCopy(header *traceline.Line, lines []string) int {
 		created = isCreator
 		if created {
 			name, _, _ = strings.Cut(name, " in goroutine ")
-		} else if open := strings.LastIndexByte(call, '('); open > 0 && call[len(call)-1] == ')' {
+		} else if open := argumentsStart(call); open > 0 && call[len(call)-1] == ')' {
 			name = call[:open]
 		} else {
 			return 0
@@ -53,4 +53,16 @@ func (r *reader) readCopy(header *traceline.Line, lines []string) int {
 	r.addCopy(&r.draft.buckets[i])
 	r.unclaimed = r.unclaimed[:0]
 	return n
+}
+
+// argumentsStart returns where a call's last opening parenthesis is, or -1. Searching forwards is the quicker.
+func argumentsStart(call string) int {
+	last := -1
+	for {
+		next := strings.IndexByte(call[last+1:], '(')
+		if next < 0 {
+			return last
+		}
+		last += 1 + next
+	}
 }

@@ -27,8 +27,10 @@ func setOf(words string) map[string]bool {
 // split divides the symbol into its import path as printed, and the rest.
 func (f Frame) split() (path, name string) {
 	head := f.Func
-	if i := strings.IndexAny(head, "(["); i >= 0 {
-		head = head[:i]
+	for _, bracket := range []byte("([") {
+		if i := strings.IndexByte(head, bracket); i >= 0 {
+			head = head[:i]
+		}
 	}
 	last := strings.LastIndexByte(head, '/') + 1
 	dot := strings.IndexByte(head[last:], '.')

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/klauspost/readahead"
 	"github.com/mattn/go-isatty"
 
 	"github.com/dejapanic/dejapanic/internal/archive"
@@ -81,7 +82,13 @@ func openFile(opener *archive.Opener, name string) error {
 		return err
 	}
 	defer file.Close()
-	return opener.Open(context.Background(), name, bufio.NewReaderSize(file, inputBuffer))
+	// The system's copying takes as long as the search for crashes, so another processor does it.
+	ahead, err := readahead.NewReaderSize(file, 4, inputBuffer)
+	if err != nil {
+		return err
+	}
+	defer ahead.Close()
+	return opener.Open(context.Background(), name, ahead)
 }
 
 // quietLogs names the logs of an archive or a folder that hold no crash.

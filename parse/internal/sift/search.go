@@ -101,11 +101,12 @@ func (s *searcher) signAt(text []byte, start int) *sign {
 	return nil
 }
 
+// starts reports whether a text that has the sign's first byte goes on as the sign does.
 func (s *sign) starts(text []byte) bool {
-	if len(text) < len(s.text) {
+	if len(text) < len(s.text) || text[1] != s.text[1] { // the second byte of no sign is a digit
 		return false
 	}
-	for i := range len(s.text) {
+	for i := 2; i < len(s.text); i++ {
 		if c := s.text[i]; c == '#' && !isDigit(text[i]) || c != '#' && c != text[i] {
 			return false
 		}

@@ -16,7 +16,7 @@ const (
 	// maxLines bounds the memory of whoever splits a passage into lines.
 	maxLines = 16 << 10
 
-	firstBuffer = 8 << 10
+	firstBuffer = 2 << 10
 	block       = 256 << 10
 	maxMention  = 1 << 10
 )

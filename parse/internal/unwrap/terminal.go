@@ -38,18 +38,23 @@ func render(text string, quoted bool) string {
 // Plain returns one line without colours or control characters.
 func Plain(line string) string { return strings.ReplaceAll(render(line, true), "\n", " ") }
 
-// isPlain reports whether text is printable ASCII, tabs and newlines, eight bytes at a time.
+// isPlain reports whether text is printable ASCII, tabs and newlines.
 func isPlain(text string) bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; len(text) >= 8; text = text[8:] {
-		word := binary.LittleEndian.Uint64([]byte(text[:8]))
-		// Adding 0x80-n sets the high bit of each byte that is at least n.
-		allowed := (word+ones*(0x80-' '))&^(word+ones) | (word+ones*(0x80-'\t'))&^(word+ones*(0x80-'\v'))
-		if (word|^allowed)&highs != 0 {
+	for ; len(text) >= 32; text = text[32:] {
+		if oddBytes(text[:8])|oddBytes(text[8:16])|oddBytes(text[16:24])|oddBytes(text[24:32]) != 0 {
 			return false
 		}
 	}
 	return !strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r < ' ' && r != '\t' && r != '\n' })
+}
+
+// oddBytes tests eight bytes at once, and returns 0 if all are plain.
+func oddBytes(eight string) uint64 {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	word := binary.LittleEndian.Uint64([]byte(eight))
+	// Adding 0x80-n sets the high bit of each byte that is at least n.
+	allowed := (word+ones*(0x80-' '))&^(word+ones) | (word+ones*(0x80-'\t'))&^(word+ones*(0x80-'\v'))
+	return (word | ^allowed) & highs
 }
 
 func dropControls(text string) string {
