@@ -90,8 +90,8 @@ func (s *Service) hasLabels(ctx context.Context, d *store.Destination, e *triage
 			return true, nil
 		}
 		if e.Action == triage.ActionUnignored { // an ignore ends for all of a cluster's crashes
-			if seen, err := s.DB.SeenWith(ctx, e.ClusterID, audience); seen || err != nil {
-				return seen, err
+			if seen, err := s.DB.SeenWith(ctx, audience, e.ClusterID); len(seen) > 0 || err != nil {
+				return len(seen) > 0, err
 			}
 		}
 	}

@@ -73,10 +73,8 @@ func (g *Gatherer) Attach(ctx context.Context, q *store.Queries, fixed *triage.C
 	if s.Build().Name == "" || !fixed.NamesFix() {
 		return s, nil
 	}
-	if _, read := g.crashed[fixed.ID]; !read {
-		if g.crashed[fixed.ID], err = q.ClusterBuilds(ctx, fixed.ID, maxBuildsRead); err != nil {
-			return s, err
-		}
+	if err := g.readBuilds(ctx, q, fixed.ID); err != nil {
+		return s, err
 	}
 	s.Evidence.Crashed = g.crashed[fixed.ID]
 	if !triage.NeedsProjectBuilds(fixed, s) {
@@ -97,6 +95,16 @@ func (g *Gatherer) Attach(ctx context.Context, q *store.Queries, fixed *triage.C
 		s.Evidence.Seen = append(s.Evidence.Seen, g.named[name]...)
 	}
 	return s, nil
+}
+
+// readBuilds reads the builds in which some clusters have crashed, unless it has them.
+func (g *Gatherer) readBuilds(ctx context.Context, q *store.Queries, clusterIDs ...int64) error {
+	unread := slices.DeleteFunc(clusterIDs, func(id int64) bool { _, read := g.crashed[id]; return read })
+	found, err := q.BuildsOf(ctx, unread, maxBuildsRead)
+	for _, id := range unread {
+		g.crashed[id] = found[id]
+	}
+	return err
 }
 
 // historyWait bounds what a repository's history may add to a report's wait.

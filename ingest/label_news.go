@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/label"
@@ -15,15 +16,24 @@ type alertKey struct {
 	audience label.Set
 }
 
+// alertLabels returns the labels that destinations go by. A stranger's crash has none.
+func (c *pendingCrash) alertLabels() label.Set {
+	if !c.Row.Trusted {
+		return ""
+	}
+	labels := c.Row.Labels
+	// A destination that is limited to a component asks for the label service.
+	if component, _ := version.Split(c.Row.Version); component != "" && labels.Get(label.Service) == "" {
+		labels += label.Line(label.Service, component)
+	}
+	return labels
+}
+
 // labelEvents says where a crash's events happened. If some of the project's destinations are
 // limited to labels which the crash has, it adds what is news only to them.
 func (b *batch) labelEvents(ctx context.Context, c *triage.Cluster, pending *pendingCrash, verdict triage.Verdict, events []triage.Event) ([]triage.Event, error) {
-	labels := pending.Row.Labels
-	// A destination that is limited to a component asks for the label service.
-	if component, _ := version.Split(pending.Row.Version); component != "" && labels.Get(label.Service) == "" {
-		labels += label.Line(label.Service, component)
-	}
-	if labels == "" || !pending.Row.Trusted {
+	labels := pending.alertLabels()
+	if labels == "" {
 		return events, nil
 	}
 	audiences, err := b.tx.Audiences(ctx)
@@ -76,14 +86,36 @@ func (b *batch) repeatsFor(ctx context.Context, c *triage.Cluster, s triage.Cras
 	return events, nil
 }
 
-// wasAlerted reports whether this news has been sent for the wanted labels. For a new cluster it asks
-// the crashes, since one with those labels may have come before the alerts were limited to them.
-// Only the history knows of a service that a version named.
+// wasAlerted reports whether this news was sent for the wanted labels before this batch. It asks
+// at once for all the clusters that the batch's crashes with those labels are known to belong to.
 func (b *batch) wasAlerted(ctx context.Context, c *triage.Cluster, repeat triage.Repeat, wanted label.Set) (bool, error) {
+	key := func(id int64) alertKey { return alertKey{id, repeat.Event.Action, wanted} }
+	if was, asked := b.alertedBefore[key(c.ID)]; asked {
+		return was, nil
+	}
+	ids := []int64{c.ID}
+	for _, crash := range b.crashes {
+		if other := b.knownCluster(crash); other != nil && other.Flag == c.Flag && crash.alertLabels().Has(wanted) {
+			ids = append(ids, other.ID)
+		}
+	}
+	alerted, err := b.alertedOf(ctx, ids, repeat, wanted)
+	for _, id := range ids {
+		b.alertedBefore[key(id)] = slices.Contains(alerted, id)
+	}
+	return b.alertedBefore[key(c.ID)], err
+}
+
+// alertedOf lists the clusters for which some news has been sent. For a new cluster it asks the crashes,
+// since one with those labels may have come before the alerts were limited to them.
+// Only the history knows of a service that a version named.
+func (b *batch) alertedOf(ctx context.Context, ids []int64, repeat triage.Repeat, wanted label.Set) (seen []int64, err error) {
 	if repeat.Of == triage.ActionCreated {
-		if seen, err := b.tx.SeenWith(ctx, c.ID, wanted); seen || err != nil || wanted.Get(label.Service) == "" {
+		if seen, err = b.tx.SeenWith(ctx, wanted, ids...); err != nil || wanted.Get(label.Service) == "" {
 			return seen, err
 		}
 	}
-	return b.tx.HasEventWith(ctx, c.ID, repeat.Of, repeat.Event.Action, wanted)
+	unseen := slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return slices.Contains(seen, id) })
+	told, err := b.tx.WithEvent(ctx, repeat.Of, repeat.Event.Action, wanted, unseen)
+	return append(seen, told...), err
 }

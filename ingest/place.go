@@ -18,6 +18,7 @@ type placer struct {
 	cluster.Index
 	queries    *store.Queries
 	project    *store.Project
+	crashes    []*pendingCrash
 	signatures map[string]*store.Signature
 	clusters   map[int64]*triage.Cluster
 	neighbours map[int64][]cluster.Match
@@ -31,6 +32,7 @@ func newPlacer(ctx context.Context, q *store.Queries, project *store.Project, re
 		for question, state := range r.history {
 			p.evidence.history[question] = cmp.Or(state, p.evidence.history[question])
 		}
+		p.crashes = append(p.crashes, r.crashes...)
 		for _, c := range r.crashes {
 			values = append(values, c.Row.Signature, cluster.StackSignature(c.Row.Signature))
 		}
@@ -48,7 +50,24 @@ func newPlacer(ctx context.Context, q *store.Queries, project *store.Project, re
 	for _, matches := range p.neighbours {
 		ids = appendClusterIDs(ids, matches)
 	}
-	return p, p.load(ctx, ids)
+	if err := p.load(ctx, ids); err != nil {
+		return nil, err
+	}
+	var fixed []int64
+	for _, crash := range p.crashes {
+		if c := p.knownCluster(crash); c != nil && c.NamesFix() && crash.facts.Build().Name != "" {
+			fixed = append(fixed, c.ID)
+		}
+	}
+	return p, p.evidence.readBuilds(ctx, q, fixed...)
+}
+
+// knownCluster returns the cluster of a crash's signature, or nil if that is unseen.
+func (p *placer) knownCluster(c *pendingCrash) *triage.Cluster {
+	if g := p.signatures[c.Row.Signature]; g != nil {
+		return p.clusters[g.ClusterID]
+	}
+	return nil
 }
 
 func appendClusterIDs(ids []int64, matches []cluster.Match) []int64 {

@@ -98,7 +98,8 @@ func (in *Ingester) commitGroup(projectID int64, group []*ticket) {
 func (in *Ingester) commit(ctx context.Context, projectID int64, pending []*pendingReport) ([]*store.Report, error) {
 	b := &batch{
 		budget: in.opts.StrangerBudget, storms: in.storms,
-		counted: map[int64]*triage.Cluster{}, costs: map[*pendingReport]int64{}, caught: map[int64]int64{}, alerted: map[alertKey]bool{},
+		counted: map[int64]*triage.Cluster{}, costs: map[*pendingReport]int64{}, caught: map[int64]int64{},
+		alerted: map[alertKey]bool{}, alertedBefore: map[alertKey]bool{}, tests: map[store.ClusterTest]int{},
 	}
 	var reports []*store.Report
 	err := guard.Err(func() error {

@@ -25,8 +25,10 @@ type batch struct {
 	caught map[int64]int64
 	// stormed lists the storms that live crashes were counted in, so that a failed transaction can undo the counts.
 	stormed []storm
-	// alerted holds the news that is known to have been sent.
-	alerted map[alertKey]bool
+	// alerted holds the news that this batch has dealt with, and alertedBefore what the store has said of it.
+	alerted, alertedBefore map[alertKey]bool
+	// tests holds how many rows of the search index each test may take.
+	tests map[store.ClusterTest]int
 	// news says that the report at hand has become a sample, or has added to a cluster's history.
 	news bool
 }
@@ -74,6 +76,9 @@ func (b *batch) write(ctx context.Context, pending []*pendingReport) ([]*store.R
 		if key != "" && reports[i].ID != "" {
 			byKey[key] = reports[i]
 		}
+	}
+	if err := b.tx.IndexNewTests(ctx, b.tests); err != nil {
+		return nil, err
 	}
 	if err := b.tx.CountCaught(ctx, b.caught); err != nil {
 		return nil, err
@@ -125,7 +130,7 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 	}
 	b.news = false
 	// One report gets one verdict for a bug, however often it holds it.
-	verdicts, tests := map[int64]triage.Verdict{}, map[int64][]string{}
+	verdicts := map[int64]triage.Verdict{}
 	for i, pending := range r.crashes {
 		placement, err := b.locate(ctx, pending)
 		if err != nil {
@@ -154,7 +159,7 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 			}
 			placement.Cluster, verdicts[c.ID] = c.ID, crash.Verdict
 			if crash.Test != "" {
-				tests[c.ID] = append(tests[c.ID], crash.Test)
+				b.tests[store.ClusterTest{Cluster: c.ID, Name: crash.Test}] = r.searchRows
 			}
 		}
 		b.answer(&crash, placement, explanation)
@@ -167,11 +172,6 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 			c.ID.Report = ""
 		}
 		return &report, nil
-	}
-	for id, names := range tests {
-		if err := b.tx.IndexTests(ctx, id, names, r.searchRows*len(slices.Compact(slices.Sorted(slices.Values(names))))); err != nil {
-			return nil, err
-		}
 	}
 	if !r.written {
 		writeText(&report, report.Crashes, r.crashes)

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/base64"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,10 +78,19 @@ type partSet struct {
 }
 
 func (set *partSet) add(p part) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %d %d %s%s", p.kind, p.cluster, p.other, len(p.text), p.text, p.facts))
+	content := appendNumbers(append(make([]byte, 0, 1<<10), p.kind+" "...), p.cluster, p.other, int64(len(p.text)))
+	sum := sha256.Sum256(append(append(content, p.text...), p.facts...))
 	id := base64.RawURLEncoding.EncodeToString(sum[:8])[:10]
 	set.byID[id] = p
 	return id
+}
+
+// appendNumbers puts a space after each.
+func appendNumbers(out []byte, numbers ...int64) []byte {
+	for _, n := range numbers {
+		out = append(strconv.AppendInt(out, n, 10), ' ')
+	}
+	return out
 }
 
 // encode returns what a crash's row keeps of an answer.
@@ -102,7 +110,8 @@ func (set *partSet) encode(a Answer) string {
 			}
 		}
 		m.reason = set.add(part{kind: partReason, cluster: m.cluster, other: own, text: clip(s.Reason, maxReason)})
-		out = fmt.Appendf(out, "%d %d %v %s %s %s;", m.cluster, m.count, m.score, m.state, m.versions, m.reason)
+		out = strconv.AppendFloat(appendNumbers(out, m.cluster, m.count), m.score, 'g', -1, 64)
+		out = append(out, " "+m.state+" "+m.versions+" "+m.reason+";"...)
 	}
 	return string(out[:len(out)-1])
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -98,30 +99,22 @@ func (s *Queries) Builds(ctx context.Context, projectID int64, page Page) (build
 	return builds, next, err
 }
 
-// ClusterBuilds lists the builds in which a cluster has crashed, those with the most crashes first, without their times.
-func (s *Queries) ClusterBuilds(ctx context.Context, clusterID int64, limit int) ([]triage.Build, error) {
-	return queryAll(ctx, s, func(rows *sql.Rows) (b triage.Build, err error) {
-		err = rows.Scan(&b.Component, &b.Name)
-		b.Component = strings.TrimPrefix(b.Component, facetBuild)
-		return b, err
-	}, `SELECT facet, value FROM cluster_facets WHERE cluster_id = $1 AND `+buildFacets+` ORDER BY count DESC, facet, value LIMIT $2`, clusterID, limit)
-}
-
 // CrashedIn lists the clusters that have crashed in a build.
 func (s *Queries) CrashedIn(ctx context.Context, projectID int64, b triage.Build, limit int) ([]int64, error) {
 	return queryAll(ctx, s, scanValue[int64], `SELECT cluster_id FROM cluster_facets WHERE project_id = $1 AND facet = $2 AND value = $3 ORDER BY cluster_id DESC LIMIT $4`,
 		projectID, facetBuild+b.Component, b.Name, limit)
 }
 
-// BuildsOf maps each of some clusters to all the builds in which it has crashed, without their times.
-func (s *Queries) BuildsOf(ctx context.Context, clusterIDs []int64) (map[int64][]triage.Build, error) {
+// BuildsOf maps each of some clusters to the builds in which it has crashed, without their times: up to limit of those with the most crashes.
+func (s *Queries) BuildsOf(ctx context.Context, clusterIDs []int64, limit int) (map[int64][]triage.Build, error) {
 	builds := map[int64][]triage.Build{}
-	_, err := queryIn(ctx, s, func(rows *sql.Rows) (id int64, err error) {
+	_, err := queryEach(ctx, s, func(rows *sql.Rows) (id int64, err error) {
 		var f facet
 		err = rows.Scan(&id, &f.name, &f.value)
 		builds[id] = append(builds[id], triage.Build{Component: strings.TrimPrefix(f.name, facetBuild), Name: f.value})
 		return id, err
-	}, `SELECT cluster_id, facet, value FROM cluster_facets WHERE cluster_id IN (...) AND `+buildFacets, distinct(clusterIDs))
+	}, `SELECT cluster_id, facet, value FROM cluster_facets WHERE cluster_id = $1 AND `+buildFacets+` ORDER BY count DESC, facet, value LIMIT `+strconv.Itoa(limit),
+		eachWith(distinct(clusterIDs)))
 	return builds, err
 }
 

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"strconv"
 	"time"
 
 	"github.com/dejapanic/dejapanic/internal/label"
@@ -39,29 +40,45 @@ func (o occurrence) stormRow() int64 {
 	return hashOf(o.signature, o.component, o.version, o.commit, o.sideBranch, o.test, o.siteLine, o.trusted, string(o.tallied), toMillis(o.at.Truncate(stormSlice)))
 }
 
+// A stormSpan is one cluster's stormSlice.
+type stormSpan struct{ cluster, start int64 }
+
+func (o occurrence) stormSpan() stormSpan {
+	return stormSpan{o.cluster, toMillis(o.at.Truncate(stormSlice))}
+}
+
+// stormRows finds the rows that count the spans in which some labelled crashes fall.
+func (tx *Tx) stormRows(ctx context.Context, crashes []occurrence) (map[stormSpan]map[int64]bool, error) {
+	var asked [][]any
+	rowsOf := map[stormSpan]map[int64]bool{}
+	for _, o := range crashes {
+		if span := o.stormSpan(); o.tallied != "" && rowsOf[span] == nil {
+			rowsOf[span] = map[int64]bool{}
+			asked = append(asked, []any{span.cluster, span.start, span.start + stormSlice.Milliseconds()})
+		}
+	}
+	_, err := queryEach(ctx, tx.Queries, func(rows *sql.Rows) (row int64, err error) {
+		var span stormSpan
+		if err = rows.Scan(&span.cluster, &span.start, &row); err == nil {
+			rowsOf[span][row] = true
+		}
+		return row, err
+	}, `SELECT cluster_id, $2, COALESCE(storm, id) FROM dropped_crashes WHERE cluster_id = $1 AND created_at >= $2 AND created_at < $3 LIMIT `+strconv.Itoa(2*maxStormRows), asked)
+	return rowsOf, err
+}
+
 // boundStorms counts a crash's labels as "other" where its own mix has no row and
 // there is no room for one. The public ones stay, and those that the alerts want.
 func (tx *Tx) boundStorms(ctx context.Context, crashes []occurrence) error {
-	type slice struct{ cluster, start int64 }
-	rowsOf := map[slice]map[int64]bool{}
+	rowsOf, err := tx.stormRows(ctx, crashes)
+	if err != nil {
+		return err
+	}
 	for i, o := range crashes {
 		if o.tallied == "" {
 			continue
 		}
-		key := slice{o.cluster, toMillis(o.at.Truncate(stormSlice))}
-		if rowsOf[key] == nil {
-			taken, err := queryAll(ctx, tx.Queries, scanValue[int64], `
-				SELECT COALESCE(storm, id) FROM dropped_crashes WHERE cluster_id = $1 AND created_at >= $2 AND created_at < $3 LIMIT $4`,
-				key.cluster, key.start, key.start+stormSlice.Milliseconds(), 2*maxStormRows)
-			if err != nil {
-				return err
-			}
-			rowsOf[key] = map[int64]bool{}
-			for _, row := range taken {
-				rowsOf[key][row] = true
-			}
-		}
-		if rows, row := rowsOf[key], o.stormRow(); rows[row] || len(rows) < maxStormRows {
+		if rows, row := rowsOf[o.stormSpan()], o.stormRow(); rows[row] || len(rows) < maxStormRows {
 			rows[row] = true
 			continue
 		}

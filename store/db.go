@@ -30,7 +30,7 @@ const (
 // run on a [DB] or inside a [Tx] alike.
 type Queries struct {
 	*connection
-	tx *sql.Tx // nil outside a transaction
+	tx *transaction // nil outside a transaction
 }
 
 // DB is an open database.
@@ -87,13 +87,13 @@ func connect(source string) (*DB, error) {
 		return nil, err
 	}
 	file := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(" + sqliteBusyMillis + ")"
-	writers, err := sql.Open("sqlite", file+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
-		"&_pragma=foreign_keys(ON)&_pragma=secure_delete(ON)&_pragma=cache_size(-8000)")
+	writers, err := openSQLite(file + "&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+		"&_pragma=foreign_keys(ON)&_pragma=secure_delete(ON)&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(8000)")
 	if err != nil {
 		return nil, err
 	}
 	writers.SetMaxOpenConns(1)
-	readers, err := sql.Open("sqlite", file+"&_pragma=query_only(ON)")
+	readers, err := openSQLite(file + "&_pragma=query_only(ON)")
 	if err != nil {
 		return nil, errors.Join(err, writers.Close())
 	}

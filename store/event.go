@@ -27,11 +27,12 @@ func (tx *Tx) AddEvents(ctx context.Context, clusterID int64, events ...triage.E
 	return tx.insert(ctx, `INSERT INTO events (project_id, cluster_id, created_at, actor, action, detail, other_id, news, undo, side_branch, labels, commit_id, component, audience) VALUES (...)`, rows)
 }
 
-// HasEventWith reports whether a cluster's latest event with an action, or a repeat of it since, has some labels.
-func (s *Queries) HasEventWith(ctx context.Context, clusterID int64, of, repeat triage.Action, labels label.Set) (bool, error) {
-	p := params{clusterID, string(of), string(repeat)}
-	const since = ` AND id >= (SELECT COALESCE(max(id), 0) FROM events WHERE cluster_id = $1 AND action = $2)`
-	return queryOne(ctx, s, scanValue[bool], `SELECT `+some(`events WHERE cluster_id = $1 AND action IN ($2, $3)`+since+hasLabels(&p, "labels", labels)), p...)
+// WithEvent lists those of some clusters whose latest event with an action, or a repeat of it since, has some labels.
+func (s *Queries) WithEvent(ctx context.Context, of, repeat triage.Action, labels label.Set, clusterIDs []int64) ([]int64, error) {
+	p := params{string(of), string(repeat)}
+	const since = ` AND id >= (SELECT COALESCE(max(id), 0) FROM events WHERE cluster_id = c.id AND action = $1)`
+	found := some(`events WHERE cluster_id = c.id AND action IN ($1, $2)` + since + hasLabels(&p, "labels", labels))
+	return queryIn(ctx, s, scanValue[int64], `SELECT id FROM clusters c WHERE id IN (...) AND `+found, clusterIDs, p...)
 }
 
 // Merges lists the merges into a cluster that can be taken back, oldest first.

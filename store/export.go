@@ -106,10 +106,10 @@ func (s *DB) Export(ctx context.Context, w io.Writer) (err error) {
 		opts.Isolation = sql.LevelRepeatableRead
 	}
 	snapshot := &Queries{connection: s.connection}
-	if snapshot.tx, err = s.readers.BeginTx(ctx, opts); err != nil {
+	if snapshot.tx, err = begin(ctx, s.readers, opts); err != nil {
 		return err
 	}
-	defer snapshot.tx.Rollback() //nolint:errcheck // it wrote nothing
+	defer snapshot.tx.end()
 	out, total := json.NewEncoder(w), int64(0)
 	out.SetEscapeHTML(false)
 	if err := out.Encode(header); err != nil {

@@ -3,11 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -33,25 +32,18 @@ type index struct {
 
 func (x index) Lookup(ctx context.Context, keys []int64, limit int) (map[int64][]int64, error) {
 	postings := map[int64][]int64{}
-	for chunk := range slices.Chunk(keys, rowsPerStatement) {
-		// A limit per key, so that a frame in every stack costs no more than a rare one.
-		p := params{x.scope, x.before, limit}
-		selects := make([]string, len(chunk))
-		for i, key := range chunk {
-			selects[i] = fmt.Sprintf(`SELECT * FROM (SELECT key, signature_id FROM signature_keys
-				WHERE scope = $1 AND key = %s AND signature_id < $2 ORDER BY signature_id LIMIT $3) AS k%d`, p.add(key), i)
-		}
-		_, err := queryAll(ctx, x.store, func(rows *sql.Rows) (id int64, err error) {
-			var key int64
-			err = rows.Scan(&key, &id)
-			postings[key] = append(postings[key], id)
-			return id, err
-		}, strings.Join(selects, " UNION ALL "), p...)
-		if err != nil {
-			return nil, err
-		}
+	// A limit per key, so that a frame in every stack costs no more than a rare one.
+	_, err := queryEach(ctx, x.store, func(rows *sql.Rows) (id int64, err error) {
+		var key int64
+		err = rows.Scan(&key, &id)
+		postings[key] = append(postings[key], id)
+		return id, err
+	}, `SELECT key, signature_id FROM signature_keys WHERE key = $1 AND scope = $2 AND signature_id < $3 ORDER BY signature_id LIMIT `+strconv.Itoa(limit),
+		eachWith(keys, x.scope, x.before))
+	for _, ids := range postings {
+		slices.Sort(ids)
 	}
-	return postings, nil
+	return postings, err
 }
 
 func (x index) Representatives(ctx context.Context, ids []int64) ([]cluster.Representative, error) {

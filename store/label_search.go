@@ -57,14 +57,14 @@ func (s *Queries) crashesWith(ctx context.Context, p *params, c *triage.Cluster,
 	return condition, nil
 }
 
-// SeenWith reports whether one of a cluster's trusted crashes has had all of some labels.
-func (s *Queries) SeenWith(ctx context.Context, clusterID int64, labels label.Set) (bool, error) {
-	p := params{clusterID}
+// SeenWith lists those of some clusters in which a trusted crash has had all of some labels.
+func (s *Queries) SeenWith(ctx context.Context, labels label.Set, clusterIDs ...int64) ([]int64, error) {
+	var p params
 	// The latest first, so that a search costs no more than the crashes since the last such.
 	const latest = ` ORDER BY created_at DESC`
-	kept := some(`crashes WHERE cluster_id = $1` + hasLabels(&p, "labels", labels) + ` AND ` + isTrusted + latest)
-	counted := some(`dropped_crashes WHERE cluster_id = $1` + hasLabels(&p, "tallied", labels) + latest)
-	return queryOne(ctx, s, scanValue[bool], `SELECT CASE WHEN `+kept+` THEN TRUE ELSE `+counted+` END`, p...)
+	kept := some(`crashes WHERE cluster_id = c.id` + hasLabels(&p, "labels", labels) + ` AND ` + isTrusted + latest)
+	counted := some(`dropped_crashes WHERE cluster_id = c.id` + hasLabels(&p, "tallied", labels) + latest)
+	return queryIn(ctx, s, scanValue[int64], `SELECT id FROM clusters c WHERE id IN (...) AND CASE WHEN `+kept+` THEN TRUE ELSE `+counted+` END`, clusterIDs, p...)
 }
 
 // indexLabels makes kept crashes findable by the labels that their clusters do not name.

@@ -1,40 +1,33 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster"
 )
 
-const maxNeighbours = 5
-
-// Neighbours maps each cluster to the nearest of those that were found similar to it.
+// Neighbours maps each cluster to the nearest five of those that were found similar to it.
 func (s *Queries) Neighbours(ctx context.Context, clusterIDs []int64) (map[int64][]cluster.Match, error) {
 	found := map[int64][]cluster.Match{}
-	for chunk := range slices.Chunk(distinct(clusterIDs), rowsPerStatement) {
-		p := params{maxNeighbours}
-		selects := make([]string, len(chunk))
-		for i, id := range chunk {
-			selects[i] = `SELECT * FROM (SELECT cluster_id, other_id, score, reason FROM neighbours
-				WHERE cluster_id = ` + p.add(id) + ` AND NOT different AND (SELECT merged_into FROM clusters WHERE id = other_id) IS NULL
-				ORDER BY score DESC, other_id DESC LIMIT $1) AS n`
-		}
-		_, err := queryAll(ctx, s, func(rows *sql.Rows) (m cluster.Match, err error) {
-			var id, thousandths int64
-			err = rows.Scan(&id, &m.Cluster, &thousandths, &m.Reason)
-			m.Score = float64(thousandths) / 1000
-			found[id] = append(found[id], m)
-			return m, err
-		}, strings.Join(selects, " UNION ALL "), p...)
-		if err != nil {
-			return nil, err
-		}
+	_, err := queryEach(ctx, s, func(rows *sql.Rows) (m cluster.Match, err error) {
+		var id, thousandths int64
+		err = rows.Scan(&id, &m.Cluster, &thousandths, &m.Reason)
+		m.Score = float64(thousandths) / 1000
+		found[id] = append(found[id], m)
+		return m, err
+	}, `SELECT cluster_id, other_id, score, reason FROM neighbours
+		WHERE cluster_id = $1 AND NOT different AND (SELECT merged_into FROM clusters WHERE id = other_id) IS NULL
+		ORDER BY score DESC, other_id DESC LIMIT 5`, eachWith(distinct(clusterIDs)))
+	for _, matches := range found {
+		slices.SortFunc(matches, func(a, b cluster.Match) int {
+			return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Cluster, a.Cluster))
+		})
 	}
-	return found, nil
+	return found, err
 }
 
 // AddNeighbours records, on both sides, the near misses of a placement.

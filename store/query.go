@@ -15,7 +15,7 @@ import (
 	"github.com/segmentio/encoding/json"
 )
 
-// rowsPerStatement keeps a statement far below both databases' limits on parameters.
+// rowsPerStatement keeps a statement, or one step of a long job, short.
 const rowsPerStatement = 200
 
 type scanner[T any] func(*sql.Rows) (T, error)
@@ -59,29 +59,32 @@ func queryOne[T any](ctx context.Context, s *Queries, scan scanner[T], query str
 	return all[0], nil
 }
 
-// queryIn runs a query whose "(...)" stands for a list of any length. args are $1 and up.
+// queryIn runs a query whose "IN (...)" stands for a list of any length. args are $1 and up.
 func queryIn[T, V any](ctx context.Context, s *Queries, scan scanner[T], query string, list []V, args ...any) ([]T, error) {
-	var all []T
-	for chunk := range slices.Chunk(list, rowsPerStatement) {
-		p := params(slices.Clone(args))
-		found, err := queryAll(ctx, s, scan, strings.Replace(query, "(...)", addList(&p, chunk), 1), p...)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, found...)
+	if len(list) == 0 {
+		return nil, nil
 	}
-	return all, nil
+	query, args = withList(s, query, list, args)
+	return queryAll(ctx, s, scan, query, args...)
 }
 
 // execIn is queryIn for a statement that returns nothing.
 func execIn[V any](ctx context.Context, s *Queries, query string, list []V, args ...any) error {
-	for chunk := range slices.Chunk(list, rowsPerStatement) {
-		p := params(slices.Clone(args))
-		if err := s.exec(ctx, strings.Replace(query, "(...)", addList(&p, chunk), 1), p...); err != nil {
-			return err
-		}
+	if len(list) == 0 {
+		return nil
 	}
-	return nil
+	query, args = withList(s, query, list, args)
+	return s.exec(ctx, query, args...)
+}
+
+// withList passes a list as one argument, so that one prepared statement serves every length.
+func withList[V any](s *Queries, query string, list []V, args []any) (string, []any) {
+	p := params(slices.Clip(args))
+	if !s.postgres {
+		return strings.Replace(query, "IN (...)", "IN (SELECT value FROM json_each("+p.add(asJSON{list})+"))", 1), p
+	}
+	first, _ := driver.DefaultParameterConverter.ConvertValue(list[0]) // a number or a text
+	return strings.Replace(query, "IN (...)", "= ANY ("+unseenArray(p.add(list), postgresType(first))+")", 1), p
 }
 
 func (s *Queries) exec(ctx context.Context, query string, args ...any) error {

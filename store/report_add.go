@@ -37,6 +37,9 @@ func (tx *Tx) AddReports(ctx context.Context, reports []*Report, clusters []*tri
 			crashRows, added = append(crashRows, c.row()), append(added, c.occurrence())
 		}
 	}
+	if err := tx.addStorms(ctx, unkept); err != nil { // it reads, and the writes after it share one round trip
+		return err
+	}
 	err := tx.insert(ctx, `
 		INSERT INTO reports (id, project_id, created_at, version, commit_id, branch, url, trusted,
 			idempotency_key, issue_id, mention, redacted, warnings, text, text_format) VALUES (...)`, reportRows)
@@ -50,9 +53,6 @@ func (tx *Tx) AddReports(ctx context.Context, reports []*Report, clusters []*tri
 		return err
 	}
 	if err := tx.indexLabels(ctx, crashes); err != nil {
-		return err
-	}
-	if err := tx.addStorms(ctx, unkept); err != nil {
 		return err
 	}
 	if err := tx.tally(ctx, append(added, unkept...)); err != nil {

@@ -82,7 +82,7 @@ func (tx *Tx) CountCaught(ctx context.Context, caught map[int64]int64) error {
 	for id, n := range caught {
 		rows = append(rows, []any{id, n})
 	}
-	return tx.execRows(ctx, `UPDATE rules SET caught = caught + $2 WHERE id = $1`, rows)
+	return tx.insert(ctx, `WITH more (id, caught) AS (VALUES (...)) UPDATE rules SET caught = rules.caught + more.caught FROM more WHERE rules.id = more.id`, rows)
 }
 
 // ForRules returns what rules may know of a crash with some frames. A stranger's labels are not among that.

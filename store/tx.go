@@ -57,15 +57,15 @@ func (s *Queries) transact(ctx context.Context, change func(*Queries) error) err
 	if s.tx != nil {
 		return change(s)
 	}
-	tx, err := s.writers.BeginTx(ctx, nil)
+	tx, err := begin(ctx, s.writers, nil)
 	if err != nil {
 		return failed(err)
 	}
-	defer tx.Rollback() //nolint:errcheck // it does nothing after Commit
+	defer tx.end()
 	if err := change(&Queries{connection: s.connection, tx: tx}); err != nil {
 		return err
 	}
-	return failed(tx.Commit())
+	return failed(tx.commit(ctx))
 }
 
 const (

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/mod/module"
 	"golang.org/x/mod/semver"
 )
@@ -46,10 +47,20 @@ var forms = []struct {
 	{readNumber, "build-1200"},
 }
 
+// readCache holds the names that were read last. Each report compares its version with its cluster's, and a fleet has few.
+var readCache, _ = lru.New[string, build](1024) // it fails only for a size below 1
+
 func read(name string) build {
+	if b, ok := readCache.Get(name); ok {
+		return b
+	}
+	name = strings.Clone(name) // it may be part of a whole log
 	component, rest := Split(name)
 	b := readForm(rest)
 	b.component = component
+	if len(name) <= maxReleaseBytes {
+		readCache.Add(name, b)
+	}
 	return b
 }
 

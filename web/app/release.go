@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -87,7 +88,7 @@ func (a *App) fillRelease(ctx context.Context, projectID int64, release triage.R
 	if err != nil {
 		return err
 	}
-	builds, err := a.Store.BuildsOf(ctx, ids)
+	builds, err := a.Store.BuildsOf(ctx, ids, math.MaxInt32)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/statement"
@@ -84,8 +85,11 @@ var ownLine = regexp.MustCompile(`^(.*(?:failure|the other) at )[^\s"]+\.go:\d+`
 // Quote puts a crash's code in a reason about it, in place of its line. Stored
 // reasons name only the line, since not all their readers may see code.
 func Quote(reason string, c *store.Crash) string {
+	if c.Code == "" || !strings.Contains(reason, ".go:") {
+		return reason
+	}
 	at := ownLine.FindStringSubmatchIndex(reason)
-	if at == nil || c.Code == "" {
+	if at == nil {
 		return reason
 	}
 	return reason[:at[3]] + "`" + c.Code + "`" + reason[at[1]:]
