@@ -98,21 +98,18 @@ func (c *inspectCommand) inspect(ctx context.Context, crash *parse.Crash) inspec
 }
 
 func (c *inspectCommand) addSource(ctx context.Context, in *inspection, repo *source.Repo) error {
-	seen, err := repo.Locate(ctx, in.crash, in.fingerprint, in.options)
+	// The fingerprint is a copy: a hang is explained for good once the history has narrowed its builds.
+	seen, err := repo.Examine(ctx, in.crash, new(*in.fingerprint), in.options, hang.Options{})
 	if err != nil {
 		return err
 	}
-	in.options.Modules = seen.Found.Modules
-	history, historyErr := repo.History(ctx, source.Bug{First: seen, Newest: seen, Dependencies: c.dependencies})
+	in.options.Modules, in.code = seen.Found.Modules, seen.Code
+	history, historyErr := repo.History(ctx, source.Bug{First: seen.Located, Newest: seen.Located, Dependencies: c.dependencies})
 	in.history = &history
 	found := seen.Found
-	if len(seen.Frames) > 0 {
-		in.code, err = repo.Code(ctx, found, seen.Frames[0])
-		if err == nil && in.code == nil {
-			found = history.Narrow(found)
-			in.code, err = repo.Code(ctx, found, seen.Frames[0])
-		}
-		if err != nil {
+	if len(seen.Frames) > 0 && in.code == nil {
+		found = history.Narrow(found)
+		if in.code, err = repo.Code(ctx, found, seen.Frames[0]); err != nil {
 			return err
 		}
 	}

@@ -94,6 +94,7 @@ func TestEveryPage(t *testing.T) {
 		"rules":              project + "/rules?message=nil+pointer",
 		"history":            "/clusters/1/history",
 		"cluster-hours":      fmt.Sprintf("/clusters/%d?chart=hours", upstream.Cluster.ID),
+		"terminal":           "/signin/terminal",
 		"inbox":              "/inbox",
 		"inbox-search":       "/inbox?q=nil",
 		"import":             project + "/import",

@@ -111,7 +111,7 @@ dropForm?.addEventListener("submit", (event) => {
   };
   if (address) remember();
   else if (path) eachField(path, (e, key) => Object.assign(e, history.state.typed[key]));
-  if (path) document.addEventListener("submit", remember);
+  if (path) document.addEventListener("change", remember);
 }
 
 // An empty project's page shows its first crash.
