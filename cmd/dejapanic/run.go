@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -76,7 +77,8 @@ func (c *runCommand) Run() (err error) {
 	)
 	result, err := watch.Run(c.Command, watch.Options{HangAfter: c.HangAfter}, func(output io.Reader) {
 		logs := c.newLogs()
-		_ = logs.Add(output) // what came before a broken pipe still counts
+		// Each read is also a write, so small ones would cost more than the search.
+		_ = logs.Add(bufio.NewReaderSize(output, inputBuffer)) // what came before a broken pipe still counts
 		mu.Lock()
 		defer mu.Unlock()
 		streams = append(streams, logs)

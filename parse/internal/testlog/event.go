@@ -5,7 +5,7 @@ import "bytes"
 // readEvent reads a line of go test -json, and reports whether it was one. Decoding each would
 // cost ten times as much, and a key in quotes cannot be inside a string, where quotes are escaped.
 func (l *Log) readEvent(line []byte) bool {
-	action, rest := field(line, `"Action":"`)
+	action, rest := field(afterTime(line), `"Action":"`)
 	if action == nil {
 		return false
 	}
@@ -61,9 +61,20 @@ func (l *Log) readOutput(r *run, test, text []byte) {
 	}
 }
 
+// afterTime passes over an event's first field, so that the others are found with no search.
+func afterTime(line []byte) []byte {
+	if hasPrefix(line, `{"Time":"`) {
+		return line[max(0, bytes.IndexByte(line, ',')):]
+	}
+	return line
+}
+
 // field returns a string's value, still escaped, and what follows it. Without one, that is the whole text.
 func field(text []byte, key string) (value, rest []byte) {
-	start := bytes.Index(text, []byte(key))
+	start := len(",")
+	if isNext := len(text) > 0 && hasPrefix(text[1:], key); !isNext {
+		start = bytes.Index(text, []byte(key))
+	}
 	if start < 0 {
 		return nil, text
 	}
@@ -74,7 +85,11 @@ func field(text []byte, key string) (value, rest []byte) {
 			return nil, text
 		}
 		end += quote
-		if escapes := end - len(bytes.TrimRight(value[:end], `\`)); escapes%2 == 0 {
+		escapes := 0
+		for escapes < end && value[end-1-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
 			return value[:end], value[end+1:]
 		}
 	}

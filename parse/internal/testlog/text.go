@@ -43,8 +43,11 @@ func (l *Log) readLine(line []byte) {
 		return
 	}
 	r, t := l.runOf(nil), &l.text
-	text := bytes.TrimLeft(line, " \t")
-	indent := len(line) - len(text)
+	indent := 0
+	for indent < len(line) && (line[indent] == ' ' || line[indent] == '\t') {
+		indent++
+	}
+	text := line[indent:]
 	if !t.seenLine { // it starts in the middle of a test's output, whose name is lost
 		t.seenLine, r.unsure = true, indent > 0
 	}
@@ -106,8 +109,14 @@ func (t *textState) owner(indent int) []byte {
 
 // readResult reads "--- FAIL: TestName (0.00s)" and its like.
 func (l *Log) readResult(r *run, text []byte, indent int) bool {
-	verdict, rest, _ := bytes.Cut(text[len("--- "):], []byte(": "))
-	name, _, _ := bytes.Cut(rest, []byte(" "))
+	const nameStart = len("--- FAIL: ")
+	if len(text) < nameStart || string(text[nameStart-2:nameStart]) != ": " {
+		return false
+	}
+	verdict, name := text[len("--- "):nameStart-2], text[nameStart:]
+	if end := bytes.IndexByte(name, ' '); end >= 0 {
+		name = name[:end]
+	}
 	// An indented result that is no subtest's is another program's, which a test has logged.
 	if len(name) == 0 || len(name) > maxName || indent > 0 && bytes.IndexByte(name, '/') < 0 {
 		return false
