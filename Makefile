@@ -1,5 +1,3 @@
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 AXE := e2e/browser/node_modules/axe-core/axe.min.js
 
 # These have a go.mod of their own, so that users do not inherit what only they need.
@@ -61,12 +59,6 @@ bench:
 faults:
 	go test -tags faults -timeout 1h -count 1 -v ./e2e/stress
 
+# A release's archives and checksums, in dist/. It needs GoReleaser, and publishes nothing.
 dist:
-	rm -rf dist
-	set -e; for platform in $(PLATFORMS); do \
-		os=$${platform%/*}; arch=$${platform#*/}; name=dejapanic_$(VERSION)_$${os}_$$arch; \
-		mkdir -p dist/$$name; cp -R LICENSE README.md CHANGELOG.md docs dist/$$name; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o dist/$$name/ ./cmd/dejapanic; \
-		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
-	done
-	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > checksums.txt
+	goreleaser release --snapshot --clean --skip=docker

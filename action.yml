@@ -85,15 +85,30 @@ runs:
         EVENT_PULL: ${{ github.event.issue.pull_request.url }}
       run: bash "$GITHUB_ACTION_PATH/action/plan.sh"
 
-    - id: binary
+    - id: download
       if: steps.plan.outputs.task != ''
+      shell: bash
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: bash "$GITHUB_ACTION_PATH/action/download.sh"
+
+    - id: binary
+      if: steps.download.outputs.build-key != ''
       uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/dejapanic
-        key: ${{ steps.plan.outputs.binary-key }}
+        key: ${{ steps.download.outputs.build-key }}
+
+    # macOS runners have no Go on their path.
+    - if: steps.download.outputs.no-go != '' && steps.binary.outputs.cache-hit != 'true'
+      uses: actions/setup-go@v6
+      with:
+        go-version: stable
+        cache: false
 
     - name: Build dejapanic
-      if: steps.plan.outputs.task != '' && steps.binary.outputs.cache-hit != 'true'
+      if: steps.download.outputs.build-key != '' && steps.binary.outputs.cache-hit != 'true'
       shell: bash
       env:
         # Whatever the job has set up for its own build.
@@ -107,11 +122,11 @@ runs:
       run: go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/dejapanic/" ./cmd/dejapanic
 
     # Now, since a job that fails saves nothing at its end.
-    - if: steps.plan.outputs.task != '' && steps.binary.outputs.cache-hit != 'true'
+    - if: steps.download.outputs.build-key != '' && steps.binary.outputs.cache-hit != 'true'
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/dejapanic
-        key: ${{ steps.plan.outputs.binary-key }}
+        key: ${{ steps.download.outputs.build-key }}
 
     - if: steps.plan.outputs.issues-key != ''
       uses: actions/cache/restore@v5

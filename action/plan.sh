@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Decides what the action does, and names its caches.
+# Decides what the action does, and names its cache of issues.
 set -euo pipefail
 
 if [[ -n $INPUT_RUN ]]; then
@@ -17,12 +17,8 @@ else
 	task=issue
 fi
 
-# The action may be named by a branch, so its binary is known by its source.
-cd "$GITHUB_ACTION_PATH"
-source_hash=$(find . -name .git -prune -o -name testdata -prune -o -type f -print | LC_ALL=C sort | git hash-object --no-filters --stdin-paths | git hash-object --stdin)
 {
 	echo "task=$task"
-	echo "binary-key=dejapanic-binary-$RUNNER_OS-$RUNNER_ARCH-$source_hash"
 	if [[ -z $INPUT_SERVER ]]; then
 		# A cache's entry cannot be changed, so each run saves its own and restores the latest.
 		echo "issues-key=dejapanic-issues-$GITHUB_RUN_ID-$RANDOM$RANDOM"

@@ -34,6 +34,8 @@ const linkWait = 3 * time.Second
 type Config struct {
 	Site  rest.Site
 	Token string
+	// SharedToken says that others need the token's hourly requests too, as a repository's other workflows do.
+	SharedToken bool
 	// App, if any, is used where it is installed, and Token elsewhere.
 	App *rest.App
 	// WebhookSecret turns on the webhook.
@@ -62,6 +64,9 @@ type Service struct {
 // New returns a Service that keeps what it learns in db.
 func New(db *store.DB, config Config) *Service {
 	access := &rest.Access{Site: config.Site, Token: config.Token, App: config.App}
+	if config.SharedToken {
+		access.Share = new(rest.Share)
+	}
 	writer := &writing.Writer{DB: db, Access: access, PerHour: cmp.Or(config.WritesPerHour, 20), BaseURL: config.BaseURL}
 	return &Service{
 		Site: config.Site, Access: access, Writer: writer, Syncer: syncer.New(db, access, writer, cmp.Or(config.Poll, 5*time.Minute)),

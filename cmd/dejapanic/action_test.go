@@ -5,13 +5,16 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -35,10 +38,15 @@ type runner struct {
 	// saved holds the cache's keys, oldest first, and cache their folders.
 	saved []string
 	cache map[string]string
+	// ref is what the workflow names after the @, or "" for a local copy. os is the runner's.
+	ref, os string
+	// path is the runner's, until a step sets up Go.
+	path string
 }
 
 func newRunner(t *testing.T) *runner {
-	r := &runner{serverless: newServerless(t), tools: t.TempDir(), cache: map[string]string{}}
+	r := &runner{serverless: newServerless(t), tools: t.TempDir(), cache: map[string]string{}, os: "Linux"}
+	r.path = r.tools + ":" + os.Getenv("PATH")
 	script := fmt.Sprintf("#!/bin/sh\n[ -z \"$GOEXPERIMENT\" ] && echo 'go has built it' && mkdir -p \"$5\" && cp %q \"$5\"\n", filepath.Join(binFolder, "dejapanic"))
 	check(t, os.WriteFile(filepath.Join(r.tools, "go"), []byte(script), 0o700))
 	r.repo.Issue("No author", crashIssue("nil-author", "v1.0.0"))
@@ -88,6 +96,9 @@ func (r *runner) job(event string, with map[string]string) (log string, status i
 	var payload any
 	check(r.t, json.Unmarshal([]byte(repoFile(r.t, file)), &payload))
 	v := values{"github.repository": sample.Project, "github.token": githubtest.Token, "runner.temp": temp}
+	if r.ref != "" {
+		v["github.action_repository"], v["github.action_ref"] = actionRepository, r.ref
+	}
 	v.addJSON("github.event", payload)
 	for name, input := range action.Inputs {
 		if v["inputs."+name] = v.expand(input.Default); with[name] != "" {
@@ -96,13 +107,15 @@ func (r *runner) job(event string, with map[string]string) (log string, status i
 	}
 	name, _, _ := strings.Cut(event, ".")
 	env := []string{
-		"PATH=" + r.tools + ":" + os.Getenv("PATH"), "GOEXPERIMENT=unheardof", "GITHUB_ACTIONS=true", "GITHUB_ACTION_PATH=" + root,
+		"PATH=" + r.path, "GOEXPERIMENT=unheardof", "GITHUB_ACTIONS=true", "GITHUB_ACTION_PATH=" + root,
 		"GITHUB_EVENT_NAME=" + name, "GITHUB_EVENT_PATH=" + filepath.Join(root, file), "GITHUB_REPOSITORY=" + sample.Project, "GITHUB_RUN_ID=7",
-		"GITHUB_SERVER_URL=" + r.hub.URL, "GITHUB_WORKSPACE=" + r.dir, "RUNNER_OS=Linux", "RUNNER_ARCH=X64", "RUNNER_TEMP=" + temp,
+		"GITHUB_SERVER_URL=" + r.hub.URL, "GITHUB_WORKSPACE=" + r.dir, "RUNNER_OS=" + r.os, "RUNNER_ARCH=X64", "RUNNER_TEMP=" + temp,
 	}
 	for _, step := range action.Runs.Steps {
 		switch {
 		case !v.allow(step.If, status != 0):
+		case strings.HasPrefix(step.Uses, "actions/setup-go@"):
+			env, log = append(env, "PATH="+r.tools+":"+r.path), log+"Go is set up\n"
 		case step.Uses != "":
 			r.useCache(step, v)
 		default:
@@ -169,7 +182,7 @@ func (r *runner) want(event string, with map[string]string, wantStatus int, want
 
 func TestActionAnswersIssues(t *testing.T) {
 	r := newRunner(t)
-	r.want("schedule.daily", nil, 0, "go has built it", "Found 0 groups")
+	r.want("push.trunk", nil, 0, "go has built it", "Found 0 groups")
 	issue := r.repo.Issue("$(touch ran)", crashIssue("nil-author", "v1.0.0"))
 	r.want("issues.opened", map[string]string{"comment": "false"}, 0, "output verdict=known")
 	wantComment(t, issue, 0, "")
@@ -222,5 +235,31 @@ func TestActionWithAServer(t *testing.T) {
 	s.Admin("GET", "/api/v1/clusters/1/reports", "").Want(200, `"branch":"try"`, `"commit":"77d01ee"`)
 	if requests := r.hub.Requests(); len(requests) > 0 {
 		t.Errorf("GitHub was asked: %v", requests)
+	}
+}
+
+func TestActionLeavesHalfOfTheTokensRequests(t *testing.T) {
+	r := newRunner(t)
+	for range 4000 {
+		r.repo.Issue("A question", "")
+	}
+	var remaining atomic.Int64
+	remaining.Store(530)
+	reset := fmt.Sprint(time.Now().Add(time.Hour).Unix())
+	r.hub.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+		w.Header().Set("X-RateLimit-Limit", "1000")
+		w.Header().Set("X-RateLimit-Remaining", fmt.Sprint(remaining.Add(-1)))
+		w.Header().Set("X-RateLimit-Reset", reset)
+		return false
+	})
+	r.write("known.log", sample.Text("nil-author", "v1.1.0"))
+	with := map[string]string{"logs": "known.log"}
+	r.want("push.trunk", with, 0, "left to other workflows", "output verdict=known")
+	if left := remaining.Load(); left != 500 {
+		t.Errorf("%d requests are left", left)
+	}
+	// The few that finish the reading are not held back.
+	if log := r.want("push.trunk", with, 0, "output verdict=known"); strings.Contains(log, "partial") {
+		t.Errorf("the second run did not finish:\n%s", log)
 	}
 }

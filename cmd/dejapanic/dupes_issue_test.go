@@ -26,6 +26,7 @@ type serverless struct {
 }
 
 func newServerless(t *testing.T) serverless {
+	t.Parallel()
 	check(t, build())
 	hub := githubtest.New(t)
 	return serverless{t, hub, hub.Repo(sample.Project), t.TempDir()}

@@ -69,7 +69,7 @@ func (c *surveyFlags) survey(name string, use func(ctx context.Context, s *githu
 	defer db.Close()
 	progress := surveyProgress{terminal: isatty.IsTerminal(os.Stderr.Fd())}
 	survey := github.Survey{
-		Config: github.Config{Site: site, Token: strings.TrimSpace(c.GitHubToken)}, Store: db,
+		Config: github.Config{Site: site, Token: strings.TrimSpace(c.GitHubToken), SharedToken: ci.InGitHubActions()}, Store: db,
 		Source: c.repo, Dependencies: modules.FromEnvironment(), Progress: progress.show,
 	}
 	err = use(ctx, &survey, repo)

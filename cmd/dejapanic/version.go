@@ -5,7 +5,7 @@ import (
 	"runtime/debug"
 )
 
-// release is set by make dist. go install records the module's version instead.
+// release is set by GoReleaser. go install records the module's version instead.
 var release string
 
 func buildVersion() string {

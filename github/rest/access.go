@@ -14,6 +14,8 @@ type Access struct {
 	Token string
 	// App, if any, is used where it is installed, and Token elsewhere.
 	App *App
+	// Share, if set, bounds what Token reads.
+	Share *Share
 
 	requests atomic.Int64
 }
@@ -40,7 +42,11 @@ func (a *Access) TokenFor(ctx context.Context, repo string) (string, error) {
 func (a *Access) WithoutApp() Client { return a.with(a.Token) }
 
 func (a *Access) with(token string) Client {
-	return Client{api: a.Site.Client(token), Anonymous: token == "", FineGrained: strings.HasPrefix(token, "github_pat_"), requests: &a.requests}
+	c := Client{api: a.Site.Client(token), Anonymous: token == "", FineGrained: strings.HasPrefix(token, "github_pat_"), requests: &a.requests}
+	if token != "" {
+		c.share = a.Share
+	}
+	return c
 }
 
 // Gist reads one. An App's token, such as a workflow's, is refused for every gist, but none is needed to read one.

@@ -27,6 +27,7 @@ type Client struct {
 	FineGrained bool
 	// requests, unless nil, counts the reads.
 	requests *atomic.Int64
+	share    *Share
 }
 
 // Error is a request that GitHub refused or did not answer, in words for a maintainer.
@@ -81,6 +82,9 @@ func (c Client) Get(ctx context.Context, address, etag string, into any) (Answer
 	if etag != "" {
 		request.Header.Set("If-None-Match", etag)
 	}
+	if err := c.share.take(); err != nil {
+		return Answer{}, err
+	}
 	if c.requests != nil {
 		c.requests.Add(1)
 	}
@@ -88,6 +92,7 @@ func (c Client) Get(ctx context.Context, address, etag string, into any) (Answer
 	defer bodies.Put(body)
 	body.Reset()
 	response, err := c.api.Do(ctx, request, body)
+	c.share.note(response)
 	if err == nil {
 		// encoding/json would take longer over a list than all the rest of an import does.
 		err = json.Unmarshal(body.Bytes(), into)
