@@ -9,6 +9,11 @@ import "regexp"
 //	functionRules  is that one function, perhaps renamed or moved? If so:
 //	callerRules    do its callers agree, or need they not?
 //
+// Without the source, two crashes are one bug if the failure, the site and its caller agree. The caller keeps
+// apart the bugs that unrelated code meets in one helper, so it need not agree where the fault is the site's own.
+// A sibling looks much like a renamed function, so a site with another name needs evidence. None counts if
+// both names were seen in one build.
+//
 // To add a rule, add a row with its example. TestRules runs every example, and
 // fails unless it is decided by its own row.
 

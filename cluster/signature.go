@@ -18,6 +18,8 @@ const Scheme = 1
 
 // Signature returns a hash of the failure and the path to it. It is the same
 // whatever the values in the message, the lines, the build paths and the Go version.
+// Two things count only where nothing else tells bugs apart: the line of a frame that shows
+// only its path, and the command of a failure in package main.
 // Where the source told the statement or explained a hang, a hash of that follows after a dot.
 func (f *Fingerprint) Signature() string {
 	told := f.statementKeys()

@@ -4,14 +4,17 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -22,10 +25,23 @@ import (
 	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
-// shownCommand matches an indented command, with its continued lines.
-var shownCommand = regexp.MustCompile(`(?m)^    ((?:[A-Z_]+=(?:\$\(.*?\)|\S+) )*(?:dejapanic|curl|kubectl|echo) (?:.*\\\n)*.*)$`)
+// shownCommand matches an indented command, with its continued lines. After a prompt, the rest of its block is its output.
+var shownCommand = regexp.MustCompile(`(?m)^    ` + commandLine + `$|^    \$ ` + commandLine + `\n((?:\n*    [^$].*\n)*)`)
 
-// TestShownCommands runs the commands of each page, and of each command's help, in turn.
+const commandLine = `((?:[A-Z_]+=(?:\$\(.*?\)|\S+) )*(?:dejapanic|curl|kubectl|echo|cat) (?:.*\\\n)*.*)`
+
+// outputPattern matches what a shown output stands for. Lines may be wrapped, and "..." or "…" stands for any text.
+func outputPattern(shown string) *regexp.Regexp {
+	pieces := regexp.MustCompile(`(?m)^\s*\.\.\.$|…`).Split(shown, -1)
+	for i, piece := range pieces {
+		pieces[i] = regexp.QuoteMeta(withoutSpace(piece))
+	}
+	return regexp.MustCompile(`^` + strings.Join(pieces, `.*`) + `$`)
+}
+
+func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
+
+// TestShownCommands runs the commands of each page, and of each command's help, in turn, and compares any output that is shown.
 func TestShownCommands(t *testing.T) {
 	t.Parallel()
 	pages, err := filepath.Glob("../../docs/*.md")
@@ -53,13 +69,16 @@ func TestShownCommands(t *testing.T) {
 			t.Parallel()
 			reader := newReader(t)
 			for _, command := range commands {
-				reader.run(command[1])
+				out := reader.run(command[1] + command[2])
+				if shown := command[3]; command[2] != "" && !outputPattern(shown).MatchString(withoutSpace(out)) {
+					t.Errorf("%s printed\n%s\nand the page shows\n%s", command[2], out, shown)
+				}
 			}
 		})
 	}
 }
 
-// A reader of the docs has a server with three crashes, a GitHub, and a folder of logs.
+// A reader of the docs has a server with three crashes, a GitHub, and some logs in a checkout.
 type reader struct {
 	t      *testing.T
 	dir    string
@@ -70,10 +89,10 @@ type reader struct {
 
 func newReader(t *testing.T) reader {
 	r := reader{t: t, dir: t.TempDir()}
-	crash, github := sample.Text("nil-author", "v1.1.0"), githubtest.New(t)
+	crash, github := sample.Text("nil-cover", "v1.1.0"), githubtest.New(t)
 	for _, repo := range []*githubtest.Repo{github.Repo(sample.Project), github.Repo("owner/repo")} {
 		repo.Issue("It crashes", crash)
-		repo.Issue("It crashes again", sample.Text("nil-author", "v1.2.0"))
+		repo.Issue("It crashes again", sample.Text("nil-cover", "v1.2.0"))
 	}
 	database := filepath.Join(r.dir, "dejapanic.db")
 	check(t, os.Rename(storetest.New(t, "sqlite"), database))
@@ -84,7 +103,8 @@ func newReader(t *testing.T) reader {
 	}
 	r.server.Admin("POST", "/projects/"+sample.Project+"/github", "buttons=on").Want(303)
 	for name, content := range map[string]string{
-		"crash.log": crash, "crash.txt": crash, "test.log": crash, "old.txt": crash, "new.txt": crash, "logs/1.txt": crash,
+		"crash.log": crash, "crash.txt": crash, "test.log": crash, "old.txt": crash, "new.txt": crash, "upstream.log": sample.Text("upstream", "v1.1.0"),
+		"logs/1.txt": sample.Text("nil-author", "v1.0.0"), "logs/2.txt": sample.Text("nil-author", "v1.1.0"), "logs/3.txt": crash,
 		"hang.txt": sample.Text("lock-order", "v1.1.0"), "later.txt": sample.Text("lock-order", "v1.1.0"), "healthy.txt": sample.Text("audit-deadlock", "v1.1.0"),
 		"src/README":                          "",
 		".config/fish/completions/other.fish": "",
@@ -95,11 +115,25 @@ func newReader(t *testing.T) reader {
 		check(t, os.MkdirAll(filepath.Dir(filepath.Join(r.dir, name)), 0o700))
 		check(t, os.WriteFile(filepath.Join(r.dir, name), []byte(content), 0o700))
 	}
-	check(t, sample.WriteRepository(t.Context(), filepath.Join(r.dir, "src/shelf"), sample.Revisions()))
+	r.checkOut()
 	r.env = clientEnv(t, r.server)
 	r.env = append(r.env, strings.Replace(r.env[0], "PATH=", "PATH="+r.dir+"/bin:", 1), "HOME="+r.dir, "TOKEN="+webtest.AdminToken,
 		"DEJAPANIC_ADDR=127.0.0.1:0", "DEJAPANIC_GITHUB_URL="+github.URL)
 	return r
+}
+
+// checkOut dates the sample program's commits, so that their hashes are those that the pages show.
+func (r reader) checkOut() {
+	revisions := sample.Revisions()
+	for i := range revisions {
+		revisions[i].Date = time.Date(2026, time.December, 31-len(revisions)+i, 0, 0, 0, 0, time.UTC)
+	}
+	check(r.t, sample.WriteRepository(r.t.Context(), filepath.Join(r.dir, "src/shelf"), revisions))
+	git := exec.Command("sh", "-c", "git init --initial-branch=main && git pull --tags src/shelf main")
+	git.Dir, git.Env = r.dir, []string{"PATH=" + os.Getenv("PATH")}
+	if out, err := git.CombinedOutput(); err != nil {
+		r.t.Fatalf("%v: %s", err, out)
+	}
 }
 
 var (
@@ -107,14 +141,15 @@ var (
 	exampleGitHub   = regexp.MustCompile(`https://github\.example\.com`)
 )
 
-func (r reader) run(shown string) {
+// run returns what a command prints.
+func (r reader) run(shown string) string {
 	command := exampleGitHub.ReplaceAllString(strings.ReplaceAll(shown, "https://crashes.example.com", r.server.URL), r.github)
 	command = examplePostgres.ReplaceAllStringFunc(command, func(string) string { return "'" + storetest.Blank(r.t, "postgres") + "'" })
 	if strings.HasPrefix(command, "curl") {
 		if _, err := exec.LookPath("curl"); err != nil {
 			storetest.Missing(r.t, err)
 		}
-		command = strings.Replace(command, "curl", "curl -w %{response_code}", 1) + ` | grep '20[0-9]$'`
+		command = strings.NewReplacer("curl -sS --fail-with-body", "curl -sSf", "curl", "curl -sSf").Replace(command)
 	}
 	if strings.HasSuffix(command, "backup.jsonl.gz") && strings.Contains(command, "restore") {
 		command = "dejapanic export backup.jsonl.gz && " + command
@@ -122,10 +157,11 @@ func (r reader) run(shown string) {
 	cmd := exec.Command("sh", "-c", command)
 	cmd.Dir, cmd.Env = r.dir, r.env
 	if !strings.Contains(command, "dejapanic serve") {
-		if out, err := cmd.CombinedOutput(); err != nil {
+		out, err := cmd.CombinedOutput()
+		if err != nil {
 			r.t.Errorf("%s: %v\n%s", shown, err, out)
 		}
-		return
+		return strings.ReplaceAll(string(out), r.server.URL, "https://crashes.example.com")
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	out, err := cmd.StdoutPipe()
@@ -137,4 +173,30 @@ func (r reader) run(shown string) {
 	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) // it may have failed and gone
 	_, _ = io.Copy(io.Discard, out)                     // until the server, not only its shell, has ended
 	_ = cmd.Wait()
+	return ""
+}
+
+var (
+	pageLink    = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	pageHeading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor = regexp.MustCompile(`[^\w -]`)
+)
+
+func TestLinksInTheManual(t *testing.T) {
+	t.Parallel()
+	pages, err := filepath.Glob("../../docs/*.md")
+	check(t, err)
+	for _, page := range append(pages, "../../README.md", "../../CHANGELOG.md") {
+		text, err := os.ReadFile(page)
+		check(t, err)
+		for _, link := range pageLink.FindAllStringSubmatch(string(text), -1) {
+			target, err := os.ReadFile(filepath.Join(filepath.Dir(page), cmp.Or(link[1], filepath.Base(page))))
+			isLinked := func(heading []string) bool {
+				return link[2] == strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-")
+			}
+			if err != nil || link[2] != "" && !slices.ContainsFunc(pageHeading.FindAllStringSubmatch(string(target), -1), isLinked) {
+				t.Errorf("%s: the link %s leads nowhere", filepath.Base(page), link[0][1:])
+			}
+		}
+	}
 }

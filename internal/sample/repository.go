@@ -23,6 +23,8 @@ type Revision struct {
 	// Tag is set for the last change of a release.
 	Tag   string
 	Files *txtar.Archive
+	// Date is when it was committed. By default the revisions are a day apart, and end today.
+	Date time.Time
 }
 
 // Revisions returns the program's history: its releases, and a fix that is in none yet.
@@ -69,14 +71,15 @@ func edit(text, script string) string {
 }
 
 // WriteRepository makes dir a bare git repository whose branch main has the
-// revisions, a day apart and ending today. Written again, it has only the new ones.
+// revisions. Written again, it has only the new ones.
 func WriteRepository(ctx context.Context, dir string, revisions []Revision) error {
 	var stream bytes.Buffer
 	data := func(text []byte) { fmt.Fprintf(&stream, "data %d\n%s\n", len(text), text) }
 	const day = 24 * time.Hour
 	start := time.Now().Truncate(day).Add(-time.Duration(len(revisions)) * day)
 	for i, r := range revisions {
-		fmt.Fprintf(&stream, "commit refs/heads/main\nmark :%d\ncommitter Robin Page <robin@example.com> %d +0000\n", i+1, start.Add(time.Duration(i)*day).Unix())
+		date := cmp.Or(r.Date, start.Add(time.Duration(i)*day))
+		fmt.Fprintf(&stream, "commit refs/heads/main\nmark :%d\ncommitter Robin Page <robin@example.com> %d +0000\n", i+1, date.Unix())
 		data([]byte(r.Subject))
 		stream.WriteString("deleteall\n")
 		for _, f := range r.Files.Files {

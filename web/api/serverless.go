@@ -4,12 +4,13 @@ import (
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/api/wire"
+	"github.com/dejapanic/dejapanic/web/app"
 )
 
 // WithoutServer gives the API's JSON for a report that was matched against a repository's issues.
 // Its clusters have no pages, so each has the address of an issue that holds its crash.
 func WithoutServer(p *store.Project, r *store.Report) wire.Report {
-	out := presenter{project: p, code: true}.answer(r)
+	out := presenter{project: p, code: true, reader: app.Scope{Project: p}}.answer(r)
 	for i, crash := range r.Crashes {
 		if c := crash.Answer.Cluster; c != nil {
 			out.Crashes[i].Cluster.URL = issueURL(c)
