@@ -199,7 +199,13 @@ func (r *regrouping) changeSignature(ctx context.Context, tx *store.Tx, stored, 
 		return err
 	}
 	from, to := clusters[stored.ClusterID], clusters[successor.ClusterID]
-	if fresh.Pinned = r.stay || old.Pinned || from.Status != triage.StatusOpen || to.Status != triage.StatusOpen; fresh.Pinned {
+	fresh.Pinned = r.stay || old.Pinned || from.Status != triage.StatusOpen || to.Status != triage.StatusOpen
+	if fresh.Pinned {
+		// Its repeats go to the other cluster from now on, so this one would fall silent without a word.
+		twin := cluster.Match{Cluster: to.ID, Score: 1, Reason: "They share a signature now, so they are probably one bug."}
+		if err := tx.AddNeighbours(ctx, from.ID, []cluster.Match{twin}); err != nil {
+			return err
+		}
 		return tx.ReplaceCrash(ctx, stored, fresh)
 	}
 	fresh.ClusterID = to.ID
