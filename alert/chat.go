@@ -3,6 +3,8 @@ package alert
 import (
 	"fmt"
 	"strings"
+
+	"github.com/dejapanic/dejapanic/internal/phrase"
 )
 
 type object = map[string]any
@@ -28,13 +30,12 @@ func slackBody(m *message) any {
 	return object{"text": m.heading(), "blocks": blocks, "unfurl_links": false}
 }
 
-// A zero-width space breaks a mention or an address, which a backslash does not.
-var (
-	breaker         = strings.NewReplacer("@", "@\u200b", "<", "<\u200b", "://", ":\u200b//", "www.", "www\u200b.")
-	markdownEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`, "|", `\|`, "#", `\#`, "$", `\$`)
-)
+// inert also breaks the tags that chat services read after a "<".
+func inert(text string) string { return strings.ReplaceAll(phrase.Unlinked(text), "<", "<\u200b") }
 
-func markdown(text string) string { return markdownEscaper.Replace(breaker.Replace(text)) }
+var markdownEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "~", `\~`, "|", `\|`, "#", `\#`, "$", `\$`)
+
+func markdown(text string) string { return markdownEscaper.Replace(inert(text)) }
 
 // discordBody has an embed for each item. Discord takes ten, with 6,000 characters in all. A footer is plain text.
 func discordBody(m *message) any {
@@ -52,7 +53,7 @@ func discordBody(m *message) any {
 // teamsBody is an Adaptive Card, which is all that a workflow's webhook posts. A TextRun reads no Markdown.
 func teamsBody(m *message) any {
 	line := func(text, url string) object {
-		run, spacing := object{"type": "TextRun", "text": breaker.Replace(text), "isSubtle": true}, "None"
+		run, spacing := object{"type": "TextRun", "text": inert(text), "isSubtle": true}, "None"
 		if url != "" {
 			run["isSubtle"], run["selectAction"], spacing = false, object{"type": "Action.OpenUrl", "url": url}, "Medium"
 		}

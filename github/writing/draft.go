@@ -41,7 +41,7 @@ func (w *Writer) Draft(p *store.Project, c *triage.Cluster, title string, crash 
 		}
 		return text
 	}
-	d := Draft{Title: cut(defuse.Replace(title), maxTitleBytes), Body: body(maxDumpBytes)}
+	d := Draft{Title: cut(defuse(title), maxTitleBytes), Body: body(maxDumpBytes)}
 	for limit := min(len(dump), maxFormURL); d.FormURL == "" || len(d.FormURL) > maxFormURL && limit > 0; limit = limit * 9 / 10 {
 		d.FormURL = w.Access.Site.Web.JoinPath(p.Name, "issues/new").String() + "?" + url.Values{"title": {d.Title}, "body": {body(limit)}}.Encode()
 	}

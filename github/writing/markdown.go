@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/store"
 )
 
@@ -43,7 +44,7 @@ func code(text string) string {
 }
 
 // defuse breaks up mentions and references in a title, which cannot be fenced.
-var defuse = strings.NewReplacer("@", "@\u200b", "#", "#\u200b", "GH-", "GH-\u200b", "gh-", "gh-\u200b", "://", ":\u200b//", "\n", " ", "\r", " ")
+func defuse(title string) string { return phrase.Unlinked(strings.Join(strings.Fields(title), " ")) }
 
 // signOff links to the cluster, if those who read the issue can open it.
 func (w *Writer) signOff(p *store.Project, c *triage.Cluster, repoPrivate bool) string {

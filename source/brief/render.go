@@ -3,6 +3,8 @@ package brief
 import (
 	"strings"
 	"unicode"
+
+	"github.com/dejapanic/dejapanic/internal/phrase"
 )
 
 // Text returns the brief's lines for a terminal. Only the title and the headings start at the margin.
@@ -48,11 +50,9 @@ func printable(text string) string {
 	}, strings.ReplaceAll(text, "\t", "    ")), " ")
 }
 
-// GitHub finds mentions, references and addresses even where they are escaped, but not across a zero-width space.
-var escaper = strings.NewReplacer(
-	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, ">", `\>`, "&", `\&`, "~", `\~`, "$", `\$`,
-	"@", "@\u200b", "#", "\\#\u200b", "://", ":\u200b//", "www.", "www\u200b.",
-)
+var escaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, ">", `\>`, "&", `\&`, "~", `\~`, "$", `\$`, "#", `\#`)
+
+func escape(text string) string { return escaper.Replace(phrase.Unlinked(text)) }
 
 // prose escapes a sentence, and keeps what it quotes as code spans.
 func prose(sentence string) string {
@@ -61,9 +61,9 @@ func prose(sentence string) string {
 		plain, after, _ := strings.Cut(rest, "`")
 		quoted, after, closed := strings.Cut(after, "`")
 		if !closed {
-			return out.String() + escaper.Replace(rest)
+			return out.String() + escape(rest)
 		}
-		out.WriteString(escaper.Replace(plain))
+		out.WriteString(escape(plain))
 		if strings.HasSuffix(out.String(), "`") { // or else two spans would read as one run of backticks
 			out.WriteString(" ")
 		}
