@@ -42,6 +42,16 @@ func (t Tracker) Touch(ctx context.Context, repo string, before time.Time, limit
 			SELECT DISTINCT issue_id FROM github_finds WHERE project_id = $1 AND failure <> '' ORDER BY issue_id DESC LIMIT $2)`, t.project, limit)
 }
 
+// TouchIssue asks for a look at one issue, if its last was before a time. It reports whether it was.
+func (t Tracker) TouchIssue(ctx context.Context, issueID int64, before time.Time) (bool, error) {
+	touched, err := queryAll(ctx, t.s, scanValue[int64], `SELECT issue_id FROM github_checks
+		WHERE project_id = $1 AND issue_id = $2 AND checked_at > 0 AND checked_at < $3`, t.project, issueID, toMillis(before))
+	if err != nil || len(touched) == 0 {
+		return false, err
+	}
+	return true, t.s.exec(ctx, `UPDATE github_checks SET checked_at = 0 WHERE project_id = $1 AND issue_id = $2`, t.project, issueID)
+}
+
 // ETag returns the ETag from an issue's latest check, if any.
 func (t Tracker) ETag(ctx context.Context, issueID int64) (string, error) {
 	return queryOne(ctx, t.s, scanValue[string], `SELECT COALESCE(max(etag), '') FROM github_checks WHERE project_id = $1 AND issue_id = $2`, t.project, issueID)

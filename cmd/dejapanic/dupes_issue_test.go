@@ -1,6 +1,7 @@
 package main
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"net/http"
@@ -229,4 +230,24 @@ func TestMatchAgainstIssues(t *testing.T) {
 
 	check(t, sample.WriteRepository(t.Context(), filepath.Join(s.dir, "src"), sample.Revisions()))
 	s.run(0, "match --github acme/shelf --source src known", "Known: issue 2", "  code ")
+}
+
+func TestIssueIsNoDuplicateOfOneThatHasGone(t *testing.T) {
+	s := newServerless(t)
+	crash := crashIssue("nil-author", "v1.0.0")
+	gone := []*githubtest.Issue{s.repo.Issue("No author", crash), s.repo.Issue("Segfault", crash)}
+	s.repo.Issue("Again", crash)
+	s.run(0, "dupes acme/shelf")
+	for _, issue := range gone {
+		issue.Delete()
+	}
+	s.repo.Issue("And again", crash)
+
+	caches, err := filepath.Glob(filepath.Join(s.dir, "*", "acme", "*.db"))
+	check(t, err)
+	cache, err := sql.Open("sqlite", caches[0])
+	check(t, err)
+	_, err = cache.Exec(`UPDATE github_checks SET checked_at = checked_at - $1`, time.Hour.Milliseconds())
+	check(t, errors.Join(err, cache.Close()))
+	s.run(0, "dupes acme/shelf --issue 4", "same crash as #3")
 }

@@ -20,6 +20,8 @@ import (
 const (
 	recheckAge  = 24 * time.Hour
 	maxRechecks = 10
+	// originalAge is how long the issue that an answer names is believed to be there still.
+	originalAge = 10 * time.Minute
 )
 
 func (r *run) checkIssues(ctx context.Context) error {
@@ -41,6 +43,43 @@ func (r *run) checkIssues(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := r.checkTouched(ctx, listed); err != nil || r.oneOff == nil || r.oneOff.Focus == nil {
+		return err
+	}
+	for range maxRechecks { // if an original has gone, the next takes its place
+		if touched, err := r.touchOriginals(ctx); err != nil || !touched {
+			return err
+		}
+		if err := r.checkTouched(ctx, listed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// touchOriginals asks for a look at the oldest issue of each cluster that a one-off run is about.
+func (r *run) touchOriginals(ctx context.Context) (some bool, err error) {
+	ids, err := r.oneOff.Focus()
+	if err != nil {
+		return false, err
+	}
+	clusters, err := r.syncer.DB.ClustersByID(ctx, ids)
+	if err != nil {
+		return false, err
+	}
+	for _, c := range clusters {
+		if issues := c.OwnIssues(r.project.Name); len(issues) > 0 {
+			touched, err := r.tracker.TouchIssue(ctx, issues[0].ID, r.sync.StartedAt.Add(-originalAge))
+			if err != nil {
+				return false, err
+			}
+			some = some || touched
+		}
+	}
+	return some, nil
+}
+
+func (r *run) checkTouched(ctx context.Context, listed string) error {
 	issues, err := r.tracker.Unchecked(ctx, listed, r.sync.StartedAt)
 	if err != nil || len(issues) == 0 {
 		return err

@@ -15,8 +15,8 @@ const maxFixRequests = 60
 type OneOff struct {
 	// Progress is told how the import stands, now and then.
 	Progress func(Status)
-	// Focus, if set, makes the run serve one question: it asks again about no old
-	// issue, and examines only the closes of the clusters that Focus returns.
+	// Focus, if set, makes the run serve one question: it asks again only about the
+	// oldest issues, and examines only the closes, of the clusters that Focus returns.
 	Focus func() ([]int64, error)
 	// Unexamined counts the closed issues that the next run will look for a fix in.
 	Unexamined int
