@@ -87,6 +87,8 @@ func (c *clustersCommand) Run() error {
 	}
 	if more {
 		say("there are more: use --limit 0 for all")
+	} else if listed == 0 && c.Token == "" {
+		say("no cluster matches in a public project: dejapanic login signs in for private ones")
 	} else if listed == 0 {
 		say("no cluster matches: try fewer words or filters, or send a crash with dejapanic submit")
 	}

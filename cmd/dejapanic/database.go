@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 
 	"github.com/dejapanic/dejapanic/store"
@@ -16,10 +17,22 @@ type databaseFlag struct {
 	DB string `name:"db" env:"DEJAPANIC_DB" default:"dejapanic.db" help:"A SQLite file, or a postgres:// URL."`
 }
 
+// isFile is false for a connection string too, which the store refuses without repeating its password.
+func (f databaseFlag) isFile() bool {
+	return !strings.Contains(f.DB, "://") && !strings.Contains(f.DB, "=")
+}
+
+// checkFolder says plainly what SQLite would call error 14.
+func (f databaseFlag) checkFolder() error {
+	if f.isFile() && (isFolder(f.DB) || !isFolder(filepath.Dir(f.DB))) {
+		return fmt.Errorf("there can be no database at %s: give --db a file in a folder that exists", f.DB)
+	}
+	return nil
+}
+
 // checkExists keeps a mistyped path from becoming a new, empty database.
 func (f databaseFlag) checkExists() error {
-	// The store refuses a connection string, and without repeating its password.
-	if _, err := os.Stat(f.DB); err != nil && !strings.Contains(f.DB, "://") && !strings.Contains(f.DB, "=") {
+	if _, err := os.Stat(f.DB); err != nil && f.isFile() {
 		return fmt.Errorf("%w: name the server's database with --db", err)
 	}
 	return nil

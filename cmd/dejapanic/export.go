@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -41,7 +42,7 @@ func (c *exportCommand) Run() error {
 	// An export that fails must not replace last night's good one.
 	partial, err := os.CreateTemp(filepath.Dir(c.File), filepath.Base(c.File)+".partial-")
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write %s (%w): name a file in a folder that you may write", c.File, errors.Unwrap(err))
 	}
 	defer os.Remove(partial.Name())
 	if err := errors.Join(c.write(partial), partial.Sync(), partial.Close()); err != nil {

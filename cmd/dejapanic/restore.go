@@ -28,6 +28,9 @@ func (c *restoreCommand) Run() error {
 	if isFolder(c.File) {
 		return fmt.Errorf("%s is a folder: name the one export to load", c.File)
 	}
+	if err := c.checkFolder(); err != nil {
+		return err
+	}
 	_, err := eachLog(c.File, func(_ string, export io.Reader) error {
 		// PowerShell's ">" saves an export as UTF-16.
 		return store.Restore(context.Background(), c.DB, transform.NewReader(export, unicode.BOMOverride(transform.Nop)))

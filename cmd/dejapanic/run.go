@@ -142,8 +142,8 @@ func (c *runCommand) verdicts(reports []outgoing) ([]wire.Report, error) {
 
 // sumUp tells of the crashes as inspect does.
 func (c *runCommand) sumUp(reports []outgoing) {
-	defer c.unexplained.Print(os.Stderr)
 	if len(reports) == 0 {
+		c.unexplained.Print(os.Stderr)
 		return
 	}
 	const name = "the output"
@@ -163,5 +163,6 @@ func (c *runCommand) sumUp(reports []outgoing) {
 	if err != nil {
 		say("%v", err)
 	}
+	c.unexplained.Print(os.Stderr)
 	say("no server is named, so nothing was sent. To hear whether a crash is new, run dejapanic login URL, or give --server or --github OWNER/REPO")
 }

@@ -94,6 +94,9 @@ func (c *serveCommand) Run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if err := c.checkFolder(); err != nil && !c.Demo {
+		return err
+	}
 	s, err := web.New(ctx, config)
 	if err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
 	"path/filepath"
 
 	"github.com/dejapanic/dejapanic/web"
@@ -43,7 +42,7 @@ func (c *serveCommand) whereDataIs() string {
 	if c.Demo {
 		return "Its data is a sample, and is thrown away when it stops."
 	}
-	if _, err := os.Stat(c.DB); err != nil {
+	if !c.isFile() {
 		return "Its data is in the PostgreSQL database that --db names."
 	}
 	path, _ := filepath.Abs(c.DB) // the file has just been opened

@@ -19,6 +19,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/dejapanic/dejapanic/internal/problem"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
@@ -230,7 +231,7 @@ func (c *Client) unreachable(err error) error {
 }
 
 func (c *Client) notDejapanic(response *http.Response) error {
-	return fmt.Errorf("%s is not a dejapanic server (it answered %d, but not as the API does): check the port, and set --server to the address of its front page",
+	return fmt.Errorf("%s is not a dejapanic server (it answered %d, but not as the API does): check the port, and name the address of its front page",
 		c.server.Redacted(), response.StatusCode)
 }
 
@@ -262,8 +263,8 @@ func (c *Client) refusal(r Request, response *http.Response, text []byte) error 
 			ErrNotPublic, r.Project, c.Address())
 	case status == http.StatusNotFound && r.Project != "" && r.Method != http.MethodDelete:
 		return fmt.Errorf("the server has no project %s that this token may use: check --project, and that --token is that project's. The administrator's first submit creates one", r.Project)
-	case status == http.StatusNotFound && strings.HasPrefix(r.Path, "/clusters/"):
-		return fmt.Errorf("%s: dejapanic clusters lists those that you may see, and dejapanic login signs in for private ones", p.Detail)
+	case p.Detail == problem.NotFound.Detail && strings.HasPrefix(r.Path, "/clusters/") && r.Method != http.MethodDelete:
+		return errors.New("there is no such cluster, or it is private: dejapanic clusters lists those that you may see, and dejapanic login signs in")
 	}
 	return errors.New(p.Detail)
 }
