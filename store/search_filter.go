@@ -138,7 +138,11 @@ func (f *filter) build(ctx context.Context, q ClusterQuery) error {
 	switch q.Status {
 	case "":
 	case triage.StatusOpen, triage.StatusResolved, triage.StatusIgnored:
-		f.where(`c.status = ` + f.add(string(q.Status)))
+		column := `c.status`
+		if q.Assignee != "" { // so that the planner takes the assignee's index, which is the smaller
+			column += ` || ''`
+		}
+		f.where(column + ` = ` + f.add(string(q.Status)))
 	default:
 		return problem.Invalid("the status is open, resolved or ignored")
 	}
