@@ -91,8 +91,9 @@ func (p *Project) Validate() error {
 	return nil
 }
 
-const selectProject = `
-	SELECT id, name, public, modules, guessed_modules, helpers, default_branch, created_at, rules_version,
+const selectProjectColumns = `SELECT id, name, public, modules, guessed_modules, helpers, default_branch, created_at, rules_version`
+
+const selectProject = selectProjectColumns + `,
 		EXISTS (SELECT 1 FROM clusters WHERE project_id = projects.id AND status = 'resolved' AND fix_commit <> ''),
 		EXISTS (SELECT 1 FROM clusters WHERE project_id = projects.id AND status = 'resolved' AND fixed_in <> 'null')
 	FROM projects WHERE NOT deleted`
@@ -116,7 +117,8 @@ func (s *Queries) ProjectByID(ctx context.Context, id int64) (*Project, error) {
 
 // Projects lists every project, by name.
 func (s *Queries) Projects(ctx context.Context) ([]*Project, error) {
-	return queryAll(ctx, s, scanProject, selectProject+` ORDER BY lower(name)`)
+	// Whether a project has fixes only spares a post a query, and asking is most of a long list's cost.
+	return queryAll(ctx, s, scanProject, selectProjectColumns+`, TRUE, TRUE FROM projects WHERE NOT deleted ORDER BY lower(name)`)
 }
 
 var errNameTaken = problem.Invalid("another project has, or had, that name")

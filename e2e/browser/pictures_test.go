@@ -5,6 +5,7 @@ package browser
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -29,6 +30,7 @@ func TestPictures(t *testing.T) {
 		status, err := s.Source.Status(t.Context(), 1)
 		return err == nil && status.State == "ready"
 	})
+	webtest.Eventually(t, "a fix", func() bool { return strings.Contains(s.Admin("GET", "/inbox", "").Body, "Probably fixed by") })
 	b := newBrowser(t, s)
 	b.signIn()
 	b.open("/inbox")

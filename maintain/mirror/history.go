@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -24,17 +26,24 @@ const (
 
 // Histories returns what was last found for some of a project's clusters, and never waits for a search.
 func (s *Service) Histories(ctx context.Context, projectID int64, clusterIDs ...int64) (map[int64]*store.History, error) {
-	m := s.of(projectID)
-	if m == nil || len(clusterIDs) == 0 {
-		return nil, nil
+	projects := map[int64]int64{}
+	for _, id := range clusterIDs {
+		projects[id] = projectID
 	}
-	found, err := s.db.Histories(ctx, clusterIDs...)
-	for id, h := range found {
-		// What another repository said may not be for this one's readers.
-		if !strings.HasPrefix(h.SourceState, m.identity()) {
-			delete(found, id)
+	return s.HistoriesAcross(ctx, projects)
+}
+
+// HistoriesAcross is [Service.Histories] for the clusters of several projects. It takes each cluster's project, by their ids.
+func (s *Service) HistoriesAcross(ctx context.Context, projects map[int64]int64) (map[int64]*store.History, error) {
+	identities := map[int64]string{}
+	for clusterID, projectID := range projects {
+		if m := s.of(projectID); m != nil {
+			identities[clusterID] = m.identity()
 		}
 	}
+	found, err := s.db.Histories(ctx, slices.Collect(maps.Keys(identities))...)
+	// What another repository said may not be for this one's readers.
+	maps.DeleteFunc(found, func(id int64, h *store.History) bool { return !strings.HasPrefix(h.SourceState, identities[id]) })
 	return found, err
 }
 

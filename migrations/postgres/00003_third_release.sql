@@ -40,6 +40,10 @@ ON CONFLICT (project_id, name, component) DO UPDATE SET first_seen = excluded.fi
 DROP TABLE earlier_builds;
 DROP TABLE crashed_builds;
 
+-- The inbox reads only the first of each project's that are someone's.
+DROP INDEX clusters_by_assignee;
+CREATE INDEX clusters_by_assignee ON clusters (project_id, lower(assignee), last_seen, id) WHERE assignee <> '';
+
 CREATE INDEX clusters_fixed ON clusters (project_id) WHERE status = 'resolved' AND fixed_in <> 'null';
 
 ALTER TABLE dropped_crashes ADD COLUMN masked BOOLEAN NOT NULL DEFAULT FALSE; -- retention has taken the values out of its labels

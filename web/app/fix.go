@@ -87,18 +87,18 @@ func clusterIDOf(crash *store.Crash) int64 {
 	return crash.ClusterID
 }
 
-// ClusterFixes returns the probable fixes of those of some clusters that are open.
-func (a *App) ClusterFixes(ctx context.Context, scope Scope, clusters []*triage.Cluster) (map[int64]*source.Fix, error) {
-	var ids []int64
+// ClusterFixes returns the probable fixes of those of some clusters that are open. scopes has their projects, by id.
+func (a *App) ClusterFixes(ctx context.Context, scopes map[int64]Scope, clusters []*triage.Cluster) (map[int64]*source.Fix, error) {
+	projects := map[int64]int64{}
 	for _, c := range clusters {
 		if c.Status == triage.StatusOpen {
-			ids = append(ids, c.ID)
+			projects[c.ID] = c.ProjectID
 		}
 	}
-	histories, err := a.Source.Histories(ctx, scope.ID, ids...)
+	histories, err := a.Source.HistoriesAcross(ctx, projects)
 	fixes := map[int64]*source.Fix{}
 	for id, h := range histories {
-		fixes[id] = a.fixFor(scope, h.Fix)
+		fixes[id] = a.fixFor(scopes[projects[id]], h.Fix)
 	}
 	return fixes, err
 }

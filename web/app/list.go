@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"maps"
 	"net/url"
 	"strings"
 
@@ -37,14 +36,8 @@ func (a *App) ListClusters(ctx context.Context, scopes []Scope, filters url.Valu
 	if l.Found, err = a.Store.ClustersAcross(ctx, l.projects, l.query); err != nil {
 		return nil, err
 	}
-	for projectID, clusters := range ByProject(l.Clusters) {
-		fixes, err := a.ClusterFixes(ctx, l.Scopes[projectID], clusters)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(l.Fixes, fixes)
-	}
-	return l, nil
+	l.Fixes, err = a.ClusterFixes(ctx, l.Scopes, l.Clusters)
+	return l, err
 }
 
 func (a *App) newList(ctx context.Context, scopes []Scope, filters url.Values) (*List, error) {
@@ -57,7 +50,7 @@ func (a *App) newList(ctx context.Context, scopes []Scope, filters url.Values) (
 	} else if query.Assignee == Me {
 		return nil, problem.Invalid("sign in, or send a token, to list what is assigned to you")
 	}
-	l := &List{Scopes: map[int64]Scope{}, Fixes: map[int64]*source.Fix{}, query: query}
+	l := &List{Scopes: map[int64]Scope{}, query: query}
 	var refusal error
 	for _, scope := range scopes {
 		// A project whose labels the user may not see is left out, or the list would confirm a guess.

@@ -1,13 +1,11 @@
 package pages
 
 import (
-	"maps"
 	"net/http"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/internal/problem"
-	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
 )
@@ -17,13 +15,9 @@ const probablyFixed = "probably-fixed"
 
 // resolveWithFixes resolves each of some clusters with its own probable fix.
 func (p *Pages) resolveWithFixes(r *http.Request, scopes map[int64]app.Scope, chosen []*triage.Cluster) (said string, err error) {
-	fixes := map[int64]*source.Fix{}
-	for projectID, clusters := range app.ByProject(chosen) {
-		found, err := p.app.ClusterFixes(r.Context(), scopes[projectID], clusters)
-		if err != nil {
-			return "", err
-		}
-		maps.Copy(fixes, found)
+	fixes, err := p.app.ClusterFixes(r.Context(), scopes, chosen)
+	if err != nil {
+		return "", err
 	}
 	for _, c := range chosen {
 		if fixes[c.ID] == nil {
