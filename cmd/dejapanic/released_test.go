@@ -36,6 +36,7 @@ func (n names) add(words ...string) { n[strings.Join(words, " ")] = true }
 
 // TestReleasedNamesStay fails if a released command, flag, variable, route or JSON field has gone.
 func TestReleasedNamesStay(t *testing.T) {
+	t.Parallel()
 	r, today := newReader(t), names{}
 	today.addCommands(t)
 	today.addRoutes(t, r.server)

@@ -4,5 +4,9 @@ package main
 
 import "testing"
 
-// These scripts build the standard library again, for the race detector or the fuzzer, or run very many tests.
-func TestSlowScripts(t *testing.T) { runScripts(t, "testdata/slow") }
+// These scripts build the standard library again, for the race detector or the fuzzer, or build or wait for many tests.
+func TestSlowScripts(t *testing.T) {
+	check(t, build())
+	inSuite(t, "build", "-ldflags=-w", "-o", binFolder, "gotest.tools/gotestsum")
+	runScripts(t, "testdata/slow")
+}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"flag"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -58,15 +57,12 @@ func clientEnv(t testing.TB, s *webtest.Server) []string {
 
 func TestScripts(t *testing.T) { runScripts(t, "testdata/script") }
 
-// buildSuiteTools fetches for the scripts, which have no home, and so none of this user's settings for downloading.
-var buildSuiteTools = sync.OnceValue(func() error {
-	for _, args := range [][]string{{"mod", "download"}, {"build", "-ldflags=-w", "-o", binFolder, "gotest.tools/gotestsum"}} {
-		if out, err := exec.Command("go", append([]string{"-C", "testdata/suite"}, args...)...).CombinedOutput(); err != nil {
-			return fmt.Errorf("%w: %s", err, out)
-		}
+// inSuite runs the go command for the scripts, which have no home, and so none of this user's settings for downloading.
+func inSuite(t *testing.T, args ...string) {
+	if out, err := exec.Command("go", append([]string{"-C", "testdata/suite"}, args...)...).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
 	}
-	return nil
-})
+}
 
 // runScripts gives each script in a folder a server of its own, and crash.txt.
 func runScripts(t *testing.T, dir string) {
@@ -76,7 +72,7 @@ func runScripts(t *testing.T, dir string) {
 	suite, err := filepath.Abs("testdata/suite")
 	check(t, err)
 	check(t, build())
-	check(t, buildSuiteTools())
+	inSuite(t, "mod", "download")
 	modules, err := exec.Command("go", "env", "GOMODCACHE").Output()
 	check(t, err)
 	testscript.Run(t, testscript.Params{
@@ -89,7 +85,7 @@ func runScripts(t *testing.T, dir string) {
 			env.Setenv("FLAKY", flaky)
 			env.Setenv("SUITE", suite)
 			env.Setenv("GOMODCACHE", strings.TrimSpace(string(modules)))
-			env.Setenv("GOFLAGS", "-buildvcs=false")
+			env.Setenv("GOFLAGS", "-buildvcs=false -vet=off")
 			env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(flaky))
 			env.Setenv("DOWN", s.GitHub.Site.Web.String()) // it answers 502 to everything
 			return os.WriteFile(filepath.Join(env.WorkDir, "crash.txt"), []byte(sample.Text("nil-author", "v1.1.0")), 0o600)
