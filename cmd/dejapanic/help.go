@@ -28,8 +28,8 @@ func (*helpCommand) Help() string {
     dejapanic help run`
 }
 
-func (c *helpCommand) Run(ctx *kong.Context) error {
-	_, err := ctx.Kong.Parse(append(c.Command, "--help")) // which prints it, and exits
+func (c *helpCommand) Run(parser *kong.Kong) error {
+	_, err := parser.Parse(append(c.Command, "--help")) // which prints it, and exits
 	return withUsageHint(err)
 }
 

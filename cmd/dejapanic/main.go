@@ -83,7 +83,7 @@ func main() {
 	if err != nil {
 		err = withUsageHint(err)
 	} else {
-		err = command.Run()
+		err = command.Run(parser)
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))

@@ -60,7 +60,7 @@ func (c *runCommand) Run() (err error) {
 		return errors.New("a server reads the source itself: leave out --source")
 	}
 	if len(c.Command) == 0 {
-		return errors.New("name a command after --, as in: dejapanic run -- go test ./...")
+		return errors.New("name a command after --, as in: dejapanic run -- make test")
 	}
 	if c.labels, err = c.parseLabels(); err != nil {
 		return err

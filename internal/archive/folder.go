@@ -19,7 +19,7 @@ func (o *Opener) OpenFolder(ctx context.Context, folderPath string, folder fs.FS
 			return err
 		case err != nil:
 			o.skip(filePath, "it could not be read")
-			return nil
+			return nil //nolint:nilerr // it is a warning
 		case entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return fs.SkipDir
 		case entry.IsDir():
@@ -31,7 +31,7 @@ func (o *Opener) OpenFolder(ctx context.Context, folderPath string, folder fs.FS
 		info, err := fs.Stat(folder, name)
 		if err != nil || !info.Mode().IsRegular() {
 			o.skip(filePath, "it is no regular file")
-			return nil
+			return nil //nolint:nilerr // likewise
 		}
 		open := func() (fs.File, error) { return folder.Open(name) }
 		return o.openMember(ctx, "text", filePath, archives.FileInfo{FileInfo: info, Open: open}, 1)

@@ -62,18 +62,16 @@ func TestAStormIsCountedAsIfEachCrashWereSent(t *testing.T) {
 			for n := range crashes {
 				// Most are of one kind, so that it becomes a storm. The rest differ from it in one word or number.
 				kind, pod := n*30+1, "api-1"
-				switch {
-				case n%25 == 7:
+				switch n % 25 {
+				case 7:
 					kind++
-				case n%25 == 8:
+				case 8:
 					kind = n * 30
-				case n%25 == 9:
+				case 9:
 					pod = "api-2"
 				}
-				if n == crashes/2 {
-					log.WriteString("starting shop v1.3.0\n")
-				} else if n == 0 {
-					log.WriteString("starting shop v1.2.0\n")
+				if n%(crashes/2) == 0 {
+					fmt.Fprintf(&log, "starting shop v1.%d.0\n", 2+n/(crashes/2))
 				}
 				log.WriteString(form(kind, pod))
 			}
