@@ -22,6 +22,7 @@ func TestSignatureIgnores(t *testing.T) {
 		both("a recover handler", nilPointer, "~a.get", "runtime/debug.Stack ~web.rescue panic runtime.panicmem runtime.sigpanic ~a.get runtime.goexit", ""),
 		both("a logger", unusual, "log.Panicf ~a.get", "go.uber.org/zap/zapcore.(*CheckedEntry).Write go.uber.org/zap.(*Logger).Panic ~a.get", ""),
 		both("the map implementation", mapWrite, "runtime.throw runtime.mapassign_faststr ~a.put", "internal/runtime/maps.fatal ~a.put", ""),
+		{"a map race's missing headline", crash(mapWrite, "internal/runtime/maps.fatal ~a.put"), crash("fatal error: concurrent map access", "internal/runtime/maps.fatal ~a.put"), ""},
 		both("the standard library's insides", "fatal error: sync: unlock of unlocked mutex",
 			"sync.fatal sync.(*Mutex).unlockSlow sync.(*Mutex).Unlock ~a.put", "internal/sync.fatal internal/sync.(*Mutex).Unlock sync.(*Mutex).Unlock ~a.put", ""),
 		both("standard callers", nilPointer, "~a.less sort.insertionSort sort.Slice ~a.Top", "~a.less sort.insertionSort_func sort.pdqsort_func sort.Slice ~a.Top", ""),

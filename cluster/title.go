@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/dejapanic/dejapanic/cluster/internal/headline"
@@ -40,7 +41,7 @@ func (f *Fingerprint) what() string {
 		return "hang"
 	}
 	if failure := f.failure(); failure.Class != headline.Custom {
-		return failure.Text
+		return cmp.Or(failure.Title, failure.Text)
 	}
 	message := strings.Join(strings.Fields(f.Message), " ")
 	switch {

@@ -33,7 +33,7 @@ var messageClues = []messageClue{
 	{"maps.runtime_mapaccess1", KindFatal, "concurrent map read and map write"},
 	{"maps.runtime_mapaccess2", KindFatal, "concurrent map read and map write"},
 	// The frame that tells a read from a write is mostly hidden. Grouping takes the two for one race.
-	{"maps.fatal", KindFatal, "concurrent map writes"},
+	{"maps.fatal", KindFatal, "concurrent map access"},
 
 	{"runtime.panicmem", KindPanic, nilDereference},
 	{"runtime.panicdivide", KindPanic, "runtime error: integer divide by zero"},

@@ -27,6 +27,8 @@ type Failure struct {
 	Class Class
 	// Text is equal for messages that differ only in values.
 	Text string
+	// Title, if set, is shown in place of Text.
+	Title string
 	// Why says, of an innocent failure, why its frames may not be the cause.
 	Why string
 
@@ -41,6 +43,8 @@ const (
 	IndexRange = "index out of range"
 	SliceRange = "slice bounds out of range"
 	MapWrites  = "concurrent map writes"
+	// mapAccess is what the reader calls a race on a map whose headline is missing.
+	mapAccess = "concurrent map access"
 )
 
 var (
@@ -73,6 +77,7 @@ var wordings = []struct {
 	{Failure{Class: Rare, Text: "makeslice: size out of range"}, []string{"makeslice: len out of range", "makeslice: cap out of range"}, false},
 	{Failure{Class: Rare, Text: "growslice: size out of range"}, []string{"growslice: len out of range", "growslice: cap out of range"}, false},
 	{Failure{Class: MapRace, Text: MapWrites}, []string{MapWrites}, false},
+	{Failure{Class: MapRace, Text: MapWrites, Title: mapAccess}, []string{mapAccess}, false},
 	{Failure{Class: MapRace, Text: "concurrent map read and map write"}, []string{"concurrent map read and map write"}, false},
 	{Failure{Class: MapRace, Text: "concurrent map iteration and map write"}, []string{"concurrent map iteration and map write"}, false},
 	{Failure{Class: Overflow, Text: "stack overflow"}, []string{"stack overflow", "goroutine stack exceeds"}, true},
