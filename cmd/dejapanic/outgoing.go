@@ -66,7 +66,7 @@ func (f *reportFlags) addJob(o *outgoing) {
 // named gives an answer's crashes their file, whose name the server has not been told.
 func (o outgoing) named(answer wire.Report) wire.Report {
 	for i := range answer.Crashes {
-		answer.Crashes[i].File = o.file
+		answer.Crashes[i].LogFile = o.file
 	}
 	return answer
 }

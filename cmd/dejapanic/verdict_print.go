@@ -47,7 +47,7 @@ func printVerdicts(out io.Writer, report wire.Report) {
 		}
 		fmt.Fprintln(out, "dejapanic:", style.Sprint(ci.Line(c.Summary)))
 		field("verdict", c.Verdict)
-		field("file", c.File)
+		field("file", c.LogFile)
 		if c.Kind == string(parse.KindFailure) { // its later lines are values, which the log above has
 			c.Message, _, _ = strings.Cut(c.Message, "\n")
 		}

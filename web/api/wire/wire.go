@@ -74,8 +74,6 @@ type Crash struct {
 	Version   string       `json:"version"`
 	Truncated bool         `json:"truncated"`
 	Verdict   string       `json:"verdict"`
-	// File is the log that it is in, if that came in an archive or with others.
-	File string `json:"file,omitempty"`
 	// Summary is the verdict in a sentence or two; Reason is why it was placed there.
 	Summary string    `json:"summary"`
 	Reason  string    `json:"reason"`
@@ -94,7 +92,7 @@ type Crash struct {
 	FuzzInput     string `json:"fuzz_input,omitempty"`
 	Rerun         string `json:"rerun,omitempty"`
 	PassedOnRetry bool   `json:"passed_on_retry,omitempty"`
-	// LogFile is the file of an archive that it was found in.
+	// LogFile is the file that it was found in, if that came in an archive or with others.
 	LogFile string `json:"log_file,omitempty"`
 	// At is when it happened.
 	At     time.Time         `json:"at,omitzero"`
