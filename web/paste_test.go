@@ -140,6 +140,10 @@ func TestTheFormLosesNothing(t *testing.T) {
 		shown := []string{"my &lt;notes&gt;", "acme/shlef", "v7.7.7"}
 		s.pasteForm(admin, append([]string{"file", gzipped(index)[:40]}, typed...)...).Want(400, shown...)
 		s.pasteForm("", append(typed, "file", strings.Repeat("x", 9<<20))...).Want(413, shown...)
+		long := strings.Repeat("an ordinary line of the log, with nothing in it\n", 230_000) + copies
+		s.follow(s.pasteForm(admin, "text", long)).Want(200, "invariant violated")
+		refused := s.pasteForm("", "version", "v7.7.7", "text", long).Want(413, "v7.7.7")
+		s.equal("half a log is shown", strings.Contains(refused.Body, "ordinary line"), false)
 
 		asked := s.pasteForm(admin, append(typed, "file", index)...).Want(409, append(shown, "Did you mean acme/shelf?")...)
 		carried := html.UnescapeString(regexp.MustCompile(`name="carried" value="([^"]*)"`).FindStringSubmatch(asked.Body)[1])

@@ -1,9 +1,7 @@
 package web_test
 
 import (
-	"archive/zip"
 	"fmt"
-	"io"
 	"net/url"
 	"regexp"
 	"slices"
@@ -75,6 +73,7 @@ func TestSearchReadsWhatIsMeant(t *testing.T) {
 		s.equal("a later crash", s.Post(failing(fmt.Sprintf(lost, 81, laterID), "(*HTTPServer).UnmarshalConfig", 97), "version=v7.1.4").Cluster.ID, config)
 		price := s.Post(failing("cannot divide the bill", "splitPrice", 12), "version=v1.2.0").Cluster.ID
 		share := s.Post(failing("will not divide a share", "takeShare", 40), "version=v7.10.0").Cluster.ID
+		s.Post(strings.Replace(themed("x"), "x.css", "x.css with password=hunter2hunter2", 1), "")
 		s.change("POST", price, "/issues", `{"url":"123"}`)
 		for text, want := range map[string][]int64{
 			"Server.Unmarshal": {config}, "v7.1": {config}, "divide v1.2.0": {price}, "divide v7.10": {share},
@@ -85,7 +84,7 @@ func TestSearchReadsWhatIsMeant(t *testing.T) {
 			"2026-03-04T10:15:07Z stderr F " + sample.Module + "/v2/web.splitPrice.func2({0x1?, 0x2}, ...)": {price},
 			sample.Module + "/web.riceStepBa()":                                                             {price}, sample.Module + "/web.riceStepDa()": {price},
 			strings.ReplaceAll(failing("cannot divide the bill", "splitPrice", 14), "\n", " "): {price},
-			"divide bill quickly": nil,
+			"divide bill quickly": nil, "ghp_" + strings.Repeat("aB3", 12): nil,
 		} {
 			s.equal(fmt.Sprintf("%.100q", text), s.search(text), want)
 		}
@@ -103,7 +102,7 @@ func TestSearchReadsWhatIsMeant(t *testing.T) {
 		s.equal("the closest that the filters allow", s.list("q=divide+bill+share+cannot&partial=true&version=v7.10.0"), []int64{share})
 		s.equal("too little in common", s.list("q=divide+and+conquer+quickly&partial=true"), "[]")
 		s.Admin("GET", "/projects/"+sample.Project+"?q=divide+bill+quickly", "").Want(200, "These are the closest, without: quickly", "splitPrice")
-		s.equal("since a named day", len(s.list("since=yesterday"))+len(s.list("since=1w")), 6)
+		s.equal("since a named day", len(s.list("since=yesterday"))+len(s.list("since=1w")), 8)
 	})
 }
 
@@ -122,16 +121,6 @@ func TestAListAcrossMoreProjectsThanAPageHolds(t *testing.T) {
 
 func TestAnArchivesCrashesNameTheirFiles(t *testing.T) {
 	tell(t, web.Config{}, func(s story) {
-		zipped := func(files ...string) string {
-			var packed strings.Builder
-			w := zip.NewWriter(&packed)
-			for i := 0; i < len(files); i += 2 {
-				file, _ := w.Create(files[i])
-				_, _ = io.WriteString(file, files[i+1])
-			}
-			s.equal("zip", w.Close(), nil)
-			return packed.String()
-		}
 		s.Admin("POST", project+"/reports", zipped("lint.txt", "ok", "build/go.log", "ok")).Want(422, "found in lint.txt or build/go.log")
 		logs := zipped("lint.txt", "ok", "unit.txt", sample.Text("nil-author", "v1.0.0"), "home/ann/web-7.log", sample.Text("page-index", "v1.0.0"))
 		report := webtest.JSON[wire.Report](s.Admin("POST", project+"/reports", logs))

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -13,7 +14,11 @@ import (
 	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
-func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
+func TestMain(m *testing.M) {
+	// Many stories wait for jobs. The flag exists, and the command line still wins.
+	_ = flag.Set("test.parallel", "6")
+	os.Exit(storetest.Main(m))
+}
 
 const project = webtest.Project
 
