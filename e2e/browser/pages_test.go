@@ -122,6 +122,7 @@ func TestEveryPage(t *testing.T) {
 func (b *browser) inspect(name, axe string) {
 	b.t.Helper()
 	run(b, chromedp.Evaluate[bool](axe+";true"))
+	defer b.do(chromedp.EmulateViewport(1200, 800))
 	folder := os.Getenv("DEJAPANIC_TEST_SCREENSHOTS")
 	for _, view := range []struct {
 		width   int64
