@@ -109,7 +109,7 @@ func (s *search) addFrame(f parse.Frame) {
 }
 
 func (s *search) addText(text string) {
-	text = strings.ReplaceAll(text, redact.Mark, " ") // or a secret would find every cluster that had one
+	text = strings.ReplaceAll(text, redact.Mark, " ")                            // or a secret would find every cluster that had one
 	for field := range strings.FieldsSeq(wordStart(text, maxIndexedText*9/10)) { // well within what is indexed
 		words, bare := splitWords(field), strings.Trim(field, `"'(),:;`)
 		_, plain := version.Split(bare)
