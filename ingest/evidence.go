@@ -121,7 +121,7 @@ func (in *Ingester) askHistory(ctx context.Context, project *store.Project, r *p
 	if may, err := in.db.MayBeFixed(ctx, project, signatures, r.report.Commit != ""); err != nil || !may {
 		return err
 	}
-	p, err := newPlacer(ctx, in.db.Queries, project, r)
+	p, err := newPlacer(ctx, in.db.Queries, project, newCache(), r)
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,7 @@ type Ingester struct {
 	opts    Options
 	senders *senders
 	storms  *storms
+	caches  *caches
 
 	mu sync.Mutex
 	// waiting has an entry for each project whose writer is running.
@@ -42,7 +43,7 @@ type Ingester struct {
 
 // New returns an Ingester that writes to db.
 func New(db *store.DB, opts Options) *Ingester {
-	return &Ingester{db: db, opts: opts, senders: newSenders(), storms: newStorms(), waiting: map[int64][]*ticket{}}
+	return &Ingester{db: db, opts: opts, senders: newSenders(), storms: newStorms(), caches: newCaches(), waiting: map[int64][]*ticket{}}
 }
 
 // Submit stores a report, and returns it once it is on disk. A repeat under the
@@ -93,7 +94,7 @@ func (in *Ingester) Match(ctx context.Context, project *store.Project, s Submiss
 	if err != nil {
 		return nil, err
 	}
-	p, err := newPlacer(ctx, in.db.Queries, project, r)
+	p, err := newPlacer(ctx, in.db.Queries, project, newCache(), r)
 	if err != nil {
 		return nil, err
 	}

@@ -3,9 +3,7 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"maps"
 	"math"
-	"slices"
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -16,17 +14,15 @@ import (
 // known signatures need once for all of them.
 type placer struct {
 	cluster.Index
-	queries    *store.Queries
-	project    *store.Project
-	crashes    []*pendingCrash
-	signatures map[string]*store.Signature
-	clusters   map[int64]*triage.Cluster
-	neighbours map[int64][]cluster.Match
-	evidence   *Gatherer
+	*cache
+	queries  *store.Queries
+	project  *store.Project
+	crashes  []*pendingCrash
+	evidence *Gatherer
 }
 
-func newPlacer(ctx context.Context, q *store.Queries, project *store.Project, reports ...*pendingReport) (p *placer, err error) {
-	p = &placer{Index: q.Index(project.ID), queries: q, project: project, clusters: map[int64]*triage.Cluster{}, evidence: NewGatherer(project, nil)}
+func newPlacer(ctx context.Context, q *store.Queries, project *store.Project, known *cache, reports ...*pendingReport) (*placer, error) {
+	p := &placer{Index: q.Index(project.ID), cache: known, queries: q, project: project, evidence: NewGatherer(project, nil)}
 	var values []string
 	for _, r := range reports {
 		for question, state := range r.history {
@@ -37,20 +33,7 @@ func newPlacer(ctx context.Context, q *store.Queries, project *store.Project, re
 			values = append(values, c.Row.Signature, cluster.StackSignature(c.Row.Signature))
 		}
 	}
-	if p.signatures, err = q.KnownSignatures(ctx, project.ID, values); err != nil {
-		return nil, err
-	}
-	var ids []int64
-	for _, g := range p.signatures {
-		ids = append(ids, g.ClusterID)
-	}
-	if p.neighbours, err = q.Neighbours(ctx, ids); err != nil {
-		return nil, err
-	}
-	for _, matches := range p.neighbours {
-		ids = appendClusterIDs(ids, matches)
-	}
-	if err := p.load(ctx, ids); err != nil {
+	if err := p.read(ctx, q, project.ID, values); err != nil {
 		return nil, err
 	}
 	var fixed []int64
@@ -77,12 +60,6 @@ func appendClusterIDs(ids []int64, matches []cluster.Match) []int64 {
 	return ids
 }
 
-func (p *placer) load(ctx context.Context, ids []int64) error {
-	found, err := p.queries.ClustersByID(ctx, slices.DeleteFunc(ids, func(id int64) bool { return id == 0 || p.clusters[id] != nil }))
-	maps.Copy(p.clusters, found)
-	return err
-}
-
 // ClusterOf implements [cluster.SignatureIndex].
 func (p *placer) ClusterOf(_ context.Context, signature string) (int64, error) {
 	if g := p.signatures[signature]; g != nil {
@@ -104,7 +81,7 @@ func (p *placer) locate(ctx context.Context, c *pendingCrash) (placement cluster
 	if placement.Known {
 		placement.Similar = p.neighbours[placement.Cluster]
 	}
-	return placement, p.load(ctx, appendClusterIDs([]int64{placement.Cluster}, placement.Similar))
+	return placement, p.readClusters(ctx, p.queries, appendClusterIDs([]int64{placement.Cluster}, placement.Similar))
 }
 
 // judge gives a crash its verdict in the cluster where it belongs, if any, and says what else its submitter should know.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -104,7 +105,7 @@ func (in *Ingester) commit(ctx context.Context, projectID int64, pending []*pend
 	var reports []*store.Report
 	err := guard.Err(func() error {
 		return in.db.Update(ctx, projectID, func(tx *store.Tx) (err error) {
-			if b.placer, err = newPlacer(ctx, tx.Queries, tx.Project, pending...); err != nil {
+			if b.placer, err = newPlacer(ctx, tx.Queries, tx.Project, in.caches.take(tx), pending...); err != nil {
 				return err
 			}
 			b.tx = tx
@@ -118,6 +119,7 @@ func (in *Ingester) commit(ctx context.Context, projectID int64, pending []*pend
 		}
 		return nil, fmt.Errorf("store a report: %w", err)
 	}
+	in.keepCache(b)
 	for r, cost := range b.costs {
 		in.senders.add(b.project, r.sender, in.db.Now(), cost)
 	}
@@ -125,6 +127,17 @@ func (in *Ingester) commit(ctx context.Context, projectID int64, pending []*pend
 		in.tellStored(r)
 	}
 	return reports, nil
+}
+
+// keepCache leaves the next commit what this one knows. The store alone knows the neighbours and links that it has added.
+func (in *Ingester) keepCache(b *batch) {
+	if slices.ContainsFunc(b.added, func(r *store.Report) bool { return r.IssueID != 0 }) {
+		return
+	}
+	if b.addedSignature {
+		clear(b.neighbours)
+	}
+	in.caches.put(b.project.ID, b.cache)
 }
 
 // tellStored only logs a panic: the report is on disk, and its sender must hear so.

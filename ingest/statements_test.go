@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -67,10 +68,11 @@ func TestACommitCostsTheSameForAnyNumberOfClusters(t *testing.T) {
 	db := must(store.Open(ctx, m.through(t, storetest.New(t, "postgres"))))
 	t.Cleanup(func() { db.Close() })
 	s := site{t: t, db: db, project: must(db.EnsureProject(ctx, "acme/shelf")), Ingester: ingest.New(db, ingest.Options{})}
-	s.stopClock()
+	clock := s.stopClock()
 	build := 0
 	commit := func(clusters, repeats int) []*store.Report {
 		build++
+		clock.Advance(time.Second)
 		var all []ingest.Submission
 		for i := range clusters * repeats {
 			name := strings.Repeat("x", 1+i%clusters)
@@ -88,7 +90,9 @@ func TestACommitCostsTheSameForAnyNumberOfClusters(t *testing.T) {
 			s.equal("resolving", db.Update(ctx, s.project.ID, func(tx *store.Tx) error { return tx.SaveCluster(ctx, c) }), nil)
 		}
 	}
+	// After another transaction, a commit can use nothing that the last one has read.
 	cost := func(clusters, repeats int) [2]int64 {
+		s.equal("locking", db.Update(ctx, s.project.ID, func(*store.Tx) error { return nil }), nil)
 		m.statements.Store(0)
 		m.roundTrips.Store(0)
 		commit(clusters, repeats)

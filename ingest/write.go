@@ -28,7 +28,8 @@ type batch struct {
 	// alerted holds the news that this batch has dealt with, and alertedBefore what the store has said of it.
 	alerted, alertedBefore map[alertKey]bool
 	// tests holds how many rows of the search index each test may take.
-	tests map[store.ClusterTest]int
+	tests          map[store.ClusterTest]int
+	addedSignature bool
 	// news says that the report at hand has become a sample, or has added to a cluster's history.
 	news bool
 }
@@ -158,8 +159,8 @@ func (b *batch) add(ctx context.Context, r *pendingReport) (_ *store.Report, err
 				return nil, err
 			}
 			placement.Cluster, verdicts[c.ID] = c.ID, crash.Verdict
-			if crash.Test != "" {
-				b.tests[store.ClusterTest{Cluster: c.ID, Name: crash.Test}] = r.searchRows
+			if test := (store.ClusterTest{Cluster: c.ID, Name: crash.Test}); test.Name != "" && !b.indexed[test] {
+				b.tests[test], b.indexed[test] = r.searchRows, crash.Trusted
 			}
 		}
 		b.answer(&crash, placement, explanation)
@@ -222,10 +223,11 @@ func (b *batch) file(ctx context.Context, r *pendingReport, pending *pendingCras
 }
 
 func (b *batch) saveSignature(ctx context.Context, g *store.Signature, placement cluster.Placement) error {
-	b.signatures[g.Value] = g
+	b.signatures[g.Value] = &store.Signature{Value: g.Value, ClusterID: g.ClusterID, SampleRank: g.SampleRank}
 	if placement.Known {
 		return b.tx.SaveSignature(ctx, g)
 	}
+	b.addedSignature = true
 	if err := b.tx.AddSignature(ctx, g); err != nil {
 		return err
 	}

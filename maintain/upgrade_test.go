@@ -3,6 +3,7 @@ package maintain_test
 import (
 	"testing"
 
+	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/store/storetest"
 )
 
@@ -16,6 +17,7 @@ func TestAnUpgradeShowsTwoClustersThatItFindsToBeOne(t *testing.T) {
 		// An earlier release read one printing of the crash differently.
 		misread := s.crash(0, "v1.0.0", 1).Crashes[0].ClusterID
 		exec(`UPDATE signatures SET signature = '1:old'`, `UPDATE crashes SET signature = '1:old'`, `UPDATE cluster_tallies SET signature = '1:old'`, `DELETE FROM signature_keys`)
+		s.in = ingest.New(s.db, ingest.Options{})
 		other := s.crash(0, "v1.0.0", 1).Crashes[0].ClusterID
 		exec(`INSERT INTO conversions VALUES ('sign again')`)
 		s.check(s.FinishUpgrade(s.t.Context()))

@@ -67,6 +67,18 @@ func (s *Queries) ClustersByID(ctx context.Context, ids []int64) (map[int64]*tri
 	return byID(clusters), s.attachIssues(ctx, clusters)
 }
 
+// RefreshIssues reads some clusters' issues again. Another project may have learnt news of one, under its own lock.
+func (s *Queries) RefreshIssues(ctx context.Context, clusters []*triage.Cluster) error {
+	var linked []*triage.Cluster
+	for _, c := range clusters {
+		if len(c.Issues)+len(c.Mentions) > 0 {
+			c.Issues, c.Mentions = nil, nil
+			linked = append(linked, c)
+		}
+	}
+	return s.attachIssues(ctx, linked)
+}
+
 func byID(clusters []*triage.Cluster) map[int64]*triage.Cluster {
 	found := make(map[int64]*triage.Cluster, len(clusters))
 	for _, c := range clusters {

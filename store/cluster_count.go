@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -52,16 +54,48 @@ func (s *Queries) recountVersions(ctx context.Context, c *triage.Cluster) error 
 	return err
 }
 
+// saveCounts saves all that sums up some clusters' crashes.
 func (s *Queries) saveCounts(ctx context.Context, clusters []*triage.Cluster) error {
+	if err := s.saveTotals(ctx, clusters); err != nil {
+		return err
+	}
+	return s.saveFirsts(ctx, clusters)
+}
+
+// saveAdded is saveCounts for clusters that have only gained crashes. SQLite rewrites the
+// index of every column that a statement sets, so those that cannot have changed are left out.
+func (s *Queries) saveAdded(ctx context.Context, clusters []*triage.Cluster, added []occurrence) error {
+	all, first := byID(clusters), map[int64]*triage.Cluster{}
+	for _, o := range added {
+		if c := all[o.cluster]; c != nil && (!o.at.After(c.FirstSeen) || o.version != "" && o.version == c.FirstVersion) {
+			first[c.ID] = c
+		}
+	}
+	if err := s.saveTotals(ctx, clusters); err != nil {
+		return err
+	}
+	return s.saveFirsts(ctx, slices.Collect(maps.Values(first)))
+}
+
+func (s *Queries) saveTotals(ctx context.Context, clusters []*triage.Cluster) error {
 	rows := make([][]any, len(clusters))
 	for i, c := range clusters {
-		rows[i] = []any{c.ID, c.Count, c.TrustedCount, toMillis(c.FirstSeen), toMillis(c.LastSeen),
-			asJSON{c.Versions}, asJSON{c.StrangerVersions}, c.OnlyBranch, c.SideOnly, clip(c.FaultAddress, maxName), c.FirstVersion}
+		rows[i] = []any{c.ID, c.Count, c.TrustedCount, toMillis(c.LastSeen), asJSON{c.Versions}, asJSON{c.StrangerVersions}, c.OnlyBranch, c.SideOnly, clip(c.FaultAddress, maxName)}
 	}
 	return s.insert(ctx, `
-		WITH fresh (id, count, trusted_count, first_seen, last_seen, versions, stranger_versions, only_branch, side_only, fault_address, first_version) AS (VALUES (...))
-		UPDATE clusters SET count = fresh.count, trusted_count = fresh.trusted_count, first_seen = fresh.first_seen,
-			last_seen = fresh.last_seen, versions = fresh.versions, stranger_versions = fresh.stranger_versions,
-			only_branch = fresh.only_branch, side_only = fresh.side_only, fault_address = fresh.fault_address, first_version = fresh.first_version
+		WITH fresh (id, count, trusted_count, last_seen, versions, stranger_versions, only_branch, side_only, fault_address) AS (VALUES (...))
+		UPDATE clusters SET count = fresh.count, trusted_count = fresh.trusted_count, last_seen = fresh.last_seen, versions = fresh.versions,
+			stranger_versions = fresh.stranger_versions, only_branch = fresh.only_branch, side_only = fresh.side_only, fault_address = fresh.fault_address
 		FROM fresh WHERE clusters.id = fresh.id`, rows)
+}
+
+func (s *Queries) saveFirsts(ctx context.Context, clusters []*triage.Cluster) error {
+	rows := make([][]any, len(clusters))
+	for i, c := range clusters {
+		rows[i] = []any{c.ID, toMillis(c.FirstSeen), c.FirstVersion}
+	}
+	return s.insert(ctx, `
+		WITH fresh (id, first_seen, first_version) AS (VALUES (...))
+		UPDATE clusters SET first_seen = fresh.first_seen, first_version = fresh.first_version
+		FROM fresh WHERE clusters.id = fresh.id AND (clusters.first_seen <> fresh.first_seen OR clusters.first_version <> fresh.first_version)`, rows)
 }

@@ -143,7 +143,7 @@ func (s *Queries) exportTable(ctx context.Context, out *json.Encoder, t table) (
 		}
 		count++
 		return none, out.Encode(row)
-	}, `SELECT * FROM `+t.name+` ORDER BY `+t.key)
+	}, `SELECT "`+strings.Join(names, `", "`)+`" FROM `+t.name+` ORDER BY `+t.key)
 	return count, err
 }
 
@@ -181,6 +181,9 @@ func (s *Queries) columns(ctx context.Context, name string) (names []string, row
 		return nil, nil, err
 	}
 	for _, column := range types {
+		if name == "projects" && column.Name() == "mark" { // it means something only to a running server
+			continue
+		}
 		names = append(names, column.Name())
 		switch kind := column.DatabaseTypeName(); {
 		case strings.Contains(kind, "INT"):

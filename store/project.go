@@ -31,6 +31,7 @@ type Project struct {
 
 	hasFixCommits, hasFixVersions bool
 	rulesVersion                  int64
+	mark                          Mark
 }
 
 // OwnModules returns the module prefixes as set, or else as guessed.
@@ -91,7 +92,7 @@ func (p *Project) Validate() error {
 	return nil
 }
 
-const selectProjectColumns = `SELECT id, name, public, modules, guessed_modules, helpers, default_branch, created_at, rules_version`
+const selectProjectColumns = `SELECT id, name, public, modules, guessed_modules, helpers, default_branch, created_at, rules_version, mark`
 
 const selectProject = selectProjectColumns + `,
 		EXISTS (SELECT 1 FROM clusters WHERE project_id = projects.id AND status = 'resolved' AND fix_commit <> ''),
@@ -101,7 +102,7 @@ const selectProject = selectProjectColumns + `,
 func scanProject(rows *sql.Rows) (*Project, error) {
 	var p Project
 	return &p, rows.Scan(&p.ID, &p.Name, &p.Public, asJSON{&p.Modules}, asJSON{&p.GuessedModules},
-		asJSON{&p.Helpers}, &p.DefaultBranch, millis{&p.CreatedAt}, &p.rulesVersion, &p.hasFixCommits, &p.hasFixVersions)
+		asJSON{&p.Helpers}, &p.DefaultBranch, millis{&p.CreatedAt}, &p.rulesVersion, &p.mark, &p.hasFixCommits, &p.hasFixVersions)
 }
 
 // Project finds a project by any name that it has had, in any letter case.

@@ -55,7 +55,8 @@ func (tx *Tx) AddReports(ctx context.Context, reports []*Report, clusters []*tri
 	if err := tx.indexLabels(ctx, crashes); err != nil {
 		return err
 	}
-	if err := tx.tally(ctx, append(added, unkept...)); err != nil {
+	added = append(added, unkept...)
+	if err := tx.tally(ctx, added); err != nil {
 		return err
 	}
 	if err := tx.linkSources(ctx, kept); err != nil {
@@ -64,7 +65,7 @@ func (tx *Tx) AddReports(ctx context.Context, reports []*Report, clusters []*tri
 	if err := tx.indexLaterMessages(ctx, kept, byID(clusters)); err != nil {
 		return err
 	}
-	return tx.saveCounts(ctx, clusters)
+	return tx.saveAdded(ctx, clusters, added)
 }
 
 // linkSources ties clusters to the issues that their reports were found in.

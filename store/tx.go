@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"time"
 
 	"github.com/dejapanic/dejapanic/internal/label"
@@ -16,7 +17,8 @@ type Tx struct {
 	// Project is as it was read under the lock.
 	Project *Project
 
-	newParts []savedPart
+	previous, mark Mark
+	newParts       []savedPart
 	// namesSaved spares the search index a word that this transaction has written.
 	namesSaved map[fact]bool
 	audiences  *[]label.Set
@@ -48,9 +50,25 @@ func (s *Queries) locked(ctx context.Context, projectID int64, change func(*Tx) 
 		if err != nil {
 			return err
 		}
-		return change(&Tx{Queries: q, Project: p, namesSaved: map[fact]bool{}})
+		tx := &Tx{Queries: q, Project: p, previous: p.mark, namesSaved: map[fact]bool{}}
+		if err := change(tx); err != nil || tx.mark == tx.previous {
+			return err
+		}
+		return tx.execRows(ctx, `UPDATE projects SET mark = $2 WHERE id = $1`, [][]any{{projectID, int64(tx.mark)}})
 	})
 }
+
+// A Mark names a transaction, so that a later one can tell whether what that one read still holds.
+type Mark int64
+
+// Mark marks this transaction.
+func (tx *Tx) Mark() Mark {
+	tx.mark = Mark(rand.Int64() | 1)
+	return tx.mark
+}
+
+// Follows reports whether the marked transaction was the last to lock the project, on any replica.
+func (tx *Tx) Follows(m Mark) bool { return m != 0 && m == tx.previous }
 
 // transact joins the transaction that s is in, if there is one.
 func (s *Queries) transact(ctx context.Context, change func(*Queries) error) error {

@@ -129,3 +129,6 @@ CREATE TABLE cluster_histories (
     history       TEXT NOT NULL
 );
 CREATE INDEX cluster_histories_fixed ON cluster_histories (cluster_id) WHERE fix_commit <> '';
+
+-- The mark that the project's latest transaction left, or 0. It is not exported.
+ALTER TABLE projects ADD COLUMN mark BIGINT NOT NULL DEFAULT 0;

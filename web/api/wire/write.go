@@ -54,7 +54,7 @@ func Write(w io.Writer, value any) error {
 	if len(items) > 0 {
 		at = bytes.Index(frame, opening) + len(opening)
 	}
-	out := append(make([]byte, 0, 4<<10), frame[:at]...)
+	out := append(make([]byte, 0, len(frame)+2<<10), frame[:at]...)
 	for i, item := range items {
 		if i > 0 {
 			out = append(out, ',')
