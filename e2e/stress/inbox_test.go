@@ -11,9 +11,9 @@ import (
 	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
-// manyProjects serves 200 projects with 100,000 clusters. They were first seen over a year, and last seen since.
+// manyProjects serves 200 projects with so many clusters in all. They were first seen over a year, and last seen since.
 // One in 200 came back, one in 100 is the administrator's, and one in 20 has had many crashes.
-func manyProjects(b *testing.B, kind string) *webtest.Server {
+func manyProjects(b *testing.B, kind string, clusters int) *webtest.Server {
 	const projects = 200
 	source := storetest.New(b, kind)
 	s := webtest.Start(b, web.Config{Database: source})
@@ -22,7 +22,7 @@ func manyProjects(b *testing.B, kind string) *webtest.Server {
 		s.Admin("PATCH", fmt.Sprint("/api/v1/projects/acme/service", n), `{}`).Want(http.StatusOK)
 	}
 	s.Stop()
-	const series = `WITH RECURSIVE series (n) AS (SELECT CAST(2 AS BIGINT) UNION ALL SELECT n + 1 FROM series WHERE n < 100000) `
+	series := fmt.Sprintf(`WITH RECURSIVE series (n) AS (SELECT CAST(2 AS BIGINT) UNION ALL SELECT n + 1 FROM series WHERE n < %d) `, clusters)
 	now, age := time.Now().UnixMilli(), `n * 7919 % 100003 * 315000`
 	statements := []string{
 		series + fmt.Sprintf(`INSERT INTO clusters (id, project_id, title, kind, message, site, status, flag, assignee, count, first_seen, last_seen, versions)
@@ -44,13 +44,14 @@ func manyProjects(b *testing.B, kind string) *webtest.Server {
 	return webtest.Start(b, web.Config{Database: source})
 }
 
-// BenchmarkInbox gives the time of pages across 200 projects, against that of one project's list. The target for the inbox is 3.
+// BenchmarkInbox gives the time of pages across 200 projects with 100,000 clusters, against that of one
+// project's list, and against their own with a hundredth of the clusters. The target for the inbox is 3.
 func BenchmarkInbox(b *testing.B) {
 	for _, kind := range storetest.Kinds {
 		b.Run(kind, func(b *testing.B) {
-			s := manyProjects(b, kind)
+			small, large := manyProjects(b, kind, 1000), manyProjects(b, kind, 100_000)
 			b.ReportMetric(0, "ns/op")
-			timed := func(path string) func() float64 {
+			timed := func(s *webtest.Server, path string) func() float64 {
 				return func() float64 {
 					start := time.Now()
 					s.Admin("GET", path, "").Want(http.StatusOK, "acme/service")
@@ -58,8 +59,9 @@ func BenchmarkInbox(b *testing.B) {
 				}
 			}
 			for name, path := range map[string]string{"inbox": "/inbox", "all-open": "/inbox?status=open", "search": "/inbox?q=nil+pointer", "projects": "/projects"} {
-				times := medians(21, timed("/projects/acme/service7"), timed(path))
+				times := medians(21, timed(large, "/projects/acme/service7"), timed(large, path), timed(small, path))
 				b.ReportMetric(times[1]/times[0], "x-list-"+name)
+				b.ReportMetric(times[1]/times[2], "x-small-"+name)
 				b.Logf("%s: %.1f ms, against %.1f", name, 1000*times[1], 1000*times[0])
 			}
 		})
