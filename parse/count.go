@@ -151,7 +151,7 @@ func (r *reader) add(d *draft) {
 		r.finished = append(slices.Delete(r.finished, least, least+1), d)
 		d = dropped
 	}
-	r.explain(stageCount, "past the limit on crashes, one of kind "+string(d.Kind)+" is only counted")
+	r.explain(stageCount, "past the limit on crashes, one of kind "+string(d.Kind)+" is left out")
 	r.bytesUsed -= d.bytesUsed
 	r.omitted++
 	r.warn(limitCrashes)

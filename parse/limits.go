@@ -56,7 +56,7 @@ const (
 var warnings = map[loss]string{
 	damagedFrame: "A frame's function is missing or could not be read, so the frame is named after its file.",
 	lostFrame:    "Frames inside a stack were left out or could not be read. If one of them failed, the site shown is only its caller.",
-	limitCrashes: "The log holds more than 100 crashes, and %d of them were counted but not read. Repeats were left out first, and then the less grave.",
+	limitCrashes: "The log holds more than 100 crashes, and %d of them were left out: first repeats, and then the less grave. No cluster counts those. To count all, send the log with dejapanic submit --follow, in place of this report.",
 	limitFrames:  "A stack has more than 1,000 frames or 256 KiB. Its outer frames were left out.",
 	limitMessage: "A message is longer than 8 KiB. Its end was left out.",
 	limitStacks:  "The distinct stacks take more than 3 MiB. Later goroutines with a new stack were only counted.",
@@ -84,6 +84,14 @@ func (c *cuts) warnings() (words []string) {
 		words = append(words, strings.Replace(warnings[passed], "%d", strconv.Itoa(c.omitted), 1))
 	}
 	return words
+}
+
+// LeftOutCrashes reports whether a report's warnings say that its log has more crashes than it holds.
+func LeftOutCrashes(said []string) bool {
+	tooMany, _, _ := strings.Cut(warnings[limitCrashes], "%d")
+	return slices.ContainsFunc(said, func(warning string) bool {
+		return strings.Contains(warning, tooMany) || strings.Contains(warning, warnings[limitReport])
+	})
 }
 
 // clip returns at most n bytes of s, and no part of a character.

@@ -140,8 +140,8 @@ func TestGraverCrashesOutrankTraces(t *testing.T) {
 	if n := len(report.Crashes); n != 200 || report.Crashes[n-2].Kind != parse.KindPanic || report.Crashes[n-1].Kind != parse.KindFatal {
 		t.Errorf("%d crashes, the last a %s", n, report.Crashes[n-1].Kind)
 	}
-	checkWarning(t, report, "52 of them were counted")
-	checkWarning(t, read(t, report.Parts[7]), "52 of them were counted")
+	checkWarning(t, report, "52 of them were left out")
+	checkWarning(t, read(t, report.Parts[7]), "52 of them were left out")
 }
 
 func TestEveryGoroutineKeepsItsNumberAndWait(t *testing.T) {

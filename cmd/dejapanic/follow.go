@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -25,7 +24,7 @@ const followMemory = 26 << 20
 
 // followFlags are shared by run and submit.
 type followFlags struct {
-	Follow bool   `help:"Send each crash of a running service as it appears."`
+	Follow bool   `help:"Send each crash of a running service as it appears. It needs --project."`
 	Spool  string `env:"DEJAPANIC_SPOOL" placeholder:"DIR" predictor:"folder" help:"With --follow, where crashes wait while the server is down. By default, in the user's cache folder."`
 	// LastWait is how long the last crashes get once the service has ended. Docker kills
 	// a container ten seconds after it asks it to stop. Only tests set it.
@@ -56,7 +55,8 @@ func (f *reportFlags) failuresConflict() conflict {
 func (f *reportFlags) followOptions(spool, host string, followed []string) (follow.Options, error) {
 	server, err := f.client()
 	if err == nil && f.Project == "" {
-		err = errors.New("no project is named: set --project or DEJAPANIC_PROJECT to owner/repo")
+		err = fmt.Errorf("--follow does not take the project from git, since a service may run in any folder: set --project or DEJAPANIC_PROJECT, as in --project %s",
+			cmp.Or(gitJob().Project, "owner/repo"))
 	}
 	build := ingest.Submission{Version: f.Version, Commit: f.Commit, Branch: f.Branch, URL: f.URL}
 	err = cmp.Or(err, checkProject(f.Project), build.Validate())
@@ -91,6 +91,7 @@ func (c *submitCommand) follow() error {
 		return err
 	}
 	opts.Answered = func(report wire.Report, first bool) {
+		sayNotice(report.Notice)
 		if c.JSON {
 			_ = printJSON(report) // the crash has been sent, whoever listens
 		} else if first {
@@ -129,6 +130,7 @@ func (c *runCommand) follow() error {
 		say("warning: the command runs, but its crashes are not sent: %v", err)
 	} else {
 		opts.Answered = func(report wire.Report, first bool) {
+			sayNotice(report.Notice)
 			if first {
 				printBriefly(os.Stderr, report)
 			}

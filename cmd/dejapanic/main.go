@@ -15,14 +15,14 @@ import (
 // commands lists the subcommands. Each has a file of its own.
 type commands struct {
 	Inspect inspectCommand `cmd:"" group:"With no server" help:"Tell all about a crash: its code, its build and its fix. \"dejapanic FILE\" does the same."`
-	Run     runCommand     `cmd:"" group:"With no server" help:"Run a command, and sum up its crashes if it fails. With a server, submit them."`
+	Run     runCommand     `cmd:"" set:"project_help=By default, the CI job's or git's. With --follow it must be given." group:"With no server" help:"Run a command, and sum up its crashes if it fails. With a server, submit them."`
 	Parse   parseCommand   `cmd:"" group:"With no server" help:"Read the crashes in logs or pastes."`
 	Group   groupCommand   `cmd:"" group:"With no server" help:"Group the crashes in logs or pastes by bug."`
 	Dupes   dupesCommand   `cmd:"" group:"With no server" help:"Find the issues of a GitHub repository that are one crash."`
 
 	Login    loginCommand    `cmd:"" group:"With a server" help:"Sign in to a server, and remember it."`
 	Logout   logoutCommand   `cmd:"" group:"With a server" help:"Sign out of a server."`
-	Submit   submitCommand   `cmd:"" group:"With a server" help:"Submit the crashes in logs."`
+	Submit   submitCommand   `cmd:"" set:"project_help=By default, the CI job's or git's. With --follow it must be given." group:"With a server" help:"Submit the crashes in logs."`
 	Match    matchCommand    `cmd:"" group:"With a server" help:"Look up the crashes in logs, and store nothing."`
 	Clusters clustersCommand `cmd:"" group:"With a server" help:"List or search the clusters of one project, or of all."`
 	Show     showCommand     `cmd:"" group:"With a server" help:"Show one cluster."`

@@ -24,3 +24,10 @@ func printJSON(value any) error {
 	}
 	return err
 }
+
+// sayNotice passes on what a server has said beside its answer, if anything.
+func sayNotice(notice string) {
+	if notice != "" {
+		say("%s", notice)
+	}
+}

@@ -15,7 +15,7 @@ import (
 // serverFlags are shared by the commands that call a server.
 type serverFlags struct {
 	Server  string        `env:"DEJAPANIC_SERVER" placeholder:"URL" predictor:"server" help:"The server's address. By default, that of the last login."`
-	Project string        `env:"DEJAPANIC_PROJECT" placeholder:"OWNER/REPO" predictor:"project" help:"By default, the CI job's or git's."`
+	Project string        `env:"DEJAPANIC_PROJECT" placeholder:"OWNER/REPO" predictor:"project" help:"${project_help=By default, the CI job's or git's.}"`
 	Token   string        `env:"DEJAPANIC_TOKEN" placeholder:"TOKEN" help:"A project's token, a maintainer's GitHub token or the administrator's. By default, that of your login to this server."`
 	Timeout time.Duration `env:"DEJAPANIC_TIMEOUT" default:"20s" help:"How long to keep trying a server that is down or slow."`
 	JSON    bool          `env:"DEJAPANIC_JSON" help:"Print lines of JSON, as the API gives it."`

@@ -49,7 +49,7 @@ Examples:
     dejapanic run --hang-after 10m -- make integration
     dejapanic run --always --failures -- make test
     dejapanic run --github acme/shelf -- go test ./...
-    dejapanic run --follow --label environment=production -- go run .`
+    dejapanic run --follow --project acme/shelf --label environment=production -- go run .`
 }
 
 func (c *runCommand) Run() (err error) {

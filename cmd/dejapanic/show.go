@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/client"
+	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/web/api/wire"
 )
@@ -68,13 +70,23 @@ func (c *showCommand) Run() error {
 		field("label", commonestValues(key)...)
 	}
 	field("failure", found.Kind+":", found.Message)
+	if found.Hang != nil {
+		field("hang", found.Hang.Summary)
+		for _, line := range pileUpLines(found.Hang) {
+			field("waiting", line)
+		}
+	}
 	field("note", found.Notes...)
 	for _, issue := range found.Issues {
 		field("issue", issue.URL, string(issue.State), issue.Title)
 	}
-	for _, frame := range found.Frames {
+	siteAt := slices.IndexFunc(found.Frames, func(f parse.Frame) bool { return found.Site != nil && found.Site.Func == f.Func })
+	if found.Site != nil && siteAt < 0 {
+		field("site", found.Site.Name(), shortPlace(*found.Site))
+	}
+	for i, frame := range found.Frames {
 		name := "frame"
-		if found.Site != nil && found.Site.Func == frame.Func {
+		if i == siteAt {
 			name = "site"
 		}
 		field(name, frame.Name(), shortPlace(frame))

@@ -42,7 +42,7 @@ Examples:
     dejapanic submit test.log
     kubectl logs --previous api-0 | dejapanic submit --project acme/shelf --version v1.2.0
     dejapanic submit --fail-on new,regression,unexplained test.log
-    kubectl logs -f --timestamps api-0 | dejapanic submit --follow --label pod=api-0`
+    kubectl logs -f --timestamps api-0 | dejapanic submit --follow --project acme/shelf --label pod=api-0`
 }
 
 func (c *submitCommand) Run() (err error) {

@@ -54,6 +54,7 @@ func (c *tokenCreateCommand) Run() error {
 	if err := server.Call(context.Background(), request, &token); err != nil {
 		return err
 	}
+	sayNotice(token.Notice)
 	if c.JSON {
 		return printJSON(token)
 	}

@@ -15,6 +15,7 @@ import (
 // tell gives the verdicts to a person or a program, and to GitHub Actions.
 func (f *reportFlags) tell(out io.Writer, answers []wire.Report) {
 	for _, report := range answers {
+		sayNotice(report.Notice)
 		if !f.JSON {
 			printVerdicts(out, report)
 		} else if err := printJSON(report); err != nil {
@@ -70,7 +71,7 @@ func printVerdicts(out io.Writer, report wire.Report) {
 		field("input", c.FuzzInput)
 		field("rerun", c.Rerun)
 		if alike.Count > 1 {
-			field("count", fmt.Sprintf("%d times in this log", alike.Count))
+			field("count", ci.Times(report, alike.Count)+" in this log")
 		}
 		if c.Cluster != nil {
 			field("cluster", c.Cluster.URL)

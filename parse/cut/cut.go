@@ -195,10 +195,16 @@ func (c *Cutter) Flush() {
 }
 
 // Discard drops what is being gathered. Offsets go on from where they were.
-func (c *Cutter) Discard() {
-	at := c.Offset()
+func (c *Cutter) Discard() { c.Skip(0) }
+
+// Skip is Discard, for a stream whose next n bytes will not be written.
+func (c *Cutter) Skip(n int) {
+	at := c.Offset() + int64(n)
 	*c = Cutter{OneBuild: c.OneBuild, Recognise: c.Recognise, emit: c.emit, lines: c.lines, base: at, done: at, lastCrashEnd: at}
 }
+
+// InLine reports whether the last line that was written has no end yet.
+func (c *Cutter) InLine() bool { return c.done < c.Offset() }
 
 func (c *Cutter) text(from, to int64) []byte { return c.buf[from-c.base : to-c.base] }
 

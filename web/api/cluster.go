@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/store"
@@ -51,6 +52,15 @@ func (a api) fullCluster(r *http.Request, status int, scope app.Scope, c *triage
 			out.Frames = list(g.Frames)
 		} else if !errors.Is(err, store.ErrNotFound) {
 			return 0, nil, err
+		}
+	}
+	if hang.Is(c.Kind) { // a signature's frames are those of the dump's first goroutine
+		b, err := a.Brief(r.Context(), scope, c, out.URL)
+		if err != nil {
+			return 0, nil, err
+		}
+		if b.Hang != nil {
+			out.Hang, out.Frames = b.Hang.Record(), list(b.Frames)
 		}
 	}
 	return status, out, nil

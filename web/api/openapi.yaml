@@ -618,6 +618,7 @@ components:
         url: *nullable
         project: *string
         public: {type: boolean, description: Anyone can read the project.}
+        notice: {type: string, description: "Says that this post has created the project, and names any with a like name."}
         created_at: &time {type: string, format: date-time}
         version: *string
         commit: *string
@@ -712,6 +713,7 @@ components:
             upstream: &clusters {type: array, items: {$ref: "#/components/schemas/ListedCluster"}}
             notes: *strings
             history: {$ref: "#/components/schemas/History"}
+            hang: {$ref: "#/components/schemas/Hang"}
             labels:
               type: array
               description: Its trusted crashes by label, the commonest value first.
@@ -809,7 +811,7 @@ components:
     Token:
       type: object
       required: [id, name, created_at]
-      properties: {id: *integer, name: *string, created_at: *time, read_only: {type: boolean}, token: *string, dsn: *string}
+      properties: {id: *integer, name: *string, created_at: *time, read_only: {type: boolean}, token: *string, dsn: *string, notice: *string}
 
     Alert:
       type: object

@@ -42,6 +42,12 @@ func (a api) createToken(w http.ResponseWriter, r *http.Request) (int, any, erro
 	if err := store.CheckTokenName(body.Name); err != nil {
 		return 0, nil, err
 	}
+	var notice string
+	if scope.ID == 0 {
+		if notice, err = a.NewProjectNotice(r.Context(), scope.Name); err != nil {
+			return 0, nil, err
+		}
+	}
 	p, err := a.stored(r, scope)
 	if err != nil {
 		return 0, nil, err
@@ -51,7 +57,7 @@ func (a api) createToken(w http.ResponseWriter, r *http.Request) (int, any, erro
 		return 0, nil, err
 	}
 	out := token(created)
-	out.Token = value
+	out.Token, out.Notice = value, notice
 	if !created.ReadOnly {
 		out.DSN = intake.DSN(a.URL(r, ""), value, p.ID)
 	}

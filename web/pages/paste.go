@@ -113,7 +113,7 @@ func (p *Pages) createPastesProject(r *http.Request, form *pasteForm, name, gues
 	if form.askProject {
 		return app.Scope{}, problem.New(http.StatusBadRequest, "which project is this from? The crash does not say: name it as owner/repo")
 	}
-	if likely := likelyProject(name, guess, form.projects); likely.Project != nil && form.create != name {
+	if likely := app.LikelyProject(name, guess, form.projects); likely.Project != nil && form.create != name {
 		form.likelyProject = likely
 		return app.Scope{}, problem.Conflict("there is no project %.200s yet. Did you mean %s? Nothing was stored", name, withVisibility(likely.Project))
 	}

@@ -2,11 +2,7 @@ package pages
 
 import (
 	"net/url"
-	"path"
-	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/store"
@@ -37,7 +33,7 @@ func guessProject(reading *ingest.Reading, projects []app.Scope) (name string, l
 	}
 	for _, module := range own {
 		longest := 0
-		for _, p := range privateFirst(projects) {
+		for _, p := range app.PrivateFirst(projects) {
 			for i, prefix := range append([]string{"github.com/" + p.Name}, p.OwnModules()...) {
 				if len(prefix) > longest && (under(module, prefix) || under(prefix, module)) {
 					name, longest = p.Name, len(prefix)
@@ -57,40 +53,8 @@ func guessProject(reading *ingest.Reading, projects []app.Scope) (name string, l
 	return "", false
 }
 
-// privateFirst orders projects so that a tie never goes to a public one.
-func privateFirst(projects []app.Scope) []app.Scope {
-	isPublic := func(p app.Scope) bool { return p.Public }
-	isPrivate := func(p app.Scope) bool { return !p.Public }
-	return append(slices.DeleteFunc(slices.Clone(projects), isPublic), slices.DeleteFunc(slices.Clone(projects), isPrivate)...)
-}
-
 func under(module, prefix string) bool {
 	return strings.HasPrefix(strings.ToLower(module)+"/", strings.ToLower(strings.TrimSuffix(prefix, "/"))+"/")
-}
-
-// likelyProject returns the project that a name which does not exist may have been meant for, if any.
-func likelyProject(name, guess string, projects []app.Scope) (likely app.Scope) {
-	const maxSlips = 2
-	if strings.EqualFold(name, guess) {
-		return likely
-	}
-	fewest := maxSlips + 1
-	for _, p := range privateFirst(projects) {
-		slips := levenshtein.ComputeDistance(strings.ToLower(p.Name), strings.ToLower(shorten(name, 200)))
-		if strings.EqualFold(path.Base(p.Name), path.Base(name)) {
-			slips = min(slips, maxSlips)
-		}
-		if slips < fewest && (likely.Project == nil || likely.Public == p.Public) {
-			likely, fewest = p, slips
-		}
-	}
-	if likely.Project != nil || guess == "" {
-		return likely
-	}
-	if at := slices.IndexFunc(projects, func(p app.Scope) bool { return p.Name == guess }); at >= 0 {
-		return projects[at]
-	}
-	return app.Scope{Project: &store.Project{Name: guess}}
 }
 
 // withVisibility names a project, and says so if it is public.

@@ -56,6 +56,8 @@ type Report struct {
 	Crashes  []Crash           `json:"crashes"`
 	// Repeats, in the answer to a post, is how many more like it were counted.
 	Repeats int `json:"repeats,omitempty"`
+	// Notice says that the post has created its project.
+	Notice string `json:"notice,omitempty"`
 }
 
 // Deleted counts what a deletion took.
@@ -152,6 +154,8 @@ type FullCluster struct {
 	OtherLabels int64 `json:"other_labels"`
 	// Sampled says that some of its crashes are counted, and have no report.
 	Sampled bool `json:"sampled"`
+	// Hang explains its sample, if that is a dump. Frames are then the stuck goroutine's.
+	Hang *hang.Record `json:"hang,omitempty"`
 }
 
 // LabelCounts is a cluster's trusted crashes by the values of one key, the commonest first.
@@ -265,6 +269,8 @@ type Token struct {
 	Token     string    `json:"token,omitempty"`
 	// DSN is for Sentry's SDKs. It holds the token, so it is given only with that.
 	DSN string `json:"dsn,omitempty"`
+	// Notice says that its project was created for it.
+	Notice string `json:"notice,omitempty"`
 }
 
 // Alert is a project's outgoing webhook.

@@ -46,7 +46,7 @@ func TellGitHub(log io.Writer, reports []wire.Report, failed Unexplained) error 
 		total += len(r.Crashes)
 		for _, alike := range Distinct(r) {
 			if alike.Count > 1 {
-				alike.First.Summary += fmt.Sprintf(" It is in this log %d times.", alike.Count)
+				alike.First.Summary += " It is in this log " + Times(r, alike.Count) + "."
 			}
 			crashes = append(crashes, found{alike.First, string(r.URL)})
 		}

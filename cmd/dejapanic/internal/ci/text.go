@@ -1,8 +1,12 @@
 package ci
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
+
+	"github.com/dejapanic/dejapanic/parse"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 )
 
 // GitHub's runner obeys "##[command]" anywhere in a line, and Azure's "##vso[command]".
@@ -51,4 +55,12 @@ func clip(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:maxText], "") + "…"
+}
+
+// Times words how often a crash is in a log, given its count in that log's report.
+func Times(r wire.Report, count int) string {
+	if parse.LeftOutCrashes(r.Warnings) {
+		return fmt.Sprintf("at least %d times", count)
+	}
+	return fmt.Sprintf("%d times", count)
 }

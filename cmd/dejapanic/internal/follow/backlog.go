@@ -27,8 +27,8 @@ type chunk struct {
 	packed bool
 	length int // of the text as it was written
 	stamp      // of its last write
-	// afterGap says that text before it was skipped.
-	afterGap bool
+	// gap is how many bytes were skipped just before it.
+	gap int
 	// last says that the stream ends here. Such a chunk has no text.
 	last bool
 }
@@ -66,16 +66,20 @@ func newBacklog(skipped func(bytes int)) *backlog {
 
 // write adds to a stream. With no room, a service's output pushes the oldest text out, and any other source waits.
 func (b *backlog) write(s *stream, text []byte, when stamp) {
+	if len(text) == 0 {
+		return
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	s.behind = true // until all of the text is in
 	for len(text) > 0 && !b.closed {
 		if s.filling == nil || s.filling.old != when.old || s.filling.build != when.build {
 			b.makeRoom(s)
 			if b.closed {
 				return
 			}
-			s.filling = &chunk{stream: s, data: plainBuffers.Get().(*[chunkBytes]byte)[:0], afterGap: s.gap}
-			s.gap = false
+			s.filling = &chunk{stream: s, data: plainBuffers.Get().(*[chunkBytes]byte)[:0], gap: s.gap}
+			s.gap = 0
 			b.push(s.filling)
 		}
 		c := s.filling
@@ -88,6 +92,7 @@ func (b *backlog) write(s *stream, text []byte, when stamp) {
 			}
 		}
 	}
+	s.behind = b.closed
 }
 
 func (b *backlog) makeRoom(s *stream) {
@@ -142,24 +147,35 @@ func (b *backlog) skip(i int) {
 	c := b.remove(i)
 	b.skipped(c.length)
 	if next := slices.IndexFunc(b.chunks[i:], func(other *chunk) bool { return other.stream == c.stream }); next >= 0 {
-		b.chunks[i+next].afterGap = true
+		b.chunks[i+next].gap += c.gap + c.length
 	} else {
-		c.stream.gap = true
+		c.stream.gap += c.gap + c.length
 	}
 }
 
 // skipToEnd leaves only the end of each stream, where the crash is that the service died of.
+// It leaves nothing of a file, which the next follower reads again.
 func (b *backlog) skipToEnd() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	kept := map[*stream]int{}
 	for i := len(b.chunks) - 1; i >= 0; i-- {
-		if c := b.chunks[i]; kept[c.stream] >= lastBytes {
+		switch c := b.chunks[i]; {
+		case c.stream.kind == fileSource && !c.last:
+			b.remove(i).stream.behind = true
+		case kept[c.stream] >= lastBytes:
 			b.skip(i)
-		} else {
+		default:
 			kept[c.stream] += c.length
 		}
 	}
+}
+
+// isBehind reports whether some of a stream's end has not reached the search.
+func (b *backlog) isBehind(s *stream) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return s.behind
 }
 
 // end says that a stream has no more.

@@ -43,7 +43,7 @@ func (f *Follower) File(ctx context.Context, path string) error {
 				return err
 			}
 			defer pipe.Close()
-			return f.readPipe(pipe)
+			return f.readPipe(ctx, pipe)
 		})
 	}
 	t := &tail{follower: f, path: path, buffer: make([]byte, overlap+chunkBytes)}
@@ -295,22 +295,22 @@ func (t *tail) closeRotated() {
 		file := t.files[i]
 		info, err := file.Stat()
 		if err != nil || file.finished || info.Size() <= file.offset && (isDeleted(info) || len(t.files)-1-i > maxRotated) {
-			t.close(file)
+			t.follower.backlog.end(file.stream)
+			file.Close()
 			t.files = slices.Delete(t.files, i, i+1)
 		}
 	}
 }
 
+// closeAll ends no stream that may still grow.
 func (t *tail) closeAll() {
 	for _, file := range t.files {
-		t.close(file)
+		if file.finished {
+			t.follower.backlog.end(file.stream)
+		}
+		file.Close()
 	}
 	if t.watcher != nil {
 		t.watcher.Close()
 	}
-}
-
-func (t *tail) close(file *logFile) {
-	t.follower.backlog.end(file.stream)
-	file.Close()
 }

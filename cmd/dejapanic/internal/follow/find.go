@@ -60,7 +60,7 @@ func (f *finder) run() {
 				c.stream.guarded(func() { f.search(c) })
 			} else if !open {
 				for _, s := range f.streams {
-					guard.Do(s.cutter.Flush)
+					guard.Do(func() { f.end(s, s.stop) })
 				}
 				guard.Do(f.save)
 				return
@@ -83,8 +83,19 @@ func (f *finder) search(c *chunk) {
 	case !c.last:
 		s.take(c)
 	case s.kind != outputSource: // those end together, after the other may have given the version
-		s.cutter.Flush()
+		f.end(s, s.cutter.Flush)
 		f.streams = slices.DeleteFunc(f.streams, func(other *stream) bool { return other == s })
+	}
+}
+
+// end flushes a stream's last crash, unless that is only the place where reading broke off.
+func (f *finder) end(s *stream, flush func()) {
+	brokenOff := s.kind != outputSource && f.backlog.isBehind(s)
+	if !brokenOff {
+		flush()
+	}
+	if _, gathering := s.cutter.Pending(); gathering || brokenOff {
+		f.notices.add(stoppedEarly, 1, nil)
 	}
 }
 

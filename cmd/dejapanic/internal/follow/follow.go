@@ -36,7 +36,7 @@ type Options struct {
 	SpoolLimit int
 	// Say prints a line for the operator.
 	Say func(format string, args ...any)
-	// Answered is told of each report that the server has taken, and whether it was the first of its kind for a minute.
+	// Answered is told of each report that the server has taken, and whether it is news or the first of its kind for a minute.
 	Answered func(report wire.Report, first bool)
 }
 

@@ -30,6 +30,7 @@ var (
 	serverBack   = &topic{"the server takes crashes again", false}
 	clipped      = &topic{"warning: dumps of over 4 MiB, whose last goroutines were left out: {count}", false}
 	rotatedAway  = &topic{"warning: {cause}: any crash that was written to it meanwhile is not counted", false}
+	stoppedEarly = &topic{"stopped before the log's end: follow it again to count the rest", false}
 	beganInside  = &topic{"the log begins in the middle of a crash, which is left out", false}
 )
 

@@ -15,21 +15,27 @@ const lastRead = time.Second
 
 // Output reads one of a service's outputs to its end, and never makes it wait. Its crashes are this run's own.
 func (f *Follower) Output(output io.Reader) {
-	_ = f.copy(&stream{kind: outputSource}, output) // what came before a broken pipe still counts
+	s := &stream{kind: outputSource}
+	defer f.backlog.end(s)
+	_ = f.copy(s, output) // what came before a broken pipe still counts
 }
 
 // Pipe reads a log that may have been read before, until it ends or ctx does.
 func (f *Follower) Pipe(ctx context.Context, pipe *os.File) error {
-	return untilStopped(ctx, func() error { return f.readPipe(pipe) })
+	return untilStopped(ctx, func() error { return f.readPipe(ctx, pipe) })
 }
 
-func (f *Follower) readPipe(pipe *os.File) error {
+func (f *Follower) readPipe(ctx context.Context, pipe *os.File) error {
 	// Nothing but the build tells a pipe's text from an equal one that was piped before.
 	s := &stream{kind: pipeSource, place: place{run: "pipe " + buildName(f.opts.Build)}}
 	if info, err := pipe.Stat(); err == nil && info.Mode().IsRegular() {
 		s.kind, s.place.run = fileSource, "file "+fileID(info)
 	}
-	return f.copy(s, pipe)
+	err := f.copy(s, pipe)
+	if ctx.Err() == nil { // or else the same signal may have ended the writer, in the middle of a crash
+		f.backlog.end(s)
+	}
+	return err
 }
 
 // untilStopped runs read until it returns or ctx ends. A read that cannot be interrupted is abandoned.
@@ -50,7 +56,6 @@ func untilStopped(ctx context.Context, read func() error) error {
 }
 
 func (f *Follower) copy(s *stream, from io.Reader) error {
-	defer f.backlog.end(s)
 	buffer := make([]byte, chunkBytes)
 	// A program such as docker logs gives all that it has without a pause, and only then what is new.
 	old, build := s.kind != outputSource, f.opts.Build.Encode()

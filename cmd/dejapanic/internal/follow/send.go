@@ -6,11 +6,11 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/client"
@@ -41,13 +41,15 @@ type sender struct {
 	// failing says that the last try has failed, and refused that it was not for an outage.
 	failing, refused atomic.Bool
 	sent             atomic.Int64
-	answering        sync.Mutex
+	// told has, for each piece of news, when it was last told.
+	told *simplelru.LRU[string, time.Time]
 }
 
 func startSender(opts Options, from *spool.Spool, notices *notices) *sender {
 	ctx, cancel := context.WithCancel(context.Background())
+	told, _ := simplelru.NewLRU[string, time.Time](1024, nil) // it fails only for a size below 1
 	s := &sender{
-		opts: opts, spool: from, notices: notices, cancel: cancel,
+		told: told, opts: opts, spool: from, notices: notices, cancel: cancel,
 		woken: make(chan struct{}, 1), ending: make(chan struct{}), done: make(chan struct{}),
 	}
 	go func() {
@@ -138,6 +140,7 @@ func (s *sender) sendSome(ctx context.Context) (tried bool, err error) {
 		posts           errgroup.Group
 		failed, changed atomic.Bool
 		gone            = make([]bool, len(claim.Crashes))
+		answers         = make([]answer, len(claim.Crashes))
 	)
 	posts.SetLimit(client.MaxCalls)
 	for i := range claim.Crashes {
@@ -146,7 +149,7 @@ func (s *sender) sendSome(ctx context.Context) (tried bool, err error) {
 				return nil
 			}
 			c := &claim.Crashes[i]
-			err := guard.Err(func() error { return s.post(ctx, c) })
+			err := guard.Err(func() error { return s.post(ctx, c, &answers[i]) })
 			gone[i] = err == nil
 			if err != nil {
 				failed.Store(true)
@@ -162,6 +165,7 @@ func (s *sender) sendSome(ctx context.Context) (tried bool, err error) {
 		})
 	}
 	err = posts.Wait()
+	s.tell(answers)
 	if err != nil && !changed.Load() {
 		claim.Release()
 		return true, err
@@ -177,25 +181,23 @@ func (s *sender) sendSome(ctx context.Context) (tried bool, err error) {
 }
 
 // post sends one crash. If the server can never take it, the crash is dropped with a notice and no error.
-func (s *sender) post(ctx context.Context, c *spool.Crash) error {
+func (s *sender) post(ctx context.Context, c *spool.Crash, into *answer) error {
 	query, _ := url.ParseQuery(c.Query) // it is what Encode gave
 	if c.Repeats > 0 {
 		query.Set("repeats", strconv.Itoa(c.Repeats))
 	}
-	var answer wire.Report
-	err := s.opts.Server.Try(ctx, client.Request{Method: http.MethodPost, Project: s.opts.Project, Path: "/reports", Query: query, Log: c.Text, Key: c.Key}, &answer)
+	var report wire.Report
+	err := s.opts.Server.Try(ctx, client.Request{Method: http.MethodPost, Project: s.opts.Project, Path: "/reports", Query: query, Log: c.Text, Key: c.Key}, &report)
 	if _, hopeless := errors.AsType[client.InvalidError](err); hopeless {
 		s.notices.add(rejected, 1+c.Repeats, err)
 		return nil
 	}
 	if err == nil {
-		if answer.Repeats < c.Repeats {
+		if report.Repeats < c.Repeats {
 			s.notices.add(uncounted, c.Repeats, nil)
 		}
 		s.sent.Add(1)
-		s.answering.Lock()
-		defer s.answering.Unlock()
-		s.opts.Answered(answer, c.First)
+		*into = answer{report: &report, first: c.First}
 	}
 	return err
 }

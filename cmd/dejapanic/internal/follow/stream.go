@@ -34,7 +34,8 @@ type stream struct {
 	// The backlog owns these.
 	filling *chunk
 	queued  int
-	gap     bool
+	gap     int
+	behind  bool
 
 	// The finder owns these.
 	decoder io.Writer
@@ -75,9 +76,11 @@ func (s *stream) Write(text []byte) (int, error) {
 }
 
 func (s *stream) take(c *chunk) {
-	if c.afterGap {
-		s.flushIfFinished()
-		_, _ = s.cutter.Write([]byte{'\n'})
+	if c.gap > 0 {
+		if s.kind == outputSource { // a log's crash may be read again, whole, so half of it must not count
+			s.flushIfFinished()
+		}
+		s.cutter.Skip(c.gap) // keys are made of offsets
 		s.damaged = s.cutter.Offset() + 512
 	}
 	before, gathering := s.cutter.Pending()
@@ -94,6 +97,20 @@ func (s *stream) take(c *chunk) {
 func (s *stream) flushIfFinished() {
 	if piece, ok := s.cutter.Open(); ok && !piece.Unfinished {
 		s.cutter.Flush()
+	}
+}
+
+// stop ends a stream that may have gone on, had the follower not been stopped. Half a crash would get
+// another key and signature than the whole one, and so count twice once the log is read again.
+func (s *stream) stop() {
+	switch {
+	case s.kind == outputSource:
+		s.cutter.Flush()
+	case s.cutter.InLine():
+	case s.kind == pipeSource: // its writer has been silent, and may never give this text again
+		s.cutter.Flush()
+	default:
+		s.flushIfFinished()
 	}
 }
 
