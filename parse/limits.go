@@ -87,10 +87,10 @@ func (c *cuts) warnings() (words []string) {
 }
 
 // LeftOutCrashes reports whether a report's warnings say that its log has more crashes than it holds.
+// Only their words are stored and sent, so any warning of such a loss has these.
 func LeftOutCrashes(said []string) bool {
-	tooMany, _, _ := strings.Cut(warnings[limitCrashes], "%d")
 	return slices.ContainsFunc(said, func(warning string) bool {
-		return strings.Contains(warning, tooMany) || strings.Contains(warning, warnings[limitReport])
+		return strings.Contains(warning, " crashes") && strings.Contains(warning, " were left out")
 	})
 }
 

@@ -74,6 +74,7 @@ var access = map[string]string{
 	"GET /api/v1/openapi.json":                        anyone,
 	"GET /api/v1/session":                             anyone,
 	"POST /api/v1/session":                            anyone,
+	"POST /api/v1/session/link":                       adminOnly,
 	"DELETE /api/v1/session":                          anyone,
 	"GET /api/v1/projects":                            anyone,
 	"GET /api/v1/P":                                   readers,

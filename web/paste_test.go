@@ -189,7 +189,7 @@ func TestCopiesAreShownOnceAndWarningsAreKept(t *testing.T) {
 			s.t.Fatal(err)
 		}
 		// The commands send only the kept text.
-		page := s.follow(s.paste(webtest.AdminToken, reading.Text(), "")).Want(200, "100 times", "30 of them were left out")
+		page := s.follow(s.paste(webtest.AdminToken, reading.Text(), "")).Want(200, "at least 100 times", "30 of them were left out")
 		s.equal("rows", strings.Count(page.Body, "<strong>runtime error")+strings.Count(page.Body, "?crash="), 1)
 	})
 }

@@ -2,10 +2,12 @@ package web_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/dejapanic/dejapanic/store/storetest"
 	"github.com/dejapanic/dejapanic/web"
+	"github.com/dejapanic/dejapanic/web/api/wire"
 	"github.com/dejapanic/dejapanic/web/webtest"
 )
 
@@ -30,4 +32,29 @@ func TestABrowserSignsInATerminal(t *testing.T) {
 	s.Do(token, "GET", project+"/tokens", "").Want(200)
 	s.Do(token, "DELETE", "/api/v1/session", "").Want(204)
 	s.Do(token, "GET", project+"/tokens", "").Want(401, "dejapanic login")
+}
+
+func TestATerminalSignsInABrowserUntilItSignsOut(t *testing.T) {
+	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite")})
+	s.Admin("PATCH", project, `{}`).Want(200)
+	first, err := s.Auth.NewSignInCode(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	token := webtest.JSON[wire.Session](s.Do("", "POST", "/api/v1/session", `{"code":"`+first+`"}`)).Token
+	newCode := func() string {
+		_, code, _ := strings.Cut(webtest.JSON[wire.Session](s.Do(token, "POST", "/api/v1/session/link", "").Want(201)).Link, "code=")
+		return code
+	}
+	code, unused := newCode(), newCode()
+	s.Do("", "POST", "/api/v1/session", `{"code":"`+code+`"}`).Want(403)
+	cookie := s.Do("", "GET", "/signin/link?code="+code, "").Want(303).Cookie()
+	s.Do("", "GET", "/signin/link?code="+code, "").Want(403, "login --browser")
+	s.Do("", "GET", "/projects/acme/shelf/settings", "", "Cookie", cookie).Want(200)
+	s.Do("", "POST", "/signin/terminal", "", "Cookie", cookie).Want(403)
+	s.Do("", "POST", "/api/v1/session/link", "", "Cookie", cookie).Want(403)
+
+	s.Do(token, "DELETE", "/api/v1/session", "").Want(204)
+	s.Do("", "GET", "/projects/acme/shelf/settings", "", "Cookie", cookie).Want(404)
+	s.Do("", "GET", "/signin/link?code="+unused, "").Want(403)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -57,7 +58,7 @@ func (c *clustersCommand) Run() error {
 	}
 	request := client.Request{Project: project, Path: "/clusters", Query: url.Values{
 		"status": {c.Status}, "kind": {c.Kind}, "view": {c.View}, "issue": {c.Issue}, "function": {c.Function}, "file": {c.File},
-		"test": {c.Test}, "version": {c.Version}, "sort": {c.Sort}, "q": {strings.Join(c.Words, " ")},
+		"test": {c.Test}, "version": {c.Version}, "sort": {c.Sort}, "q": {strings.TrimSpace(strings.Join(c.Words, " "))},
 		"first_version": {c.FirstVersion}, "since": {c.Since}, "branch": {c.Branch}, "assignee": {c.Assignee}, "label": c.Label,
 	}}
 	projectColumn := func(text string) string {
@@ -85,12 +86,21 @@ func (c *clustersCommand) Run() error {
 	if err := cmp.Or(err, table.Flush()); err != nil {
 		return err
 	}
-	if more {
+	switch file := slices.IndexFunc(c.Words, isFile); {
+	case more:
 		say("there are more: use --limit 0 for all")
-	} else if listed == 0 && c.Token == "" {
+	case listed > 0:
+	case file >= 0:
+		say("no cluster has these words. To look up the crashes in that file, run: dejapanic match %s", c.Words[file])
+	case c.Token == "":
 		say("no cluster matches in a public project: dejapanic login signs in for private ones")
-	} else if listed == 0 {
+	default:
 		say("no cluster matches: try fewer words or filters, or send a crash with dejapanic submit")
 	}
 	return nil
+}
+
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && !info.IsDir()
 }

@@ -106,6 +106,7 @@ func newReader(t *testing.T) reader {
 		"crash.log": crash, "crash.txt": crash, "test.log": crash, "old.txt": crash, "new.txt": crash, "upstream.log": sample.Text("upstream", "v1.1.0"),
 		"logs/1.txt": sample.Text("nil-author", "v1.0.0"), "logs/2.txt": sample.Text("nil-author", "v1.1.0"), "logs/3.txt": crash,
 		"hang.txt": sample.Text("lock-order", "v1.1.0"), "later.txt": sample.Text("lock-order", "v1.1.0"), "healthy.txt": sample.Text("audit-deadlock", "v1.1.0"),
+		"failed.log":                          "--- FAIL: TestTotal (0.00s)\n    cart_test.go:5: Total() = 7, want 9\nFAIL\nFAIL\texample.com/shop\t0.002s\n",
 		"src/README":                          "",
 		".config/fish/completions/other.fish": "",
 		// The other programs that the examples name.

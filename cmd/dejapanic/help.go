@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,8 +41,24 @@ func withCommand(parser *kong.Kong, args []string) []string {
 		return []string{"help"}
 	case len(args) > 0 && args[0] == "--version": // not a flag, since commands have their own --version
 		return []string{"version"}
+	case len(args) > 0 && args[0] == "clusters":
+		return withSearchText(args)
 	case meansInspect(parser, args):
 		return append([]string{"inspect"}, args...)
+	}
+	return args
+}
+
+// dashedText matches a pasted line that only starts like a flag, as "--- FAIL: TestTotal" does.
+var dashedText = regexp.MustCompile(`^(?:---|-[^=\s]*\s)`)
+
+// withSearchText puts a space before such a line, which makes it a word to search for.
+func withSearchText(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if dashedText.MatchString(arg) {
+			args[i] = " " + arg
+		}
 	}
 	return args
 }
@@ -70,13 +87,26 @@ func commandNames(parser *kong.Kong) (names []string) {
 	return names
 }
 
+// otherNames holds the commands that people look for under another name.
+var otherNames = map[string]string{
+	"search": "clusters", "find": "clusters", "list": "clusters", "ls": "clusters", "get": "show", "view": "show",
+	"send": "submit", "upload": "submit", "follow": "submit --follow", "tail": "submit --follow", "watch": "run --follow",
+	"close": "resolve", "mute": "ignore", "signin": "login", "signout": "logout", "start": "serve", "backup": "export",
+}
+
 // withUsageHint adds to a mistake in the arguments where to read about them.
 func withUsageHint(err error) error {
 	mistake, ok := errors.AsType[*kong.ParseError](err)
 	if !ok {
 		return err
 	}
+	err = errors.New(strings.Replace(err.Error(), "a valid 64 bit int", "a number", 1))
 	if mistake.Context == nil || mistake.Context.Selected() == nil {
+		if mistake.Context != nil && len(mistake.Context.Args) > 0 {
+			if name := mistake.Context.Args[0]; otherNames[name] != "" {
+				return fmt.Errorf("there is no command %s: use dejapanic %s", name, otherNames[name])
+			}
+		}
 		return fmt.Errorf("%w (a command or a file comes first: dejapanic help lists the commands)", err)
 	}
 	return fmt.Errorf("%w (dejapanic help %s has its flags and examples)", err, mistake.Context.Selected().Path())

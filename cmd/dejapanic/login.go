@@ -22,9 +22,13 @@ import (
 // loginPatience is short, since a person is waiting.
 const loginPatience = 10 * time.Second
 
+// linkPath comes between a server's address and a one-time code.
+const linkPath = "/signin/link?code="
+
 type loginCommand struct {
 	Address string `arg:"" optional:"" name:"url" env:"DEJAPANIC_SERVER" predictor:"server" help:"The server's address, or the one-time link that it printed. By default, that of the last login."`
 	Token   string `env:"DEJAPANIC_TOKEN" placeholder:"TOKEN" help:"Remember this token. Without it, one is read from standard input."`
+	Browser bool   `help:"Print a one-time link that signs in a browser. The command line must be signed in as the administrator."`
 }
 
 func (*loginCommand) Help() string {
@@ -37,14 +41,18 @@ Examples:
 }
 
 func (c *loginCommand) Run() error {
+	if c.Browser {
+		return c.linkBrowser()
+	}
 	known, err := logins.Read()
 	if err != nil {
 		return err
 	}
-	if c.Address == "" && known.Server == "" {
+	given := cmp.Or(c.Address, known.Server, known.SignedOut)
+	if given == "" {
 		return errors.New("name the server, as in: dejapanic login http://127.0.0.1:8080. dejapanic serve starts one")
 	}
-	named, code, _ := strings.Cut(cmp.Or(c.Address, known.Server), "/signin/link?code=")
+	named, code, _ := strings.Cut(given, linkPath)
 	address, err := client.ParseAddress(named)
 	if err != nil {
 		return err
@@ -70,11 +78,29 @@ func (c *loginCommand) Run() error {
 	return nil
 }
 
+func (c *loginCommand) linkBrowser() error {
+	flags := serverFlags{Server: c.Address, Token: c.Token, Timeout: loginPatience}
+	server, err := flags.client()
+	if err != nil {
+		return err
+	}
+	if flags.Token == "" {
+		return fmt.Errorf("the command line is not signed in to %s: each start of the server prints a link", server.Address())
+	}
+	var session wire.Session
+	if err := server.Try(context.Background(), client.Request{Method: http.MethodPost, Path: "/session/link"}, &session); err != nil {
+		return err
+	}
+	fmt.Print("This link signs in a browser, once. dejapanic logout signs that browser out too.\n\n")
+	printLine(os.Stdout, "    %s", session.Link)
+	return nil
+}
+
 func (c *loginCommand) signIn(address, code string) (session wire.Session, err error) {
 	if code != "" {
 		err := callSession(address, "", client.Request{Method: http.MethodPost, JSON: map[string]string{"code": code}}, &session)
-		if err == nil {
-			return session, nil
+		if _, down := errors.AsType[*client.UnavailableError](err); err == nil || down {
+			return session, err
 		}
 		// A browser has most likely had the link, and can pass its sign-in on.
 	}
@@ -97,7 +123,7 @@ func askToken(address string, linkUsed bool) (token string, err error) {
 	page := address + "/signin/terminal"
 	if term.IsTerminal(int(os.Stdin.Fd())) {
 		if linkUsed {
-			fmt.Fprint(os.Stderr, "That link has been used. ")
+			fmt.Fprint(os.Stderr, "That link has been used, or is over a day old. ")
 		}
 		fmt.Fprintf(os.Stderr, "Open this page in a browser that is signed in:\n\n    %s\n\n", page)
 		token, err = readSecret("Paste its token here: ")
@@ -109,6 +135,10 @@ func askToken(address string, linkUsed bool) (token string, err error) {
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return "", err
+	}
+	if linkUsed {
+		return "", fmt.Errorf("that link has been used, or is over a day old: open %s in a browser that is signed in, "+
+			"and give its token to dejapanic login %s --token. Each start of the server prints a new link", page, address)
 	}
 	return "", fmt.Errorf("no token was given: get one at %s, and give it on standard input or with --token", page)
 }

@@ -16,12 +16,13 @@ func (c *serveCommand) greet(ctx context.Context, s *web.Server, config web.Conf
 	fmt.Println(c.whereDataIs())
 	address := cmp.Or(config.BaseURL, config.ListenURL)
 	if config.AdminToken == "" {
-		code, err := s.Auth.NewSignInCode(ctx)
-		if err != nil {
+		browser, browserErr := s.Auth.NewSignInCode(ctx)
+		terminal, terminalErr := s.Auth.NewSignInCode(ctx)
+		if err := cmp.Or(browserErr, terminalErr); err != nil {
 			return err
 		}
-		address += "/signin/link?code=" + code
-		fmt.Printf("\nOpen this link to sign in as the administrator. It works once.\n\n    %s\n\n", address)
+		fmt.Printf("\nOpen this link to sign in as the administrator. It works once.\n\n    %s\n\n", address+linkPath+browser)
+		address += linkPath + terminal
 	} else if len(config.AdminToken) < 16 {
 		slog.Warn("the administrator's token is short enough to guess: use at least 16 random characters")
 	}

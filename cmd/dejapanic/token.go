@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/ci"
@@ -89,7 +91,7 @@ func (c *tokenListCommand) Run() error {
 
 type tokenRevokeCommand struct {
 	serverFlags
-	ID int64 `arg:"" help:"The token's number, from token list."`
+	Which string `arg:"" name:"id" help:"The token's number, from token list, or its name if no other has that."`
 }
 
 func (*tokenRevokeCommand) Help() string {
@@ -103,5 +105,35 @@ func (c *tokenRevokeCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	return server.Call(context.Background(), client.Request{Method: http.MethodDelete, Project: project, Path: fmt.Sprint("/tokens/", c.ID)}, nil)
+	id, err := strconv.ParseInt(c.Which, 10, 64)
+	if err != nil {
+		if id, err = tokenNamed(server, project, c.Which); err != nil {
+			return err
+		}
+	}
+	if err := server.Call(context.Background(), client.Request{Method: http.MethodDelete, Project: project, Path: fmt.Sprint("/tokens/", id)}, nil); err != nil {
+		return err
+	}
+	say("revoked token %d of %s", id, project)
+	return nil
+}
+
+func tokenNamed(server *client.Client, project, name string) (id int64, err error) {
+	var found []string
+	request := client.Request{Project: project, Path: "/tokens", Query: url.Values{}}
+	_, err = client.Each(context.Background(), server, request, 0, func(token wire.Token) error {
+		if token.Name == name {
+			id, found = token.ID, append(found, fmt.Sprintf("%d (made %s UTC)", token.ID, token.CreatedAt.UTC().Format(time.DateTime)))
+		}
+		return nil
+	})
+	switch {
+	case err != nil:
+		return 0, err
+	case len(found) == 0:
+		return 0, fmt.Errorf("%s has no token of that name: dejapanic token list has their numbers and names", project)
+	case len(found) > 1:
+		return 0, fmt.Errorf("%d tokens are named %s, so give the number of one: %s", len(found), name, strings.Join(found, ", "))
+	}
+	return id, nil
 }

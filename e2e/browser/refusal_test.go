@@ -8,6 +8,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/dejapanic/dejapanic/github/githubtest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store/storetest"
 	"github.com/dejapanic/dejapanic/web"
@@ -48,10 +49,22 @@ func (b *browser) holds(when string, typed fields, want string) {
 	}
 }
 
+func (b *browser) send(button string) {
+	b.t.Helper()
+	if _, err := chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.Search(`//main//button[normalize-space()="`+button+`"]`))); err != nil {
+		b.t.Fatal(button, err)
+	}
+}
+
 func TestEachRefusedFormKeepsWhatWasTyped(t *testing.T) {
 	t.Parallel()
-	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite"), OIDC: webtest.StartProvider(t).Client()})
+	hub := githubtest.New(t)
+	hub.Repo(sample.Project)
+	s := webtest.Start(t, web.Config{Database: storetest.New(t, "sqlite"), OIDC: webtest.StartProvider(t).Client(), GitHub: hub.Config()})
 	s.Post(sample.Text("nil-author", "v1.0.0"), "")
+	s.Post(sample.Text("page-index", "v1.0.0"), "")
+	s.Admin("POST", "/api/v1/clusters/2/merge", `{"into":1}`).Want(200) // so that there is something to split
+	s.Admin("POST", projectPage+"/github", "buttons=on").Want(303)
 	b := newBrowser(t, s)
 	b.signIn()
 	const settings, cluster = projectPage + "/settings", "/clusters/1"
@@ -71,12 +84,19 @@ func TestEachRefusedFormKeepsWhatWasTyped(t *testing.T) {
 		{cluster, "Ignore until then", fields{"until_date": "2001-02-03", "until_count": "4", "until_version": "v1.2.0"}, false},
 		{cluster, "Save the assignee", fields{"assignee": "ann!"}, false},
 		{cluster, "Merge", fields{"cluster": "the other"}, false},
+		{cluster, "Merge", fields{"cluster": "999"}, false},
+		{cluster, "Compare", fields{"b": "999"}, false},
+		{cluster, "Split off the selected signatures", fields{"signature": ""}, false},
+		{cluster, "Split off the selected crashes", fields{"crash": ""}, false},
+		{cluster, "File it on GitHub", fields{"issue_title": " ", "issue_body": "\nIn my own words"}, false},
 		{cluster, "Link", fields{"url": "no issue"}, false},
 		{cluster, "Comment", fields{"text": strings.Repeat(long, 20)}, false},
 		{projectPage + "/rules", "Preview", fields{"message": "nil", "kind": "panic", "labels": "a=b", "action": "ignore", "cluster": "the other"}, false},
 		{settings, "Save", fields{"name": "acme/stack", "modules": "no module!", "helpers": "must.OK", "default_branch": "trunk"}, false},
 		{settings, "Make a token", fields{"token_name": long}, false},
 		{settings, "Add the member", fields{"member_kind": "email", "member_name": long, "role": "maintainer"}, false},
+		{settings, "Save what may be written", fields{"label_name": "a\tb"}, false},
+		{settings, "Preview filing", fields{"file_count": "0", "file_per_day": "7"}, false},
 		{settings, "Save the source", fields{"source_url": "--no address"}, false},
 		{settings, "Add the destination", fields{"alert_url": " ", "kind": "slack", "branches": "main", "components": "web", "owners": "@ann", "labels": "a=b"}, true},
 		{settings, "Delete for good", fields{"confirm": "acme/other"}, false},
@@ -84,13 +104,14 @@ func TestEachRefusedFormKeepsWhatWasTyped(t *testing.T) {
 		b.open(form.page)
 		run(b, chromedp.Evaluate[bool](form.typed.in(typeInto)))
 		want := run(b, chromedp.Evaluate[string](form.typed.in(readFields)))
-		if _, err := chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.Search(`//main//button[normalize-space()="`+form.button+`"]`))); err != nil {
-			t.Fatal(form.button, err)
-		}
+		b.send(form.button)
 		refusal := run(b, chromedp.Evaluate[string](`document.querySelector("[role=alert]")?.innerText ?? ""`))
 		if refusal == "" {
 			t.Errorf("%q is not refused", form.button)
 			continue
+		}
+		if strings.Contains(refusal, "sign in") || strings.Contains(refusal, "Acme/") {
+			t.Errorf("%q is refused with %q", form.button, refusal)
 		}
 		b.holds(fmt.Sprintf("after %q", refusal), form.typed, want)
 		if form.back {
@@ -129,13 +150,23 @@ func TestSigningOutElsewhereOrTooLargeALogLosesNothing(t *testing.T) {
 	b.follow("Submit the crash")
 	b.sees("Stored in acme/shelf", "index out of range")
 
-	b.open("/clusters/1")
-	b.fill("text", "Only with an import from CSV.")
-	b.elsewhere("POST", "/signout")
-	b.follow("Comment")
-	signInElsewhere()
-	b.follow("Send it again")
-	b.sees("Only with an import from CSV.")
+	// No title, and no choice of a flood's time, is wrong in itself.
+	for _, form := range []struct {
+		page, button, result string
+		typed                fields
+	}{
+		{"/clusters/1", "Comment", "Only with an import from CSV.", fields{"text": "Only with an import from CSV."}},
+		{"/clusters/1", "Rename", "A book with no author", fields{"title": "A book with no author"}},
+		{projectPage + "/settings", "Delete the reports", "Deleted 0 reports", fields{"since": "7d"}},
+	} {
+		b.open(form.page)
+		run(b, chromedp.Evaluate[bool](form.typed.in(typeInto)))
+		b.elsewhere("POST", "/signout")
+		b.send(form.button)
+		signInElsewhere()
+		b.follow("Send it again")
+		b.sees(form.result)
+	}
 
 	b.elsewhere("POST", "/signout")
 	b.open("/")

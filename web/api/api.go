@@ -48,6 +48,7 @@ func Routes(shared *app.App) http.Handler {
 
 	route("GET", "/session", a.showSession)
 	route("POST", "/session", a.startSession)
+	route("POST", "/session/link", a.linkBrowser)
 	route("DELETE", "/session", a.endSession)
 
 	route("GET", "/projects", a.listProjects)

@@ -44,6 +44,14 @@ paths:
         "204": {description: Ended}
         default: *problem
 
+  /session/link:
+    post:
+      operationId: linkBrowser
+      summary: A one-time link that signs in a browser as the administrator, until this token's own sign-in ends
+      responses:
+        "201": *session
+        default: *problem
+
   /projects:
     get:
       operationId: listProjects

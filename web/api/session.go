@@ -26,6 +26,11 @@ func (a api) startSession(w http.ResponseWriter, r *http.Request) (int, any, err
 	return http.StatusCreated, wire.Session{Name: "administrator", Token: token, Link: a.URL(r, "/signin/link?code="+code)}, err
 }
 
+func (a api) linkBrowser(_ http.ResponseWriter, r *http.Request) (int, any, error) {
+	code, err := a.Auth.NewBrowserCode(r)
+	return http.StatusCreated, wire.Session{Name: "administrator", Link: a.URL(r, "/signin/link?code="+code)}, err
+}
+
 func (a api) endSession(_ http.ResponseWriter, r *http.Request) (int, any, error) {
 	return http.StatusNoContent, nil, a.Auth.EndTerminal(r)
 }

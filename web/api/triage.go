@@ -69,7 +69,7 @@ func (a api) linkIssue(w http.ResponseWriter, r *http.Request) (int, any, error)
 		return a.Store.Cluster(ctx, c.ID)
 	})
 	if linked, ok := answer.(wire.FullCluster); ok && doubt != "" {
-		linked.Notes = append(linked.Notes, doubt)
+		linked.Notes = append(linked.Notes, doubt+" It is linked all the same.")
 		answer = linked
 	}
 	return status, answer, err

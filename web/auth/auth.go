@@ -53,6 +53,8 @@ type User struct {
 	githubToken string
 	// inBrowser says that the person signed in, so that their role counts and not their token's scopes.
 	inBrowser bool
+	// terminal is the key of the session that signed in this browser, if a terminal did.
+	terminal string
 }
 
 // SignedIn reports whether the user is anyone but a stranger.

@@ -46,7 +46,7 @@ func (s *Service) sessionUser(ctx context.Context, key, secret string) (User, er
 	case err != nil:
 		return User{}, err
 	case session.Admin:
-		return admin, nil
+		return s.adminOf(ctx, session, secret)
 	case session.PersonID != 0:
 		u, err := s.person(ctx, session.PersonID)
 		if errors.Is(err, errLapsed) {
@@ -59,7 +59,11 @@ func (s *Service) sessionUser(ctx context.Context, key, secret string) (User, er
 }
 
 func newSession(u User, secret string, until time.Time) *store.Session {
-	session := &store.Session{Login: u.Name, Admin: u.Admin, ExpiresAt: until, Sealed: sealer(secret).Seal(nil, nil, []byte(u.githubToken), nil)}
+	private := u.githubToken
+	if u.Admin {
+		private = u.terminal
+	}
+	session := &store.Session{Login: u.Name, Admin: u.Admin, ExpiresAt: until, Sealed: sealer(secret).Seal(nil, nil, []byte(private), nil)}
 	if u.Person != nil {
 		session.PersonID = u.Person.ID
 	}
@@ -114,17 +118,21 @@ func (s *Service) NewSignInCode(ctx context.Context) (string, error) {
 func (s *Service) useCode(ctx context.Context, code string) error {
 	err := s.store.EndSession(ctx, s.linkKey(code))
 	if errors.Is(err, store.ErrNotFound) {
-		return problem.New(http.StatusForbidden, "this sign-in link has been used, or is over a day old: restart the server for a new one")
+		return problem.New(http.StatusForbidden, "this sign-in link has been used, or is over a day old: if the command line is signed in, dejapanic login --browser prints another, and so does each start of the server")
 	}
 	return err
 }
 
-// SignInWithCode uses up a code from NewSignInCode.
+// SignInWithCode uses up a code from NewBrowserCode or NewSignInCode.
 func (s *Service) SignInWithCode(ctx context.Context, w http.ResponseWriter, code string) error {
-	if err := s.useCode(ctx, code); err != nil {
+	u, err := s.useBrowserCode(ctx, code)
+	if err == nil && !u.Admin {
+		u, err = admin, s.useCode(ctx, code)
+	}
+	if err != nil {
 		return err
 	}
-	return s.startSession(ctx, w, admin, sessionLife)
+	return s.startSession(ctx, w, u, sessionLife)
 }
 
 // SignInWithToken starts a session for whoever knows the administrator's token.

@@ -45,6 +45,9 @@ func (s *Service) TerminalOfBrowser(r *http.Request) (token string, err error) {
 	if err != nil || !u.SignedIn() {
 		return "", cmp.Or(err, error(ErrSignedOut))
 	}
+	if u.terminal != "" {
+		return "", errFromTerminal
+	}
 	until := s.store.Now().Add(terminalLife)
 	if u.githubToken != "" { // the browser's session ends when that token may
 		browser, err := s.store.Session(r.Context(), s.sessionKey(s.cookie(r, sessionCookie)))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
+	"github.com/dejapanic/dejapanic/web/refusal"
 )
 
 // A side of a comparison is a cluster, or a crash with the cluster that it has, if any.
@@ -148,7 +150,14 @@ func together(a, b side) bool {
 
 // showComparison tells how a has drifted from b, so b stands first.
 func (p *Pages) showComparison(w http.ResponseWriter, r *http.Request) error {
-	a, b, err := p.findSides(r, auth.Read)
+	a, err := p.findSide(r.Context(), r.FormValue("a"), auth.Read)
+	if err != nil {
+		return err
+	}
+	b, err := p.findSide(r.Context(), r.FormValue("b"), auth.Read)
+	if err != nil && a.whole {
+		return p.refuseComparison(w, r, a, err)
+	}
 	if err != nil {
 		return err
 	}
@@ -157,6 +166,22 @@ func (p *Pages) showComparison(w http.ResponseWriter, r *http.Request) error {
 	pg := p.page(r, "Compare", a.scope)
 	pg.tab = "Clusters"
 	return render(w, r, pg, comparePage(pg, a, b, cluster.Compare(b.fingerprint, a.fingerprint, a.scope.Grouping(a.frames))))
+}
+
+// refuseComparison shows a cluster's page again, with its Compare form as it was typed.
+func (p *Pages) refuseComparison(w http.ResponseWriter, r *http.Request, a side, cause error) error {
+	typed := r.FormValue("b")
+	number, err := clusterNumber(typed)
+	if err == nil && refusal.Of(r, cause) == problem.NotFound {
+		cause = problem.New(http.StatusNotFound, "there is no cluster %d that you may see: check its number", number)
+	}
+	c, _, err := p.app.Cluster(r.Context(), a.cluster.ID, auth.Read) // its successor, if it was merged
+	if err != nil {
+		return err
+	}
+	r = r.Clone(r.Context())
+	r.URL, r.PostForm = &url.URL{Path: clusterPath(c.ID)}, url.Values{"b": {typed}}
+	return p.renderCluster(w, r, a.scope, c, cause)
 }
 
 // decideComparison moves a: to b for "same", and away from it for "different".

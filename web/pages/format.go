@@ -40,7 +40,10 @@ func sentence(text string) string {
 	if text == "" {
 		return ""
 	}
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(text[size:], ".") + "."
+	if word, _, _ := strings.Cut(text, " "); !strings.ContainsAny(strings.TrimRight(word, "."), "/._@=(0123456789") { // a name keeps its case
+		first = unicode.ToUpper(first)
+	}
+	return string(first) + strings.TrimSuffix(text[size:], ".") + "."
 }
 
 func shorten(text string, maxBytes int) string {

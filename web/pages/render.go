@@ -53,10 +53,16 @@ func (p *Pages) page(r *http.Request, title string, scope app.Scope) page {
 	return pg
 }
 
+// errNotSeen is problem.NotFound, for someone who has signed in already.
+var errNotSeen = problem.New(http.StatusNotFound, "there is no such thing here that you may see: check the address")
+
 // refusing returns the page with err above it.
 func (pg page) refusing(r *http.Request, err error) page {
 	if err != nil {
 		pg.refusal = refusal.Of(r, err)
+	}
+	if pg.refusal == problem.NotFound && pg.user.SignedIn() {
+		pg.refusal = errNotSeen
 	}
 	if errors.Is(err, errStale) { // what the form held is out of date
 		pg.form, pg.sentTo = url.Values{}, ""

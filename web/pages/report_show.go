@@ -15,6 +15,7 @@ import (
 	"github.com/dejapanic/dejapanic/internal/copies"
 	"github.com/dejapanic/dejapanic/internal/phrase"
 	"github.com/dejapanic/dejapanic/internal/problem"
+	"github.com/dejapanic/dejapanic/parse"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
 	"github.com/dejapanic/dejapanic/store/kept"
@@ -131,6 +132,14 @@ func (found result) asksVersion() bool { return found.kept != nil && found.kept.
 // distinct returns the report's crashes, with the copies of one counted together.
 func (found result) distinct() []copies.Counted[*store.Crash] {
 	return copies.Count(found.report.Crashes, copyKey)
+}
+
+// countInLog words how many of something a log has, given how many its report has, and that report's warnings.
+func countInLog(count int, noun string, warnings []string) string {
+	if parse.LeftOutCrashes(warnings) {
+		return "at least " + phrase.Count(count, noun)
+	}
+	return phrase.Count(count, noun)
 }
 
 // filesWith names the files that hold a crash or its copies.

@@ -21,7 +21,7 @@ func (p *Pages) deleteStrangersReports(w http.ResponseWriter, r *http.Request) e
 	}
 	deleted, err := p.app.Maintain.DeleteStrangersReports(r.Context(), scope.ID, since)
 	if err != nil {
-		return err
+		return p.renderSettings(w, r, scope, settingsView{}, err)
 	}
 	return done(w, r, projectPath(scope.Project)+"/settings", "Deleted %s.", phrase.Count(deleted, "report"))
 }

@@ -3,6 +3,7 @@ package pages
 import (
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/dejapanic/dejapanic/web/app"
 	"github.com/dejapanic/dejapanic/web/auth"
@@ -42,4 +43,9 @@ func (v settingsView) actionsSnippet(project string) string {
 func (v settingsView) curlSnippet(project string) string {
 	return fmt.Sprintf(`curl --data-binary @test.log -H "Authorization: Bearer $DEJAPANIC_TOKEN" \
   "%s/api/v1/projects/%s/reports?version=$(git describe --tags)"`, v.serverURL, project)
+}
+
+// tokenOrigin tells apart the tokens that share a name.
+func tokenOrigin(id int64, made time.Time) string {
+	return fmt.Sprintf("number %d, made %s UTC", id, made.UTC().Format("2006-01-02 15:04"))
 }

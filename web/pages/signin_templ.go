@@ -97,7 +97,7 @@ func signInPage(service *auth.Service, next string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p>Open the link that the server printed when it started. Each start prints a new one.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p>If your command line is signed in, run <code>dejapanic login --browser</code> and open the link that it prints.</p><p>Or open the link that the server printed when it started. It works once, and each start prints a new one.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

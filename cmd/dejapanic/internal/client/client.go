@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -63,11 +64,26 @@ func ParseAddress(server string) (*url.URL, error) {
 	if server == "" {
 		return nil, ErrNoServer
 	}
-	u, err := url.Parse(strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(server), "/"), "/api/v1"))
+	u, err := url.Parse(strings.TrimSuffix(strings.TrimRight(withScheme(strings.TrimSpace(server)), "/"), "/api/v1"))
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("the server's address is not a URL: write it like https://crashes.example.com or http://127.0.0.1:8080")
 	}
 	return u, nil
+}
+
+// withScheme supplies http for this machine, and https for any other. A lone word is more likely a slip than a host, and gets none.
+func withScheme(server string) string {
+	u, err := url.Parse("//" + server)
+	if err != nil || strings.Contains(server, "://") {
+		return server
+	}
+	switch host := strings.ToLower(u.Hostname()); {
+	case host == "localhost" || net.ParseIP(host).IsLoopback():
+		return "http://" + server
+	case strings.Contains(host, ".") || host != "" && u.Port() != "":
+		return "https://" + server
+	}
+	return server
 }
 
 // New checks the server's address. It makes no request.
@@ -264,6 +280,9 @@ func (c *Client) refusal(r Request, response *http.Response, text []byte) error 
 	case status == http.StatusNotFound && r.Project != "" && r.Method != http.MethodDelete:
 		return fmt.Errorf("the server has no project %s that this token may use: check --project, and that --token is that project's. The administrator's first submit creates one", r.Project)
 	case p.Detail == problem.NotFound.Detail && strings.HasPrefix(r.Path, "/clusters/") && r.Method != http.MethodDelete:
+		if c.token != "" {
+			return errors.New("there is no such cluster that this token may see: dejapanic clusters lists those that it may")
+		}
 		return errors.New("there is no such cluster, or it is private: dejapanic clusters lists those that you may see, and dejapanic login signs in")
 	}
 	return errors.New(p.Detail)

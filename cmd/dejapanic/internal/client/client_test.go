@@ -53,3 +53,19 @@ func TestGivesUpOnAServerThatWouldHoldTheJob(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAddressNeedsNoScheme(t *testing.T) {
+	for given, want := range map[string]string{
+		"127.0.0.1:8080": "http://127.0.0.1:8080", "localhost:8080/": "http://localhost:8080", "[::1]:8080": "http://[::1]:8080",
+		"crashes.example.com": "https://crashes.example.com", "crashes:8443": "https://crashes:8443", "localhost.example.com": "https://localhost.example.com",
+		"http://crashes.example.com": "http://crashes.example.com", "djp_secret": "", ":8080": "", "ftp://example.com": "",
+	} {
+		got := ""
+		if u, err := ParseAddress(given); err == nil {
+			got = u.String()
+		}
+		if got != want {
+			t.Errorf("%s is read as %q, want %q", given, got, want)
+		}
+	}
+}

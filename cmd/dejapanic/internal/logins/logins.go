@@ -14,6 +14,8 @@ import (
 type Logins struct {
 	// Server is the latest one signed in to. A command that names none uses it.
 	Server string `json:"server"`
+	// SignedOut was Server until a logout. Only login falls back on it.
+	SignedOut string `json:"signed_out,omitempty"`
 	// Tokens holds each server's own token, by its address.
 	Tokens map[string]string `json:"tokens"`
 }
@@ -49,14 +51,14 @@ func (l *Logins) Add(server, token string) {
 	if l.Tokens == nil {
 		l.Tokens = map[string]string{}
 	}
-	l.Server, l.Tokens[server] = server, token
+	l.Server, l.SignedOut, l.Tokens[server] = server, "", token
 }
 
 // Remove forgets a server. No other takes its place as the default, since crashes would then go there unasked.
 func (l *Logins) Remove(server string) {
 	delete(l.Tokens, server)
 	if l.Server == server {
-		l.Server = ""
+		l.Server, l.SignedOut = "", server
 	}
 }
 
