@@ -324,7 +324,7 @@ func (s story) tryRoute(at target, route, caller string, public bool) bool {
 		s.t.Errorf("%s as %s, public %t: status %d", route, caller, public, status)
 	}
 	// These refuse before they look for a project.
-	namesNone := access[route] == tokenOnly || slices.Contains([]string{"/metrics", "/projects", "/mcp"}, pattern)
+	namesNone := access[route] == tokenOnly || slices.Contains([]string{"/metrics", "/projects", "/mcp", "/api/v1/session/link"}, pattern)
 	if role := callers[caller]; !public && (role == "stranger" || role == "outsider") && !may && !namesNone && status != 404 {
 		s.t.Errorf("%s as %s gives away a private project: status %d", route, caller, status)
 	}
