@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster"
+	"github.com/dejapanic/dejapanic/cluster/rule"
 	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/store"
 )
@@ -31,6 +33,7 @@ type Gatherer struct {
 	crashed map[int64][]triage.Build
 	named   map[string][]triage.Build
 	latest  []triage.Build
+	stacks  map[string][]int64
 }
 
 // A question asks whether a build has a fix.
@@ -45,6 +48,7 @@ func NewGatherer(p *store.Project, ancestry Ancestry) *Gatherer {
 	return &Gatherer{
 		project: p, ancestry: ancestry,
 		history: map[question]triage.FixState{}, crashed: map[int64][]triage.Build{}, named: map[string][]triage.Build{},
+		stacks: map[string][]int64{},
 	}
 }
 
@@ -93,6 +97,25 @@ func (g *Gatherer) Attach(ctx context.Context, q *store.Queries, fixed *triage.C
 			}
 		}
 		s.Evidence.Seen = append(s.Evidence.Seen, g.named[name]...)
+	}
+	return s, nil
+}
+
+// AttachStack comes after Attach. Where a crash would be a regression though its statement is
+// unknown, it adds whether the source has found another cluster's statement behind the same stack.
+func (g *Gatherer) AttachStack(ctx context.Context, q *store.Queries, fixed *triage.Cluster, signature string, s triage.Crash) (_ triage.Crash, err error) {
+	if cluster.HasStatement(signature) || rule.Signed(signature) || triage.JudgeFix(fixed, s).State != triage.HasFix {
+		return s, nil
+	}
+	if _, read := g.stacks[signature]; !read {
+		if g.stacks[signature], err = q.ClustersOfStack(ctx, g.project.ID, signature); err != nil {
+			return s, err
+		}
+	}
+	for _, id := range g.stacks[signature] {
+		if id != fixed.ID {
+			s.Evidence.SharesStack = id
+		}
 	}
 	return s, nil
 }

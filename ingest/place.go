@@ -91,6 +91,9 @@ func (p *placer) judge(ctx context.Context, pending *pendingCrash, c *triage.Clu
 		if facts, err = p.evidence.Attach(ctx, p.queries, c, facts); err != nil {
 			return "", "", err
 		}
+		if facts, err = p.evidence.AttachStack(ctx, p.queries, c, pending.Row.Signature, facts); err != nil {
+			return "", "", err
+		}
 	}
 	verdict = triage.Judge(c, facts)
 	return verdict, triage.Explain(c, facts, verdict), nil

@@ -32,10 +32,12 @@ type storm struct {
 	project                                                    int64
 	signature, component, version, commit, branch, environment string
 	hour                                                       time.Time
+	// siteLine tells apart two bugs with one stack. The source needs a kept crash of each.
+	siteLine int
 }
 
 func (r *pendingReport) storm(c *pendingCrash) storm {
-	return storm{r.report.ProjectID, c.Row.Signature, c.Row.Component, c.Row.Version, r.report.Commit, c.Row.SideBranch, c.Row.Labels.Get(label.Environment), r.arrived.Truncate(time.Hour)}
+	return storm{r.report.ProjectID, c.Row.Signature, c.Row.Component, c.Row.Version, r.report.Commit, c.Row.SideBranch, c.Row.Labels.Get(label.Environment), r.arrived.Truncate(time.Hour), c.Row.SiteLine()}
 }
 
 // isSampled picks the first hundred, then the 200th and the 300th, and past the 1,000th the 2,000th, and so on.

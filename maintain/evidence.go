@@ -51,6 +51,9 @@ func withEvidence(ctx context.Context, tx *store.Tx, g *ingest.Gatherer, fixed *
 		if crashes[i], err = g.Attach(ctx, tx.Queries, fixed, stored[i].Crash); err != nil {
 			return nil, err
 		}
+		if crashes[i], err = g.AttachStack(ctx, tx.Queries, fixed, stored[i].Signature, crashes[i]); err != nil {
+			return nil, err
+		}
 	}
 	return crashes, nil
 }

@@ -70,9 +70,14 @@ func followFlags(ctx context.Context, tx *store.Tx, fromID, toID int64, since ti
 	if err != nil {
 		return err
 	}
-	crashes, err := withEvidence(ctx, tx, nil, to, fromElsewhere(arrived))
+	return judgeAgain(ctx, tx, to, arrived)
+}
+
+// judgeAgain judges some of a resolved cluster's crashes as if they came now.
+func judgeAgain(ctx context.Context, tx *store.Tx, c *triage.Cluster, stored []store.Alike) error {
+	crashes, err := withEvidence(ctx, tx, nil, c, fromElsewhere(stored))
 	if err != nil {
 		return err
 	}
-	return tx.SaveChange(ctx, to, triage.JudgeAgain(to, crashes))
+	return tx.SaveChange(ctx, c, triage.JudgeAgain(c, crashes))
 }

@@ -199,7 +199,11 @@ func (r *regrouping) changeSignature(ctx context.Context, tx *store.Tx, stored, 
 		return err
 	}
 	from, to := clusters[stored.ClusterID], clusters[successor.ClusterID]
-	fresh.Pinned = r.stay || old.Pinned || from.Status != triage.StatusOpen || to.Status != triage.StatusOpen
+	stays, err := r.staysPut(ctx, tx, stored, successor, from, to)
+	if err != nil {
+		return err
+	}
+	fresh.Pinned = stays || old.Pinned
 	if fresh.Pinned {
 		// Its repeats go to the other cluster from now on, so this one would fall silent without a word.
 		twin := cluster.Match{Cluster: to.ID, Score: 1, Reason: "They share a signature now, so they are probably one bug."}

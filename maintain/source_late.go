@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/hang"
@@ -21,7 +22,8 @@ const sourceActor = "the source"
 // ApplySource places again, by their statements, the crashes that were placed
 // without the source: those of the reports whose ids lie after one and up to
 // another. It moves crashes only between open clusters that no maintainer has
-// pinned, and otherwise lists the clusters as similar. It can be stopped and run again.
+// pinned, and otherwise lists the clusters as similar. A resolution holds only the crashes
+// that came before it. It can be stopped and run again.
 func (s *Service) ApplySource(ctx context.Context, projectID int64, repo *source.Repo, after, until string) error {
 	r := &regrouping{db: s.db, projectID: projectID, actor: sourceActor, movedTo: map[signatureMove]bool{}}
 	for after < until {
@@ -42,6 +44,9 @@ func (s *Service) ApplySource(ctx context.Context, projectID int64, repo *source
 			located = append(located, some...)
 		}
 		if err := r.moveByStatement(ctx, located); err != nil {
+			return err
+		}
+		if err := r.followStatements(ctx, leadersOf(reports, located)); err != nil {
 			return err
 		}
 		after = reports[len(reports)-1].ID
@@ -107,12 +112,13 @@ func (r *regrouping) moveByStatement(ctx context.Context, located []rereading) e
 		if err != nil {
 			return err
 		}
-		return r.placeByStatement(ctx, tx, g)
+		return r.placeByStatement(ctx, tx, g, today.Row.CreatedAt)
 	})
 }
 
 // placeByStatement moves a signature only where the source itself says so, and not for what the stacks suggest.
-func (r *regrouping) placeByStatement(ctx context.Context, tx *store.Tx, g *store.Signature) error {
+// first is the time of its first crash.
+func (r *regrouping) placeByStatement(ctx context.Context, tx *store.Tx, g *store.Signature, first time.Time) error {
 	placement, err := cluster.Place(ctx, tx.IndexBefore(r.projectID, g.ID), g.Fingerprint, tx.Project.Grouping(g.Frames))
 	if err != nil {
 		return err
@@ -134,9 +140,9 @@ func (r *regrouping) placeByStatement(ctx context.Context, tx *store.Tx, g *stor
 	switch {
 	case !there.same && !here.other:
 		return nil
-	case here.decided && !there.same: // the cluster's page tells of its two statements
+	case here.holds(first) && !there.same: // the cluster's page tells of its two statements
 		return nil
-	case here.decided || there.decided:
+	case here.holds(first) || there.decided():
 		return tx.AddNeighbours(ctx, g.ClusterID, []cluster.Match{placement.Match})
 	case !there.same:
 		if err := tx.AddCluster(ctx, there.cluster); err != nil {
@@ -156,8 +162,32 @@ type siblings struct {
 	cluster *triage.Cluster
 	// same says that one of them fails at it, and other that one fails at another.
 	same, other bool
-	// decided says that the cluster is not open, or that a maintainer has pinned it.
-	decided bool
+	// pinned says that a maintainer has merged or split the cluster.
+	pinned bool
+}
+
+// decided reports whether a maintainer has spoken on the cluster.
+func (s siblings) decided() bool {
+	return s.pinned || s.cluster.ID != 0 && s.cluster.Status != triage.StatusOpen
+}
+
+// holds reports whether a maintainer's decision keeps a crash in the cluster. Whoever
+// resolved it had not seen the later crashes, so those of another statement may leave.
+func (s siblings) holds(crashed time.Time) bool {
+	unseen := s.cluster.Status == triage.StatusResolved && !crashed.Before(s.cluster.ResolvedAt) && s.other && !s.same
+	return s.pinned || s.decided() && !unseen
+}
+
+// staysPut reports whether a crash stays in its cluster though its new signature is another's.
+func (r *regrouping) staysPut(ctx context.Context, tx *store.Tx, crash *store.Crash, successor *store.Signature, from, to *triage.Cluster) (bool, error) {
+	switch {
+	case r.actor != sourceActor:
+		return r.stay || from.Status != triage.StatusOpen || to.Status != triage.StatusOpen, nil
+	case from.Status == triage.StatusOpen: // it goes where it would have, had the source been in time
+		return false, nil
+	}
+	here, err := siblingsOf(ctx, tx, from.ID, successor)
+	return err != nil || here.holds(crash.CreatedAt), err
 }
 
 func siblingsOf(ctx context.Context, tx *store.Tx, clusterID int64, g *store.Signature) (s siblings, err error) {
@@ -169,9 +199,8 @@ func siblingsOf(ctx context.Context, tx *store.Tx, clusterID int64, g *store.Sig
 		return s, err
 	}
 	signatures, err := tx.Signatures(ctx, clusterID, maxSignatures)
-	s.decided = s.cluster.Status != triage.StatusOpen
 	for _, sibling := range signatures {
-		s.decided = s.decided || sibling.Pinned
+		s.pinned = s.pinned || sibling.Pinned
 		if sibling.ID != g.ID {
 			one, two := cluster.BySource(sibling.Fingerprint, g.Fingerprint)
 			s.same, s.other = s.same || one, s.other || two

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/internal/label"
 )
 
@@ -157,6 +158,30 @@ func (s *Queries) CountedAfter(ctx context.Context, clusterID, afterID int64, li
 		d, err := scanDropped(rows)
 		return Counted{ID: d.id, Signature: d.signature, Test: d.test, Labels: d.tallied, Count: d.count}, err
 	}, selectDropped+` WHERE cluster_id = $1 AND id > $2 ORDER BY id LIMIT $3`, clusterID, afterID, limit)
+}
+
+// A Spot is all that the counts know of where a crash failed. Crashes with one Spot failed at one statement.
+type Spot struct {
+	// Stack is a signature without its statement.
+	Stack, Component, Version, Commit string
+	SiteLine                          int
+}
+
+// Spot returns where a crash failed.
+func (c *Crash) Spot() Spot {
+	return Spot{cluster.StackSignature(c.Signature), c.Component, c.Version, c.Commit, c.SiteLine()}
+}
+
+// UnkeptAt lists the next rows of a cluster that count crashes at a spot with no statement, for [Tx.ReplaceUnkept].
+func (s *Queries) UnkeptAt(ctx context.Context, clusterID int64, at Spot, afterID int64) ([]int64, error) {
+	const there = ` WHERE cluster_id = $1 AND signature = $2 AND version = $3 AND site_line = $4`
+	// The tally spares a search through the rows of a long storm.
+	counted, err := queryOne(ctx, s, scanValue[bool], `SELECT `+some(`cluster_tallies`+there), clusterID, at.Stack, at.Version, at.SiteLine)
+	if err != nil || !counted {
+		return nil, err
+	}
+	return queryAll(ctx, s, scanValue[int64], `SELECT id FROM dropped_crashes`+there+` AND component = $5 AND commit_id = $6 AND id > $7 ORDER BY id LIMIT $8`,
+		clusterID, at.Stack, at.Version, at.SiteLine, at.Component, at.Commit, afterID, strayStep)
 }
 
 // Latest names the last report and the last [Counted] that had been stored at some moment.

@@ -104,6 +104,15 @@ func (s *Queries) KnownSignatures(ctx context.Context, projectID int64, values [
 	return found, err
 }
 
+// ofStack is the condition that a signature is the one in $1, which has no statement, with or without one.
+// What follows is a dot and hexadecimal digits, which sort before "g" in any collation.
+const ofStack = `signature >= $1 AND signature < $1 || 'g'`
+
+// ClustersOfStack lists the clusters in which the source has found the statement of a crash with some stack signature.
+func (s *Queries) ClustersOfStack(ctx context.Context, projectID int64, stack string) ([]int64, error) {
+	return queryAll(ctx, s, scanValue[int64], `SELECT DISTINCT cluster_id FROM signatures WHERE project_id = $2 AND `+ofStack+` AND signature <> $1 ORDER BY 1`, stack, projectID)
+}
+
 // BestCrash finds the latest of a signature's crashes that would make a sample of the highest rank.
 func (s *Queries) BestCrash(ctx context.Context, g *Signature) (*Crash, SampleRank, error) {
 	const report = ` AND (SELECT `

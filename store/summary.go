@@ -24,15 +24,19 @@ type occurrence struct {
 }
 
 func (c *Crash) occurrence() occurrence {
-	o := occurrence{
+	return occurrence{
 		cluster: c.ClusterID, signature: c.Signature, version: c.Version, sideBranch: c.SideBranch, test: c.Test,
-		component: c.Component, commit: c.Commit,
+		component: c.Component, commit: c.Commit, siteLine: c.SiteLine(),
 		trusted: c.Trusted, tallied: c.tallied, at: c.CreatedAt, last: c.CreatedAt, count: 1,
 	}
-	if c.Site != nil {
-		o.siteLine = c.Site.Line
+}
+
+// SiteLine returns the line of a crash's site, or 0 if it has none.
+func (c *Crash) SiteLine() int {
+	if c.Site == nil {
+		return 0
 	}
-	return o
+	return c.Site.Line
 }
 
 // Occurrence returns a crash as its cluster counts it.

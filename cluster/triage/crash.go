@@ -41,6 +41,8 @@ type Evidence struct {
 	Crashed []Build
 	// Seen lists the project's builds, if [NeedsProjectBuilds] asked for them.
 	Seen []Build
+	// SharesStack is another cluster whose statement the crash may have failed at, since the source cannot tell. It is 0 if there is none.
+	SharesStack int64
 }
 
 // Build returns the build that crashed.

@@ -73,6 +73,12 @@ var verdictRules = []verdictRule{
 		example: situation{cluster: fixedIn("v2.0.0"), crash: Crash{Version: "v2.1.0", Late: true, At: exampleTime.Add(-time.Hour)}},
 	},
 	{
+		name:    "the build has the fix, but this may be another bug with the same stack",
+		when:    func(c *Cluster, s Crash) bool { return s.Evidence.SharesStack != 0 && JudgeFix(c, s).State == HasFix },
+		verdict: VerdictRecurred,
+		example: situation{cluster: fixedIn("v2.0.0"), crash: Crash{Version: "v2.1.0", Evidence: Evidence{SharesStack: 2}}},
+	},
+	{
 		name:    "the build has the fix",
 		when:    func(c *Cluster, s Crash) bool { return JudgeFix(c, s).State == HasFix },
 		verdict: VerdictRegression,
@@ -130,6 +136,8 @@ func Explain(c *Cluster, s Crash, verdict Verdict) (text string) {
 		text = " " + JudgeFix(c, s).Reason
 	}
 	switch {
+	case cameBack && s.Evidence.SharesStack != 0:
+		text += fmt.Sprintf(" But cluster %d is another bug with the same stack, and the source cannot yet tell which of them this is.", s.Evidence.SharesStack)
 	case cameBack && c.FaultAddress != "" && s.FaultAddress != "" && c.FaultAddress != s.FaultAddress:
 		text += fmt.Sprintf(" The fault address is %s, and was %s before the fix, so this may be another bug at the same site.", s.FaultAddress, c.FaultAddress)
 	case verdict == VerdictNew && c != nil && c.Count > c.TrustedCount && s.Trusted:

@@ -72,7 +72,7 @@ func (o Outcome) Sentence(project string) string {
 	case o.Verdict == VerdictRegression:
 		return fmt.Sprintf("Regression: %s was %s, and this build has the fix.", name, c.FixWords())
 	case o.Verdict == VerdictRecurred:
-		return fmt.Sprintf("Recurred: %s was %s, and there is no telling whether this build has the fix.", name, c.FixWords())
+		return fmt.Sprintf("Recurred: %s was %s, and there is no telling whether this is a regression.", name, c.FixWords())
 	case c.Status == StatusResolved:
 		return fmt.Sprintf("Known: %s, %s. This crash happened before it was resolved.", name, c.FixWords())
 	case c.Status == StatusIgnored:

@@ -526,7 +526,7 @@ func actionText(e *triage.Event) string {
 	case triage.ActionDismissed:
 		return "dismissed its flag"
 	case triage.ActionWithdrawn:
-		return "The reports behind its flag were deleted"
+		return "The crashes behind its flag were moved or deleted, so it stands as resolved"
 	case triage.ActionRenamed:
 		return with("renamed it", " to ")
 	case triage.ActionLinked, triage.ActionUnlinked:
