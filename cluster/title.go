@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"github.com/dejapanic/dejapanic/cluster/hang"
 	"github.com/dejapanic/dejapanic/cluster/internal/headline"
 	"github.com/dejapanic/dejapanic/parse"
 )
@@ -51,6 +53,17 @@ func (f *Fingerprint) what() string {
 		return clip(message, maxTitleMessage) + "…"
 	}
 	return message
+}
+
+// OtherNames returns the words that people use for a hang, whichever its title has. They tell nothing of the source.
+func (f *Fingerprint) OtherNames() string {
+	switch {
+	case f.family() != hung || f.Idle:
+		return ""
+	case slices.ContainsFunc(f.Stacks, func(s Stack) bool { return s.Wait == hang.ForLock }):
+		return "hang deadlock"
+	}
+	return "hang"
 }
 
 // place is that of the first stack, under the name that the source has given it, if any.

@@ -47,7 +47,7 @@ func clusterFacts(c *triage.Cluster) []fact {
 // facts has the words before the names, which take many more rows.
 func (g *Signature) facts() []fact {
 	frames := slices.DeleteFunc(slices.Clone(g.Frames[:min(len(g.Frames), maxSignatureFrames)]), isMachinery)
-	facts := slices.Concat([]fact{{fieldText, g.Fingerprint.Message}}, frameWords(frames), frameWords(g.OtherFrames))
+	facts := slices.Concat([]fact{{fieldText, g.Fingerprint.Message}, {fieldText, g.Fingerprint.OtherNames()}}, frameWords(frames), frameWords(g.OtherFrames))
 	for _, f := range frames {
 		facts = append(facts, fact{fieldFunction, f.Func}, fact{fieldFile, f.File})
 	}

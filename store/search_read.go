@@ -27,8 +27,8 @@ type search struct {
 	// values and places differ among the crashes of one bug, so they only put a cluster first.
 	values []string
 	places []parse.Frame
-	// signature is set for a whole crash.
-	signature string
+	// signature is set for a whole crash, and version if its log names one.
+	signature, version string
 }
 
 var (
@@ -82,7 +82,7 @@ func (s *search) addCrash(c *parse.Crash) {
 	}
 	s.addFrame(*cmp.Or(f.Site(cluster.Options{}), &c.Frames[0]))
 	if c.Kind != parse.KindTrace { // a few frames may be from the middle of any stack
-		s.signature = f.Signature()
+		s.signature, s.version = f.Signature(), clip(version.Canonical(c.Version), maxName)
 	}
 }
 

@@ -79,10 +79,31 @@ func (f *filter) text(ctx context.Context, text string, partial bool) error {
 	}
 	read := readSearch(text)
 	if read.signature != "" {
-		if ids, err := f.bySignature(ctx, []string{read.signature}); err != nil || len(ids) > 0 {
-			f.only(ids)
+		ids, err := f.ids(ctx, `SELECT DISTINCT cluster_id FROM signatures WHERE `+f.inProjects(`project_id`)+` AND `+ofStack, read.signature)
+		if err != nil {
 			return err
+		}
+		if len(ids) > 0 {
+			f.only(ids)
+			return f.preferLine(ctx, ids, read)
 		}
 	}
 	return f.match(ctx, read, partial)
+}
+
+// preferLine puts first those of a stack's clusters that have failed on a crash's line: in its version if any has, or else in any.
+func (f *filter) preferLine(ctx context.Context, ids []int64, crash search) error {
+	if len(ids) < 2 || len(crash.places) == 0 {
+		return nil
+	}
+	onLine := `SELECT DISTINCT cluster_id FROM cluster_tallies WHERE cluster_id IN ` + numberList(ids) + ` AND site_line = $1`
+	line := crash.places[len(crash.places)-1].Line
+	best, err := f.ids(ctx, onLine+` AND version = $2 AND version <> ''`, line, crash.version)
+	if err == nil && len(best) == 0 {
+		best, err = f.ids(ctx, onLine, line)
+	}
+	if len(best) > 0 {
+		f.preferred = append(f.preferred, term{found: best, condition: func(*params) string { return `c.id IN ` + numberList(best) }})
+	}
+	return err
 }
