@@ -115,7 +115,11 @@ func (e *evidence) gatherHints() {
 func (e *evidence) gatherClosestStacks() {
 	for _, a := range e.a.paths {
 		for _, b := range e.b.paths {
-			if p := e.newPaths(a, b); e.shown == nil || p.share > e.share {
+			p := e.newPaths(a, b)
+			if !a.passes(b.from(inProgram)) && !b.passes(a.from(inProgram)) {
+				p.share = 0 // callers in common do not make one explain the other
+			}
+			if e.shown == nil || p.share > e.share {
 				e.show(p)
 			}
 		}
@@ -132,6 +136,9 @@ func (e *evidence) gatherFailures() {
 	p.decide()
 	e.failing, e.drift = p, p.drift()
 	e.show(p)
+	if !p.agree() && p.shareOnlyPlumbing() {
+		e.share = 0
+	}
 	switch {
 	case e.both(headline.Overflow):
 		e.share = e.cycle.share

@@ -25,6 +25,15 @@ func (p path) from(test func(step) bool) []step {
 	return nil
 }
 
+// passes reports whether the path goes through the function in which some steps begin.
+func (p path) passes(steps []step) bool { return len(steps) > 0 && hasName(p.steps, steps[0]) }
+
+// handler returns the leading steps of the project's own code, if other code called them, as a server or a router does.
+func (p path) handler() []step {
+	program := p.from(inProgram)
+	return program[:max(slices.IndexFunc(program, func(s step) bool { return !s.own }), 0)]
+}
+
 // inDependency returns the steps outside the standard library that lie inside the project's own.
 func (p path) inDependency() []step {
 	program := p.from(inProgram)
@@ -126,6 +135,15 @@ func (p *paths) gatherOwnCalls() {
 	case b != nil:
 		p.uneven = &unevenPaths{short: p.a.inDependency(), cut: p.a.cut, long: p.b.inDependency(), site: b[0]}
 	}
+}
+
+// shareOnlyPlumbing reports whether the stacks fail in two handlers with no function or file in common.
+// What they do share is then the server and its middleware, which are in all of a service's stacks.
+func (p *paths) shareOnlyPlumbing() bool {
+	a, b := p.a.handler(), p.b.handler()
+	return len(a) > 0 && len(b) > 0 && !slices.ContainsFunc(a, func(s step) bool {
+		return slices.ContainsFunc(b, func(t step) bool { return sameName(s, t) || s.file() == t.file() })
+	})
 }
 
 func (p *paths) agree() bool { return p.outcome.same() }

@@ -90,9 +90,14 @@ func place(ctx context.Context, index Index, f *Fingerprint, opts Options, usual
 	p.Represents = p.Represents || newStatement(f, p.Cluster, candidates) || newCause(f, p.Cluster, candidates)
 	for _, c := range candidates {
 		listed := slices.ContainsFunc(p.Similar, func(m Match) bool { return m.Cluster == c.cluster })
-		if c.score >= similarScore && c.cluster != p.Cluster && !listed {
-			p.Similar = append(p.Similar, c.match())
+		if c.score < similarScore || c.cluster == p.Cluster || listed {
+			continue
 		}
+		m := c.match()
+		if c.halfSeen() {
+			m.Score = min(m.Score, doubtScore)
+		}
+		p.Similar = append(p.Similar, m)
 	}
 	slices.SortStableFunc(p.Similar, func(a, b Match) int { return cmp.Compare(b.Score, a.Score) })
 	p.Similar = p.Similar[:min(len(p.Similar), maxSimilar)]
@@ -212,7 +217,17 @@ func (c candidate) settledBy(d candidate) bool {
 	return d.cluster == c.cluster && !d.same() && d.detail() > c.detail() && compare(c.subject, d.subject).same()
 }
 
-func (c candidate) match() Match { return Match{c.cluster, c.score, c.reason} }
+// halfSeen reports whether the stacks make one bug of two crashes, of which the source shows only one's statement.
+func (c candidate) halfSeen() bool {
+	return c.same() && (len(c.evidence.a.Statements) == 0) != (len(c.evidence.b.Statements) == 0)
+}
+
+func (c candidate) match() Match {
+	if c.halfSeen() {
+		return Match{c.cluster, c.score, c.reason + " The source shows the statement of only one, so they may be two bugs."}
+	}
+	return Match{c.cluster, c.score, c.reason}
+}
 
 // detail measures how much a crash tells. A message outweighs any number of frames.
 func (s *subject) detail() (n int) {

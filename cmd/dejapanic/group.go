@@ -124,10 +124,14 @@ func (c *groupCommand) crashesOf(ctx context.Context, file string, report *parse
 
 func groupCrashes(ctx context.Context, crashes []groupedCrash, opts cluster.Options) (err error) {
 	var index memindex.Index
-	for i := range crashes {
-		crashes[i].match, err = index.Add(ctx, crashes[i].fingerprint, opts)
-		if err != nil {
-			return err
+	for _, hasStatement := range []bool{true, false} { // so that the stacks alone decide last
+		for i := range crashes {
+			if crashes[i].hasStatement() != hasStatement {
+				continue
+			}
+			if crashes[i].match, err = index.Add(ctx, crashes[i].fingerprint, opts); err != nil {
+				return err
+			}
 		}
 	}
 	// Only now can a crash be told of similar ones that came after it.
@@ -137,8 +141,28 @@ func groupCrashes(ctx context.Context, crashes []groupedCrash, opts cluster.Opti
 			return err
 		}
 	}
+	numberInOrder(crashes)
 	return nil
 }
+
+// numberInOrder numbers the clusters in the order of their first files.
+func numberInOrder(crashes []groupedCrash) {
+	numbers := map[int64]int64{0: 0}
+	for _, crash := range crashes {
+		if _, ok := numbers[crash.match.Cluster]; !ok {
+			numbers[crash.match.Cluster] = int64(len(numbers))
+		}
+	}
+	for i := range crashes {
+		crash := &crashes[i]
+		crash.match.Cluster = numbers[crash.match.Cluster]
+		for k, match := range crash.similar {
+			crash.similar[k].Cluster = numbers[match.Cluster]
+		}
+	}
+}
+
+func (c groupedCrash) hasStatement() bool { return len(c.fingerprint.Statements) > 0 }
 
 func writeGroupJSON(out io.Writer, crashes []groupedCrash) error {
 	type line struct {
@@ -167,9 +191,13 @@ func writeGroupJSON(out io.Writer, crashes []groupedCrash) error {
 func writeClusters(out io.Writer, crashes []groupedCrash, opts cluster.Options) {
 	members := map[int64][]groupedCrash{}
 	var clusters int64
-	for _, crash := range crashes {
-		members[crash.match.Cluster] = append(members[crash.match.Cluster], crash)
-		clusters = max(clusters, crash.match.Cluster)
+	for _, hasStatement := range []bool{true, false} { // as they were placed, since a reason speaks of the earlier ones
+		for _, crash := range crashes {
+			if crash.hasStatement() == hasStatement {
+				members[crash.match.Cluster] = append(members[crash.match.Cluster], crash)
+				clusters = max(clusters, crash.match.Cluster)
+			}
+		}
 	}
 	printAround := func(crash groupedCrash) {
 		const maxSimilar = 3

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/internal/sample"
+	"github.com/dejapanic/dejapanic/source/sourcetest"
 )
 
 // groupSamples groups a cut map race, a whole one, and two releases of another bug.
@@ -62,6 +63,36 @@ func TestGroupForPeople(t *testing.T) {
 	} {
 		if !strings.Contains(got.String(), want) {
 			t.Errorf("the output lacks %q:\n%s", want, &got)
+		}
+	}
+}
+
+func TestGroupOwnsUpToAnUnknownStatement(t *testing.T) {
+	dir := sourcetest.Repository(t, sourcetest.Revisions())
+	logs := map[string]string{"buyer": sourcetest.Crash(t, "no-buyer", "v1.0.0"), "seller": sourcetest.Crash(t, "no-seller", "v1.0.0")}
+	logs["unknown"] = "version: v9.0.0\n" + logs["buyer"]
+	t.Chdir(t.TempDir())
+	for name, text := range logs {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for files, want := range map[string]string{
+		"unknown seller":       "  seller\n  unknown (v9.0.0)  The same failure, reached by the same calls. The source shows the statement of only one",
+		"unknown seller buyer": "Cluster 1: nil pointer dereference in till.(*Order).receipt\n  buyer\n  unknown",
+	} {
+		command := groupCommand{Files: strings.Fields(files), sourceFlag: sourceFlag{Source: dir}}
+		if err := command.openSource(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		crashes, _ := command.read(t.Context())
+		if err := groupCrashes(t.Context(), crashes, command.options()); err != nil {
+			t.Fatal(err)
+		}
+		var got strings.Builder
+		writeClusters(&got, crashes, command.options())
+		if !strings.Contains(got.String(), want) || strings.Contains(got.String(), "(1.00)") {
+			t.Errorf("%s:\n%s", files, &got)
 		}
 	}
 }

@@ -95,7 +95,7 @@ func (c *showCommand) Run() error {
 		field("similar", similar.Cluster.URL, similar.Reason)
 	}
 	for _, other := range found.Upstream {
-		field("upstream", other.URL, other.Project)
+		field("elsewhere", other.URL, other.Project)
 	}
 	return nil
 }
