@@ -81,6 +81,7 @@ func (q *inquiry) weigh(c *candidate) {
 			c.signs = append(c.signs, sign{e, strings.Replace(e.reason, "%s", detail, 1)})
 		}
 	}
+	c.unguarded = q.otherSuspects(c)
 }
 
 // A sign is a row that applies, with its clause.
@@ -118,5 +119,9 @@ func (c *candidate) reason() string {
 	if text == "" {
 		return ""
 	}
-	return strings.ToUpper(text[:1]) + text[1:] + but + "."
+	text = strings.ToUpper(text[:1]) + text[1:] + but + "."
+	if len(c.unguarded) > 0 {
+		text += " The line also uses " + english.OxfordWordSeries(c.unguarded, "and") + ", and the dump does not show which was nil."
+	}
+	return text
 }

@@ -39,6 +39,8 @@ type candidate struct {
 	copies []int
 	points int
 	signs  []sign
+	// unguarded names what else the failing line uses, if the commit guards one value and the dump does not show which was nil.
+	unguarded []string
 }
 
 // These bound a search. A fix rarely comes hundreds of changes after the crash.

@@ -2,6 +2,7 @@ package source_test
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -182,6 +183,20 @@ func TestComponentsAndDatesAreReleases(t *testing.T) {
 		h := historyOf(t, repo, sourcetest.Crash(t, "no-buyer", "v1.0.0"), nil)
 		if first := must(repo.FirstRelease(t.Context(), fix)); first != tags[2] || named(h) != "Allow gifts "+tags[2] {
 			t.Errorf("%v: first in %s, and found %q", tags, first, named(h))
+		}
+	}
+}
+
+func TestAGuardsReasonOwnsUpToTheLinesOtherValues(t *testing.T) {
+	t.Parallel()
+	const doubt = "The line also uses `o`, and the dump does not show which was nil."
+	sellerGuard := []string{"\ttext := ", "\tif o.Seller == nil {\n\t\treturn \"\"\n\t}\n\ttext := "}
+	repo := open(t, after(t, sourcetest.Revisions()[0], change{"Allow no seller", "", sellerGuard}))
+	shown := sourcetest.Crash(t, "no-seller", "v1.0.0")
+	inlined := regexp.MustCompile(`receipt\(0x\w+\)`).ReplaceAllString(shown, "receipt(...)")
+	for text, want := range map[string]bool{shown: false, inlined: true} {
+		if fix := historyOf(t, repo, text, nil).Fix; fix == nil || strings.Contains(fix.Reason, doubt) != want {
+			t.Errorf("got %+v for %s", fix, text)
 		}
 	}
 }
