@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strings"
 
 	"github.com/dejapanic/dejapanic/cmd/dejapanic/internal/client"
 	"github.com/dejapanic/dejapanic/internal/phrase"
@@ -36,7 +37,11 @@ func (f *triageFlags) change(request client.Request) error {
 	for _, note := range c.Notes {
 		say("%s", note)
 	}
-	printLine(os.Stdout, "Cluster %d is %s, with %s and %s: %s", c.ID, c.Status, phrase.Count(c.Count, "crash"), phrase.Count(len(c.Issues), "issue"), c.Title)
+	stands := c.Status
+	if len(c.FixedIn) > 0 && c.Flag == "" {
+		stands += " in " + strings.Join(c.FixedIn, ", ")
+	}
+	printLine(os.Stdout, "Cluster %d is %s, with %s and %s: %s", c.ID, stands, phrase.Count(c.Count, "crash"), phrase.Count(len(c.Issues), "issue"), c.Title)
 	return nil
 }
 

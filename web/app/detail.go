@@ -65,6 +65,11 @@ func (a *App) Detail(ctx context.Context, scope Scope, c *triage.Cluster) (d Det
 		return d, err
 	}
 	d.Notes = append(twoLines(d.Tallies), twoStatements(whole)...)
+	doubts, err := a.unknownFixes(ctx, scope, c)
+	if err != nil {
+		return d, err
+	}
+	d.Notes = append(d.Notes, doubts...)
 	neighbours, err := a.Store.Neighbours(ctx, []int64{c.ID})
 	if err != nil {
 		return d, err

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dejapanic/dejapanic/cluster/triage"
+	"github.com/dejapanic/dejapanic/internal/version"
 	"github.com/dejapanic/dejapanic/maintain/mirror"
 	"github.com/dejapanic/dejapanic/source"
 	"github.com/dejapanic/dejapanic/store"
@@ -112,4 +113,34 @@ func (a *App) fixFor(scope Scope, fix *source.Fix) *source.Fix {
 		return nil
 	}
 	return &source.Fix{Release: fix.Release, PerComponent: fix.PerComponent}
+}
+
+// unknownFixes warns of the versions in a cluster's fix that are no tag, and that no trusted report has named.
+func (a *App) unknownFixes(ctx context.Context, scope Scope, c *triage.Cluster) (notes []string, err error) {
+	for _, name := range c.FixedIn {
+		_, plain := version.Split(name)
+		reported, err := a.Store.BuildsNamed(ctx, c.ProjectID, plain)
+		if err != nil {
+			return nil, err
+		}
+		if len(reported) > 0 {
+			continue
+		}
+		// A source that cannot be read has no say, and its own note tells why.
+		a.ReadSource(ctx, scope, func(ctx context.Context, repo *source.Repo) error {
+			found, meant, latest, err := repo.Tag(ctx, name)
+			lacks := "The fix is said to be in " + name + ", but the repository has no such tag."
+			switch {
+			case found || err != nil:
+			case meant != "":
+				notes = append(notes, lacks+" Did you mean "+meant+"?")
+			case latest != "":
+				notes = append(notes, lacks+" Its latest is "+latest+". That is fine if "+name+" is yet to come.")
+			case version.Ordered(name):
+				notes = append(notes, lacks+" That is fine if it is yet to come.")
+			}
+			return err
+		})
+	}
+	return notes, nil
 }
