@@ -199,7 +199,7 @@ func (r *regrouping) changeSignature(ctx context.Context, tx *store.Tx, stored, 
 		return err
 	}
 	from, to := clusters[stored.ClusterID], clusters[successor.ClusterID]
-	stays, err := r.staysPut(ctx, tx, stored, successor, from, to)
+	stays, err := r.staysPut(ctx, tx, successor, from, to)
 	if err != nil {
 		return err
 	}

@@ -22,8 +22,8 @@ const sourceActor = "the source"
 // ApplySource places again, by their statements, the crashes that were placed
 // without the source: those of the reports whose ids lie after one and up to
 // another. It moves crashes only between open clusters that no maintainer has
-// pinned, and otherwise lists the clusters as similar. A resolution holds only the crashes
-// that came before it. It can be stopped and run again.
+// pinned, and otherwise lists the clusters as similar. holds and staysPut have the
+// exceptions. It can be stopped and run again.
 func (s *Service) ApplySource(ctx context.Context, projectID int64, repo *source.Repo, after, until string) error {
 	r := &regrouping{db: s.db, projectID: projectID, actor: sourceActor, movedTo: map[signatureMove]bool{}}
 	for after < until {
@@ -171,15 +171,18 @@ func (s siblings) decided() bool {
 	return s.pinned || s.cluster.ID != 0 && s.cluster.Status != triage.StatusOpen
 }
 
+// disowns reports whether the source shows the cluster to be about another statement.
+func (s siblings) disowns() bool { return s.other && !s.same }
+
 // holds reports whether a maintainer's decision keeps a crash in the cluster. Whoever
 // resolved it had not seen the later crashes, so those of another statement may leave.
 func (s siblings) holds(crashed time.Time) bool {
-	unseen := s.cluster.Status == triage.StatusResolved && !crashed.Before(s.cluster.ResolvedAt) && s.other && !s.same
+	unseen := s.cluster.Status == triage.StatusResolved && !crashed.Before(s.cluster.ResolvedAt) && s.disowns()
 	return s.pinned || s.decided() && !unseen
 }
 
 // staysPut reports whether a crash stays in its cluster though its new signature is another's.
-func (r *regrouping) staysPut(ctx context.Context, tx *store.Tx, crash *store.Crash, successor *store.Signature, from, to *triage.Cluster) (bool, error) {
+func (r *regrouping) staysPut(ctx context.Context, tx *store.Tx, successor *store.Signature, from, to *triage.Cluster) (bool, error) {
 	switch {
 	case r.actor != sourceActor:
 		return r.stay || from.Status != triage.StatusOpen || to.Status != triage.StatusOpen, nil
@@ -187,7 +190,7 @@ func (r *regrouping) staysPut(ctx context.Context, tx *store.Tx, crash *store.Cr
 		return false, nil
 	}
 	here, err := siblingsOf(ctx, tx, from.ID, successor)
-	return err != nil || here.holds(crash.CreatedAt), err
+	return here.pinned || !here.disowns(), err
 }
 
 func siblingsOf(ctx context.Context, tx *store.Tx, clusterID int64, g *store.Signature) (s siblings, err error) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/sample"
@@ -26,7 +27,7 @@ func TestASharedStackIsNoRegressionUntilTheSourceTells(t *testing.T) {
 
 			early := s.Post(sourcetest.Crash(t, bug, "v1.0.0"), "version=v1.0.1")
 			s.equal("before its tag", early.Verdict, "recurred")
-			s.Admin("GET", "/api/v1/reports/"+reportID(early), "").Want(200, "cluster 2 is another bug with the same stack")
+			s.Admin("GET", "/api/v1/reports/"+reportID(early), "").Want(200, "Cluster 2 is another bug with the same stack")
 
 			sourcetest.Git(t, dir, "tag", "v1.0.1", "v1.0.0")
 			s.turnOn(dir)
@@ -34,6 +35,21 @@ func TestASharedStackIsNoRegressionUntilTheSourceTells(t *testing.T) {
 			s.equal("after it", fmt.Sprintf("%d %s %s", s.clusterOf(early), s.cluster(1).Status, s.cluster(1).Flag), want)
 		})
 	}
+}
+
+func TestACrashFromBeforeTheResolutionJoinsItsStatementsCluster(t *testing.T) {
+	s := startWith(t, web.Config{})
+	s.till("no-buyer", "v1.0.0")
+	s.till("no-seller", "v1.0.0")
+	dir := sourcetest.Repository(t, sourcetest.Revisions()[:1])
+	s.turnOn(dir)
+	early := s.Post(sourcetest.Crash(t, "no-seller", "v1.0.0"), "version=v1.0.1")
+	s.equal("before its tag", early.Cluster.ID, 1)
+	s.Clock.Advance(time.Second)
+	s.change("PATCH", 1, "", `{"status":"resolved","fixed_in":["v1.0.1"]}`)
+	sourcetest.Git(t, dir, "tag", "v1.0.1", "v1.0.0")
+	s.turnOn(dir)
+	webtest.Eventually(t, "the move", func() bool { return s.clusterOf(early) == 2 })
 }
 
 func TestTheSourceWithdrawsARegressionOfAnotherStatement(t *testing.T) {

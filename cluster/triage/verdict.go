@@ -136,8 +136,8 @@ func Explain(c *Cluster, s Crash, verdict Verdict) (text string) {
 		text = " " + JudgeFix(c, s).Reason
 	}
 	switch {
-	case cameBack && s.Evidence.SharesStack != 0:
-		text += fmt.Sprintf(" But cluster %d is another bug with the same stack, and the source cannot yet tell which of them this is.", s.Evidence.SharesStack)
+	case s.Evidence.SharesStack != 0:
+		text += fmt.Sprintf(" Cluster %d is another bug with the same stack, and the source cannot yet tell which of them this is.", s.Evidence.SharesStack)
 	case cameBack && c.FaultAddress != "" && s.FaultAddress != "" && c.FaultAddress != s.FaultAddress:
 		text += fmt.Sprintf(" The fault address is %s, and was %s before the fix, so this may be another bug at the same site.", s.FaultAddress, c.FaultAddress)
 	case verdict == VerdictNew && c != nil && c.Count > c.TrustedCount && s.Trusted:
