@@ -26,7 +26,7 @@ import (
 //   - It carries its page's id, so that sending it again repeats nothing.
 //   - It carries its page's address, and the answer leads back there.
 //   - If it sets something, it carries what the page showed, and is refused once that has changed.
-//   - The next page says what was done. A refusal shows the form as it was typed, by page.value, ticked and picked.
+//   - The next page says what was done. A refusal shows the form as it was typed, by page.value, lines, ticked and picked.
 //
 // A request without these fields, as from a script, is simply carried out.
 

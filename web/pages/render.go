@@ -86,6 +86,9 @@ func (pg page) value(field, stored string) string {
 	return stored
 }
 
+// lines is value for a textarea, whose first newline a browser drops.
+func (pg page) lines(field, stored string) string { return "\n" + pg.value(field, stored) }
+
 // refused reports whether the page refuses a form whose action ends so.
 func (pg page) refused(action string) bool {
 	return pg.refusal != nil && strings.HasSuffix(pg.sentTo, action)

@@ -348,7 +348,7 @@ func ruleForm(pg page, draft rule.Rule, plan *maintain.Plan) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var17 string
-		templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(pg.value("labels", cmp.Or(string(draft.Labels), pg.url.Query().Get("labels"))))
+		templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(pg.lines("labels", cmp.Or(string(draft.Labels), pg.url.Query().Get("labels"))))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `rules.templ`, Line: 82, Col: 169}
 		}

@@ -420,7 +420,7 @@ func destinationForm(pg page, d *store.Destination, button string) templ.Compone
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var17 string
-		templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(pg.value("labels", string(d.Choice.Labels)))
+		templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(pg.lines("labels", string(d.Choice.Labels)))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings_destination.templ`, Line: 88, Col: 137}
 		}
