@@ -96,7 +96,7 @@ func (f *reportFlags) post(path string, o outgoing, answer *wire.Report) error {
 		query.Set("default_branch", o.job.DefaultBranch)
 	}
 	return server.Call(context.Background(),
-		client.Request{Method: http.MethodPost, Project: o.job.Project, Path: path, Query: query, Log: o.reading.Text(), Key: o.key}, answer)
+		client.Request{Method: http.MethodPost, Project: o.job.Project, Path: path, Query: query, Log: o.reading.Text(), Key: o.key, Notice: &answer.Notice}, answer)
 }
 
 // saveReport adds to an error where its report now is.

@@ -52,11 +52,12 @@ func (c *tokenCreateCommand) Run() error {
 	if c.ReadOnly { // an older server refuses the field
 		body["read_only"] = true
 	}
-	request := client.Request{Method: http.MethodPost, Project: project, Path: "/tokens", JSON: body}
+	var notice string
+	request := client.Request{Method: http.MethodPost, Project: project, Path: "/tokens", JSON: body, Notice: &notice}
 	if err := server.Call(context.Background(), request, &token); err != nil {
 		return err
 	}
-	sayNotice(token.Notice)
+	sayNotice(notice)
 	if c.JSON {
 		return printJSON(token)
 	}

@@ -16,7 +16,7 @@ func (a api) startImport(w http.ResponseWriter, r *http.Request) (int, any, erro
 	if err != nil {
 		return 0, nil, err
 	}
-	p, err := a.stored(r, scope)
+	p, err := a.stored(w, r, scope)
 	if err != nil {
 		return 0, nil, err
 	}

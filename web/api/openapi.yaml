@@ -626,7 +626,6 @@ components:
         url: *nullable
         project: *string
         public: {type: boolean, description: Anyone can read the project.}
-        notice: {type: string, description: "Says that this post has created the project, and names any with a like name."}
         created_at: &time {type: string, format: date-time}
         version: *string
         commit: *string
@@ -819,7 +818,7 @@ components:
     Token:
       type: object
       required: [id, name, created_at]
-      properties: {id: *integer, name: *string, created_at: *time, read_only: {type: boolean}, token: *string, dsn: *string, notice: *string}
+      properties: {id: *integer, name: *string, created_at: *time, read_only: {type: boolean}, token: *string, dsn: *string}
 
     Alert:
       type: object

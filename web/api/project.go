@@ -61,11 +61,22 @@ func (a api) maintained(r *http.Request) (app.Scope, error) {
 }
 
 // stored creates a project that maintained did not find.
-func (a api) stored(r *http.Request, scope app.Scope) (*store.Project, error) {
+func (a api) stored(w http.ResponseWriter, r *http.Request, scope app.Scope) (*store.Project, error) {
 	if scope.ID != 0 {
 		return scope.Project, nil
 	}
-	return a.Store.EnsureProject(r.Context(), scope.Name)
+	return a.createNamed(w, r)
+}
+
+// createNamed creates the route's project, and says so, since its name may be a slip.
+func (a api) createNamed(w http.ResponseWriter, r *http.Request) (*store.Project, error) {
+	p, err := a.Store.EnsureProject(r.Context(), app.ProjectName(r))
+	if err != nil {
+		return nil, err
+	}
+	notice, err := a.NewProjectNotice(r.Context(), p.Name)
+	w.Header().Set(wire.NoticeHeader, notice)
+	return p, err
 }
 
 func (a api) editProject(w http.ResponseWriter, r *http.Request) (int, any, error) {

@@ -39,12 +39,8 @@ func (a api) submitReport(w http.ResponseWriter, r *http.Request) (int, any, err
 		return a.unread(r, submission, err)
 	}
 	defer body.Close()
-	var notice string
 	if create {
-		if notice, err = a.NewProjectNotice(ctx, app.ProjectName(r)); err != nil {
-			return 0, nil, err
-		}
-		if scope.Project, err = a.Store.EnsureProject(ctx, app.ProjectName(r)); err != nil {
+		if scope.Project, err = a.createNamed(w, r); err != nil {
 			return 0, nil, err
 		}
 	}
@@ -67,7 +63,6 @@ func (a api) submitReport(w http.ResponseWriter, r *http.Request) (int, any, err
 	if submission.Trusted {
 		answer.Repeats = submission.Repeats
 	}
-	answer.Notice = notice
 	return status, answer, nil
 }
 

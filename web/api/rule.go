@@ -76,7 +76,7 @@ func (a api) addRule(w http.ResponseWriter, r *http.Request) (int, any, error) {
 	if err := a.Maintain.CheckRule(ctx, scope.Project, asked); err != nil {
 		return 0, nil, err
 	}
-	p, err := a.stored(r, scope)
+	p, err := a.stored(w, r, scope)
 	if err != nil {
 		return 0, nil, err
 	}

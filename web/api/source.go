@@ -55,7 +55,7 @@ func (a api) setSource(w http.ResponseWriter, r *http.Request) (int, any, error)
 	if err := change.Check(); err != nil {
 		return 0, nil, err
 	}
-	p, err := a.stored(r, scope)
+	p, err := a.stored(w, r, scope)
 	if err != nil {
 		return 0, nil, err
 	}

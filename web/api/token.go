@@ -42,13 +42,7 @@ func (a api) createToken(w http.ResponseWriter, r *http.Request) (int, any, erro
 	if err := store.CheckTokenName(body.Name); err != nil {
 		return 0, nil, err
 	}
-	var notice string
-	if scope.ID == 0 {
-		if notice, err = a.NewProjectNotice(r.Context(), scope.Name); err != nil {
-			return 0, nil, err
-		}
-	}
-	p, err := a.stored(r, scope)
+	p, err := a.stored(w, r, scope)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -57,7 +51,7 @@ func (a api) createToken(w http.ResponseWriter, r *http.Request) (int, any, erro
 		return 0, nil, err
 	}
 	out := token(created)
-	out.Token, out.Notice = value, notice
+	out.Token = value
 	if !created.ReadOnly {
 		out.DSN = intake.DSN(a.URL(r, ""), value, p.ID)
 	}

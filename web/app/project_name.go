@@ -44,13 +44,13 @@ func PrivateFirst(projects []Scope) []Scope {
 	return append(slices.DeleteFunc(slices.Clone(projects), isPublic), slices.DeleteFunc(slices.Clone(projects), isPrivate)...)
 }
 
-// NewProjectNotice is for whoever creates a project by naming it, perhaps with a slip. It is called before the project exists.
+// NewProjectNotice is for whoever creates a project by naming it, perhaps with a slip.
 func (a *App) NewProjectNotice(ctx context.Context, name string) (string, error) {
 	projects, err := a.Projects(ctx)
 	if err != nil {
 		return "", err
 	}
-	others := slices.DeleteFunc(projects, func(p Scope) bool { return strings.EqualFold(p.Name, name) }) // a post beside this one may have made it
+	others := slices.DeleteFunc(projects, func(p Scope) bool { return strings.EqualFold(p.Name, name) })
 	notice := fmt.Sprintf("There was no project %s, so it was created, as a private one.", name)
 	if likely := LikelyProject(name, "", others); likely.Project != nil {
 		notice += fmt.Sprintf(" Did you mean %s? If so, delete the new one in its settings.", likely.Name)

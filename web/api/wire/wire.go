@@ -21,6 +21,9 @@ func (n Nullable) MarshalJSON() ([]byte, error) {
 	return json.Marshal(string(n))
 }
 
+// NoticeHeader says that a request has created its project. It is not in the body, which a repeated request gets again.
+const NoticeHeader = "X-Dejapanic-Notice"
+
 // Problem is an error, as in RFC 9457.
 type Problem struct {
 	Type   string `json:"type"`
@@ -56,8 +59,8 @@ type Report struct {
 	Crashes  []Crash           `json:"crashes"`
 	// Repeats, in the answer to a post, is how many more like it were counted.
 	Repeats int `json:"repeats,omitempty"`
-	// Notice says that the post has created its project.
-	Notice string `json:"notice,omitempty"`
+	// Notice is where a client keeps the answer's NoticeHeader.
+	Notice string `json:"-"`
 }
 
 // Deleted counts what a deletion took.
@@ -269,8 +272,6 @@ type Token struct {
 	Token     string    `json:"token,omitempty"`
 	// DSN is for Sentry's SDKs. It holds the token, so it is given only with that.
 	DSN string `json:"dsn,omitempty"`
-	// Notice says that its project was created for it.
-	Notice string `json:"notice,omitempty"`
 }
 
 // Alert is a project's outgoing webhook.

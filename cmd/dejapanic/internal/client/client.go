@@ -110,6 +110,8 @@ type Request struct {
 	Log  string
 	// Key makes a post safe to send again.
 	Key string
+	// Notice, if not nil, gets what the server says beside a good answer.
+	Notice *string
 }
 
 // Call sends a request, and reads its answer into answer unless that is nil.
@@ -224,6 +226,9 @@ func (c *Client) attempt(ctx context.Context, r Request, body []byte, header htt
 		return c.refusal(r, response, text)
 	case answer != nil && (!strings.Contains(response.Header.Get("Content-Type"), "json") || json.Unmarshal(text, answer) != nil):
 		return c.notDejapanic(response)
+	}
+	if r.Notice != nil {
+		*r.Notice = response.Header.Get(wire.NoticeHeader)
 	}
 	return nil
 }

@@ -187,7 +187,7 @@ func (s *sender) post(ctx context.Context, c *spool.Crash, into *answer) error {
 		query.Set("repeats", strconv.Itoa(c.Repeats))
 	}
 	var report wire.Report
-	err := s.opts.Server.Try(ctx, client.Request{Method: http.MethodPost, Project: s.opts.Project, Path: "/reports", Query: query, Log: c.Text, Key: c.Key}, &report)
+	err := s.opts.Server.Try(ctx, client.Request{Method: http.MethodPost, Project: s.opts.Project, Path: "/reports", Query: query, Log: c.Text, Key: c.Key, Notice: &report.Notice}, &report)
 	if _, hopeless := errors.AsType[client.InvalidError](err); hopeless {
 		s.notices.add(rejected, 1+c.Repeats, err)
 		return nil
