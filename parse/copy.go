@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/dejapanic/dejapanic/parse/internal/traceline"
+	"github.com/dejapanic/dejapanic/parse/internal/unwrap"
 )
 
 // readCopy is the fast path for big dumps, where most goroutines repeat a known
@@ -53,6 +54,38 @@ func (r *reader) readCopy(header *traceline.Line, lines []string) int {
 	r.addCopy(&r.draft.buckets[i])
 	r.unclaimed = r.unclaimed[:0]
 	return n
+}
+
+// readCopies takes the copies that a later piece of a big dump starts with, and returns the rest.
+// Lines that give a known stack as they stand have no wrapper to take off.
+func (r *reader) readCopies(text string) string {
+	var lines []string
+	for r.draft != nil {
+		rest := text
+		for lines = lines[:0]; len(lines) <= 2*maxFrames; {
+			end := strings.IndexByte(rest, '\n')
+			if end <= 0 {
+				break
+			}
+			lines, rest = append(lines, rest[:end]), rest[end+1:]
+		}
+		if len(lines) == 0 || !strings.HasPrefix(rest, "\n") || !unwrap.IsPlain(text[:len(text)-len(rest)]) {
+			break
+		}
+		header := traceline.Read(lines[0])
+		taken := r.readCopy(&header, lines[1:])
+		if taken == 0 {
+			break
+		}
+		r.explain(stageScan, "copy of an earlier stack", lines[0])
+		for _, line := range lines[:1+taken] {
+			text = text[len(line)+1:]
+		}
+		if below, ok := strings.CutPrefix(text, "\n"); ok {
+			r.unclaimed, text = append(r.unclaimed, ""), below
+		}
+	}
+	return text
 }
 
 // argumentsStart returns where a call's last opening parenthesis is, or -1. Searching forwards is the quicker.

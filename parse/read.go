@@ -58,6 +58,7 @@ func (r *reader) Passage(p sift.Passage) {
 		r.explain(stageScan, "a report's kept text")
 		text = r.readKept(text)
 	}
+	text = r.readCopies(text)
 	if text != "" {
 		r.started = true
 		lines, records := unwrap.Lines(text, func(pass string) { r.explain(stageUnwrap, pass) })

@@ -184,10 +184,7 @@ func (s *scanner) pass(end int, last Passage) {
 	text := s.buf[:end]
 	s.sink.Text(text, false)
 	for lines := bytes.Count(text, []byte{'\n'}); lines > maxLines; {
-		n := 0
-		for range maxLines {
-			n += bytes.IndexByte(text[n:], '\n') + 1
-		}
+		n := endOfLines(text, maxLines)
 		cut := betweenGoroutines(text[:n])
 		lines -= maxLines - bytes.Count(text[cut:n], []byte{'\n'})
 		n = cut
@@ -198,6 +195,18 @@ func (s *scanner) pass(end int, last Passage) {
 	s.send(last)
 	s.drop(end)
 	s.until = max(s.until-end, 1)
+}
+
+// endOfLines returns where the first few lines of a text end. It must have more.
+func endOfLines(text []byte, lines int) (end int) {
+	const step = 1 << 10
+	for ; lines > step; end += step { // a step holds no more lines than bytes
+		lines -= bytes.Count(text[end:end+step], []byte{'\n'})
+	}
+	for range lines {
+		end += bytes.IndexByte(text[end:], '\n') + 1
+	}
+	return end
 }
 
 func (s *scanner) send(p Passage) {

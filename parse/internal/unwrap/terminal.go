@@ -17,7 +17,7 @@ var quotedEscape = regexp.MustCompile(`\\+(?:u001[bB]|x1[bB]|033|e)\[`)
 // render returns text as a terminal would show it, without colours or odd spaces.
 // Codes that are quoted in a record are left for when it is opened, unless quoted is set.
 func render(text string, quoted bool) string {
-	if !isPlain(text) {
+	if !IsPlain(text) {
 		text = dropControls(text)
 	}
 	if !hasColourResidue(text) {
@@ -38,8 +38,8 @@ func render(text string, quoted bool) string {
 // Plain returns one line without colours or control characters.
 func Plain(line string) string { return strings.ReplaceAll(render(line, true), "\n", " ") }
 
-// isPlain reports whether text is printable ASCII, tabs and newlines.
-func isPlain(text string) bool {
+// IsPlain reports whether text is printable ASCII, tabs and newlines.
+func IsPlain(text string) bool {
 	for ; len(text) >= 32; text = text[32:] {
 		if oddBytes(text[:8])|oddBytes(text[8:16])|oddBytes(text[16:24])|oddBytes(text[24:32]) != 0 {
 			return false
@@ -168,7 +168,7 @@ func dropBareColours(text string) string {
 
 // Printable is like [Plain], but leaves text that only looks like a colour code.
 func Printable(line string) string {
-	if !isPlain(line) {
+	if !IsPlain(line) {
 		line = dropControls(line)
 	}
 	return strings.ReplaceAll(line, "\n", " ")
