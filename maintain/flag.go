@@ -70,14 +70,18 @@ func followFlags(ctx context.Context, tx *store.Tx, fromID, toID int64, since ti
 	if err != nil {
 		return err
 	}
-	return judgeAgain(ctx, tx, to, arrived)
-}
-
-// judgeAgain judges some of a resolved cluster's crashes as if they came now.
-func judgeAgain(ctx context.Context, tx *store.Tx, c *triage.Cluster, stored []store.Alike) error {
-	crashes, err := withEvidence(ctx, tx, nil, c, fromElsewhere(stored))
+	events, err := judgeAgain(ctx, tx, to, arrived)
 	if err != nil {
 		return err
 	}
-	return tx.SaveChange(ctx, c, triage.JudgeAgain(c, crashes))
+	return tx.SaveChange(ctx, to, events)
+}
+
+// judgeAgain judges some of a resolved cluster's crashes as if they came now.
+func judgeAgain(ctx context.Context, tx *store.Tx, c *triage.Cluster, stored []store.Alike) ([]triage.Event, error) {
+	crashes, err := withEvidence(ctx, tx, nil, c, fromElsewhere(stored))
+	if err != nil {
+		return nil, err
+	}
+	return triage.JudgeAgain(c, crashes), nil
 }

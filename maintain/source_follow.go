@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/dejapanic/dejapanic/cluster"
 	"github.com/dejapanic/dejapanic/cluster/triage"
@@ -89,6 +90,9 @@ func (r *regrouping) followCounts(ctx context.Context, l *leader) error {
 	})
 }
 
+// maxNewsAge keeps the first reading of a repository from alerting on old crashes.
+const maxNewsAge = 7 * 24 * time.Hour
+
 // followLeader withdraws the flag that a crash raised in the wrong cluster, and judges it in the right one.
 func (r *regrouping) followLeader(ctx context.Context, tx *store.Tx, l *leader) error {
 	crash, err := tx.Crash(ctx, r.projectID, l.before.ID)
@@ -121,5 +125,13 @@ func (r *regrouping) followLeader(ctx context.Context, tx *store.Tx, l *leader) 
 	if err != nil {
 		return err
 	}
-	return judgeAgain(ctx, tx, to, slices.DeleteFunc(latest, func(a store.Alike) bool { return a.Signature != crash.Signature }))
+	events, err := judgeAgain(ctx, tx, to, slices.DeleteFunc(latest, func(a store.Alike) bool { return a.Signature != crash.Signature }))
+	if err != nil {
+		return err
+	}
+	// Nobody has been told of this regression yet, and no person has brought it about.
+	for i := range events {
+		events[i].News = events[i].Action == triage.ActionRegressed && tx.Now().Sub(crash.CreatedAt) < maxNewsAge
+	}
+	return tx.SaveChange(ctx, to, events)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dejapanic/dejapanic/cluster/triage"
 	"github.com/dejapanic/dejapanic/ingest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/source/sourcetest"
@@ -33,6 +34,8 @@ func TestASharedStackIsNoRegressionUntilTheSourceTells(t *testing.T) {
 			s.turnOn(dir)
 			webtest.Eventually(t, "the flag to change", func() bool { return s.cluster(1).Flag != "recurred" })
 			s.equal("after it", fmt.Sprintf("%d %s %s", s.clusterOf(early), s.cluster(1).Status, s.cluster(1).Flag), want)
+			news, err := s.Store.News(t.Context(), 1, 0, 9, triage.ActionRegressed)
+			s.equal("a regression is news", err == nil && len(news) == 1, s.cluster(1).Flag == "regression")
 		})
 	}
 }
