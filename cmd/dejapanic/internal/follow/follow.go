@@ -83,7 +83,8 @@ func (f *Follower) Finish(stopped context.Context, grace, patience time.Duration
 	defer cancel()
 	defer context.AfterFunc(stopped, func() {
 		f.exitingSoon.Store(true)
-		time.AfterFunc(grace/3, f.backlog.skipToEnd)
+		// Reading gets most of the time: what is not read is lost, and what is not sent waits in the spool.
+		time.AfterFunc(grace*2/3, f.backlog.skipToEnd)
 		time.AfterFunc(grace, cancel)
 	})()
 	f.backlog.close()
