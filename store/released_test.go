@@ -27,7 +27,7 @@ func frozen(name string) []byte {
 }
 
 func TestReleasedDataOpensWhole(t *testing.T) {
-	for schema, checkRelease := range map[string]func(*testing.T, string){"schema1": checkFirstRelease, "schema2": checkSecondRelease} {
+	for schema, checkRelease := range map[string]func(*testing.T, string){"schema1": checkFirstRelease, "schema2": checkSecondRelease, "schema3": checkThirdRelease} {
 		t.Run(schema, func(t *testing.T) {
 			file := storetest.Blank(t, "sqlite")
 			check(t, os.WriteFile(file, frozen(schema+".db.gz"), 0o600))
@@ -130,9 +130,33 @@ func checkSecondRelease(t *testing.T, source string) {
 	})
 }
 
+// The third release's data is the second's, upgraded, and a project that uses what was new.
+func checkThirdRelease(t *testing.T, source string) {
+	ctx, s := t.Context(), open(t, source)
+	p := must(s.Project(ctx, "acme/fleet"))
+	latest := func(clusterID int64) *store.Crash {
+		c, _, err := s.BestCrash(ctx, must(s.Signatures(ctx, clusterID, 1))[0])
+		check(t, err)
+		return c
+	}
+	destination, shared := must(s.Destinations(ctx, p.ID))[0], must(s.Cluster(ctx, 29))
+	hang := latest(28).Hang.WithSource
+	checkFacts(t, source, []fact{
+		{"the second release's storm", must(s.Cluster(ctx, 20)).Count, int64(130)},
+		{"the probable fix", must(s.Histories(ctx, 27))[27].Fix.Subject, "Show a placeholder for a missing cover"},
+		{"the hang", fmt.Sprint(*hang.Cause, " ", len(hang.Holders)), "lock_order 2"},
+		{"a bug of two components", fmt.Sprint(shared.Count, shared.Versions, shared.FixedIn), "242 [billing@0.9.3 users@0.9.3] [billing@1.0.1 users@0.9.4]"},
+		{"a crash's file", latest(30).LogFile, "unit/race.txt"},
+		{"the destination", fmt.Sprint(destination.Kind, destination.Choice.Components, destination.Choice.Owners), "slack[billing] [@acme/catalog]"},
+		{"the members", fmt.Sprint(must(s.Members(ctx, p.ID))), "[{group sre maintainer} {email kim@example.com reader}]"},
+		{"a person's token", must(s.PersonTokens(ctx, 1))[0].Name, "laptop"},
+		{"crashes whose text reads again", must(maintain.New(s, nil).Regroup(ctx, p, nil)).Crashes, 5},
+	})
+}
+
 // The backup before an upgrade must leave a database that the old release still opens.
 func TestReadingAnOldDatabaseChangesNothing(t *testing.T) {
-	for _, schema := range []string{"schema1", "schema2"} {
+	for _, schema := range []string{"schema1", "schema2", "schema3"} {
 		file := filepath.Join(t.TempDir(), "old.db")
 		check(t, os.WriteFile(file, frozen(schema+".db.gz"), 0o600))
 		old := must(store.OpenToExport(file))
