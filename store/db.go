@@ -87,6 +87,7 @@ func connect(source string) (*DB, error) {
 		return nil, err
 	}
 	file := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(" + sqliteBusyMillis + ")"
+	// A long log lets a busy project's pages be written many times before they are copied back.
 	writers, err := openSQLite(file + "&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
 		"&_pragma=foreign_keys(ON)&_pragma=secure_delete(ON)&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(8000)")
 	if err != nil {
@@ -106,6 +107,14 @@ func connect(source string) (*DB, error) {
 // Close closes the database.
 func (s *DB) Close() error {
 	return errors.Join(s.readers.Close(), s.writers.Close())
+}
+
+// EmptyLog empties SQLite's write-ahead log. Until then, the file and its log still hold what has been deleted.
+func (s *DB) EmptyLog(ctx context.Context) error {
+	if s.postgres {
+		return nil
+	}
+	return s.exec(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
 }
 
 // Ping checks that the database answers.

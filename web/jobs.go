@@ -80,7 +80,7 @@ func goOnLater(ctx context.Context, err error) error {
 
 // dropOld goes by this replica's settings, whoever queued the job.
 func (s *Server) dropOld(ctx context.Context, config Config) error {
-	if err := s.Store.DropOldReceipts(ctx); err != nil {
+	if err := errors.Join(s.Store.EmptyLog(ctx), s.Store.DropOldReceipts(ctx)); err != nil {
 		return err
 	}
 	if config.ReportRetention > 0 {
