@@ -3,7 +3,7 @@ AXE := e2e/browser/node_modules/axe-core/axe.min.js
 # These have a go.mod of their own, so that users do not inherit what only they need.
 TEST_MODULES := $(dir $(wildcard e2e/*/go.mod))
 
-# A test that must wait in real time, or that builds something big, is in a file with the build tag "slow".
+# A test that must wait in real time, builds something big or tries every case of something is in a file with the build tag "slow".
 SLOW_FILES = $(shell grep -rlE --include='*_test.go' '^//go:build .*\bslow\b' .)
 SLOW_TESTS = $(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(SLOW_FILES) | paste -sd '|' -)
 
@@ -26,13 +26,14 @@ test: $(AXE)
 		echo "No Chromium: skipping the browser tests. Install it, or set DEJAPANIC_TEST_CHROMIUM."
 	$(SHARED) $(MAKE) -s each-module DO='$(GO_TEST) ./...'
 
-test-slow:
-	$(SHARED) env $(GO_TEST) -tags slow -run '^($(SLOW_TESTS))$$' $(sort $(dir $(SLOW_FILES)))
+test-slow: $(AXE)
+	$(SHARED) env $(GO_TEST) -tags slow -run '^($(SLOW_TESTS))$$' $(filter-out ./e2e/browser/,$(sort $(dir $(SLOW_FILES))))
+	cd e2e/browser && $(GO_TEST) -tags slow -run '^($(SLOW_TESTS))$$'
 
 # Only the packages whose goroutines share state. With -short, a test that is for both databases uses only PostgreSQL.
 # The skipped tests are long only for their bulk, which the race detector makes ten times slower.
 test-race:
-	$(SHARED) env $(GO_TEST) -race -short -skip 'TestADumpMayBeSplitAtAnyLine|TestAFullSpool|TestBombsAreRefused|TestEveryRouteAsEveryRole' \
+	$(SHARED) env $(GO_TEST) -race -short -skip 'TestADumpMayBeSplitAtAnyLine|TestBombsAreRefused' \
 		./cmd/dejapanic/internal/... ./github ./ingest ./maintain/... ./source ./web ./web/intake
 
 each-module:

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-chi/chi/v5"
-
 	"github.com/dejapanic/dejapanic/github"
 	"github.com/dejapanic/dejapanic/github/rest"
 	"github.com/dejapanic/dejapanic/internal/sample"
@@ -276,37 +274,6 @@ func mayUse(caller, route string, public bool) bool {
 		return false
 	}
 	return strings.Contains(allowed, callers[caller])
-}
-
-func TestEveryRouteAsEveryRole(t *testing.T) {
-	withProvider(t, signInGitHub(t), func(s story, provider webtest.Provider) {
-		var routes []string
-		_ = chi.Walk(s.Router, func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-			routes = append(routes, method+" "+strings.Replace(pattern, "/projects/{owner}/{repo}", "/P", 1))
-			return nil
-		})
-		s.equal("routes, against those listed", len(routes), len(access))
-		people := map[string]string{
-			"person":               s.TokenOf(provider, webtest.Person("pat")),
-			"person who reads":     s.TokenOf(provider, webtest.Person("kim", "readers")),
-			"person who maintains": s.TokenOf(provider, webtest.Person("lee", "maintainers")),
-		}
-		for _, public := range []bool{false, true} {
-			at := s.newTarget(public, people)
-			s.tryEveryTool(at, public)
-			for _, route := range routes {
-				if access[route] == "" {
-					s.t.Fatalf("%s is not listed", route)
-				}
-				usesUp := strings.HasPrefix(route, "DELETE") || strings.HasSuffix(route, "/delete") || route == "POST /P/tokens/{id}/revoke" || route == "POST /P/settings"
-				for caller := range callers {
-					if s.tryRoute(at, route, caller, public) && usesUp {
-						at = s.newTarget(public, people)
-					}
-				}
-			}
-		}
-	})
 }
 
 // tryRoute reports whether the caller may use it.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -21,40 +20,6 @@ func (s story) search(text string) []int64 {
 }
 
 var ownCall = regexp.MustCompile(`^\s*(?:created by )?(?:main\.|` + regexp.QuoteMeta(sample.Module) + `[./]).*(?:\)|in goroutine \d+)$`)
-
-// pastesOf lists what someone may copy out of a dump. A search box turns line breaks into spaces.
-func pastesOf(dump string) (pastes []string) {
-	lines := strings.Split(dump, "\n")
-	for i, line := range lines {
-		if ownCall.MatchString(line) {
-			pastes = append(pastes, line, lines[i+1], line+" "+lines[i+1], line+"\n"+lines[i+1])
-		} else if strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ") {
-			pastes = append(pastes, line)
-		}
-	}
-	return pastes
-}
-
-func TestSearchFindsAllThatCanBePasted(t *testing.T) {
-	tell(t, web.Config{}, func(s story) {
-		want := map[string][]int64{}
-		for _, dump := range sample.All() {
-			crash := s.Post(dump.Text, "")
-			pastes := pastesOf(dump.Text)
-			s.equal(dump.Bug+" has frames to paste", len(pastes) > 3, true)
-			for _, text := range append(pastes, crash.Message, dump.Text) {
-				want[text] = append(want[text], crash.Cluster.ID)
-			}
-		}
-		delete(want, "")
-		for text, clusters := range want {
-			found := s.search(text)
-			if slices.ContainsFunc(clusters, func(id int64) bool { return !slices.Contains(found, id) }) {
-				s.t.Errorf("%.300q finds %v, not all of %v", text, found, clusters)
-			}
-		}
-	})
-}
 
 // failing is a panic in a function, at a line of quote.go, below many calls.
 func failing(message, function string, line int) string {

@@ -16,8 +16,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/dejapanic/dejapanic/github/githubtest"
 	"github.com/dejapanic/dejapanic/internal/sample"
 	"github.com/dejapanic/dejapanic/store/storetest"
@@ -41,7 +39,6 @@ func outputPattern(shown string) *regexp.Regexp {
 
 func withoutSpace(text string) string { return strings.Join(strings.Fields(text), "") }
 
-// TestShownCommands runs the commands of each page, and of each command's help, in turn, and compares any output that is shown.
 func TestShownCommands(t *testing.T) {
 	t.Parallel()
 	pages, err := filepath.Glob("../../docs/*.md")
@@ -52,14 +49,11 @@ func TestShownCommands(t *testing.T) {
 		check(t, err)
 		texts[filepath.Base(page)] = string(text)
 	}
-	check(t, kong.Visit(newParser().Model, func(node kong.Visitable, next kong.Next) error {
-		if command, ok := node.(*kong.Node); ok && command.Type == kong.CommandNode {
-			if texts[command.Path()] = command.Detail; !shownCommand.MatchString(command.Detail) {
-				t.Errorf("the help of %s has no example", command.Path())
-			}
-		}
-		return next(nil)
-	}))
+	runShown(t, texts)
+}
+
+// runShown runs the commands of each text in turn, and compares any output that is shown.
+func runShown(t *testing.T, texts map[string]string) {
 	for name, text := range texts {
 		commands := shownCommand.FindAllStringSubmatch(text, -1)
 		if len(commands) == 0 {
