@@ -3,6 +3,7 @@
 package stress
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -22,6 +24,7 @@ type process struct {
 	t                      testing.TB
 	binary, addr, database string
 	cmd                    *exec.Cmd
+	log                    bytes.Buffer
 }
 
 func newProcess(t testing.TB, database string) *process {
@@ -32,7 +35,7 @@ func newProcess(t testing.TB, database string) *process {
 	check(t, err)
 	p.addr = free.Addr().String()
 	free.Close()
-	t.Cleanup(p.kill)
+	t.Cleanup(p.end)
 	return p
 }
 
@@ -40,6 +43,7 @@ func (p *process) launch() {
 	// Its GitHub is itself, so that nothing leaves the machine.
 	p.cmd = exec.Command(p.binary, "serve", "--addr", p.addr, "--db", p.database, "--github-url", "http://"+p.addr, "--admin-token", webtest.AdminToken,
 		"--rate-limit", "0", "--stranger-budget", "4096")
+	p.cmd.Stderr = &p.log
 	check(p.t, p.cmd.Start())
 }
 
@@ -58,6 +62,16 @@ func (p *process) kill() {
 		_ = p.cmd.Process.Kill() // it may have ended
 		_ = p.cmd.Wait()
 	}
+}
+
+// end shows, after a failure, what the server has logged and where its goroutines are.
+func (p *process) end() {
+	if p.t.Failed() && p.cmd != nil {
+		_ = p.cmd.Process.Signal(syscall.SIGQUIT) // it may have ended
+		_ = p.cmd.Wait()
+		p.t.Logf("the server's log:\n%s", &p.log)
+	}
+	p.kill()
 }
 
 // memory reads a figure such as VmRSS, in MiB.
