@@ -220,5 +220,9 @@ func (s *Queries) CountClusters(ctx context.Context, projects []*Project, q Clus
 	if err != nil || f.findsNothing() {
 		return 0, err
 	}
-	return queryOne(ctx, s, scanValue[int], `SELECT count(*) FROM (SELECT 1 FROM clusters c`+f.clause()+` LIMIT `+strconv.Itoa(limit)+`) AS some_of`, f.params...)
+	index := ``
+	if q.View == "regressions" && !f.narrowed && !s.postgres { // with no order to go by, SQLite would read every cluster
+		index = ` INDEXED BY clusters_flagged`
+	}
+	return queryOne(ctx, s, scanValue[int], `SELECT count(*) FROM (SELECT 1 FROM clusters c`+index+f.clause()+` LIMIT `+strconv.Itoa(limit)+`) AS some_of`, f.params...)
 }

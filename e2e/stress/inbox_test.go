@@ -58,7 +58,7 @@ func BenchmarkInbox(b *testing.B) {
 					return time.Since(start).Seconds()
 				}
 			}
-			for name, path := range map[string]string{"inbox": "/inbox", "all-open": "/inbox?status=open", "search": "/inbox?q=nil+pointer", "projects": "/projects"} {
+			for name, path := range map[string]string{"inbox": "/inbox", "all-open": "/inbox?status=open", "came-back": "/inbox?view=regressions", "search": "/inbox?q=nil+pointer", "projects": "/projects"} {
 				times := medians(21, timed(large, "/projects/acme/service7"), timed(large, path), timed(small, path))
 				b.ReportMetric(times[1]/times[0], "x-list-"+name)
 				b.ReportMetric(times[1]/times[2], "x-small-"+name)
