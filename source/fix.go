@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/dejapanic/dejapanic/internal/version"
@@ -27,6 +28,8 @@ type inquiry struct {
 	// past holds the commits that all of the builds have, or have cherry-picked. None of them is the fix.
 	// perhapsPast holds those that some of the builds have.
 	past, perhapsPast commitSet
+	// stoppedEarly says that the files have more changes than were read.
+	stoppedEarly bool
 }
 
 // A candidate is a commit that may be the fix.
@@ -77,6 +80,9 @@ func (r *Repo) addFixes(ctx context.Context, q *inquiry, h *History) error {
 		h.Fix, fixes = &fixes[0], fixes[1:len(rivals)]
 		h.unfixed = q.lastBuildBefore(best[0].commit)
 	}
+	if h.Fix == nil && q.stoppedEarly {
+		h.Note = cmp.Or(h.Note, fmt.Sprintf("Only the first %d changes to the stack's files were read, so a later fix may have been missed.", maxChangesRead))
+	}
 	h.Candidates = fixes[:min(len(fixes), maxCandidates)]
 	return nil
 }
@@ -124,6 +130,7 @@ func (q *inquiry) changesTo(targets []*target, from int) (commits []int) {
 			commits = append(commits, commit)
 		}
 	}
+	q.stoppedEarly = q.stoppedEarly || len(commits) == maxChangesRead
 	return commits
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/dejapanic/dejapanic/source/sourcetest"
 )
 
-// longHistory writes a repository of 400 files. One commit in 20 changes the stack's file, and the one in the middle fixes no-buyer.
-func longHistory(b *testing.B, commits int) string {
+// longHistory writes a repository of 400 files. One commit in 20 changes the stack's file, and one fixes no-buyer.
+func longHistory(b testing.TB, commits, fix int) string {
 	start := sourcetest.Revisions()[0]
 	till := fileOf(start, "till/till.go")
 	var stream bytes.Buffer
@@ -28,7 +28,7 @@ func longHistory(b *testing.B, commits int) string {
 			put("go.mod", fileOf(start, "go.mod"))
 			put("main.go", fileOf(start, "main.go"))
 			put("till/till.go", till)
-		case n == commits/2:
+		case n == fix:
 			till = strings.Replace(till, guard[0], guard[1], 1)
 			fallthrough
 		case n%20 == 0:
@@ -52,8 +52,8 @@ func timeSearch(b *testing.B, dir, crash string) (search, log time.Duration, gre
 	var repo *source.Repo
 	grew = heapGrowth(func() {
 		repo = must(source.Open(b.Context(), dir))
-		if historyOf(b, repo, crash, nil).Fix == nil {
-			b.Fatal("no fix was found")
+		if history := historyOf(b, repo, crash, nil); history.Fix == nil {
+			b.Fatalf("no fix was found: %+v", history)
 		}
 	})
 	search = time.Since(start)
@@ -74,7 +74,7 @@ func timeSearch(b *testing.B, dir, crash string) (search, log time.Duration, gre
 func BenchmarkFindFix(b *testing.B) {
 	dir, crash, tenth := os.Getenv("DEJAPANIC_BENCH_SOURCE"), sourcetest.Crash(b, "no-buyer", "v1.0.0"), ""
 	if dir == "" {
-		dir, tenth = longHistory(b, 20_000), longHistory(b, 2_000)
+		dir, tenth = longHistory(b, 20_000, 5_000), longHistory(b, 2_000, 500)
 	} else {
 		crash = string(must(os.ReadFile(os.Getenv("DEJAPANIC_BENCH_CRASH"))))
 	}
