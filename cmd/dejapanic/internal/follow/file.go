@@ -82,6 +82,8 @@ type logFile struct {
 	finished bool
 	// written says that the watcher has just seen a write.
 	written bool
+	// touched says that its time has changed, and its size has not.
+	touched bool
 	// old is how much was there before the follower.
 	old    int64
 	offset int64

@@ -45,7 +45,12 @@ func (t *tail) wasRewritten(file *logFile) bool {
 	written := file.written
 	file.written = false
 	info, err := file.Stat()
-	if err != nil || file.unzipped != nil || info.ModTime().Equal(file.note.Modified) && info.Size() == file.note.Size {
+	if err != nil || file.unzipped != nil {
+		return false
+	}
+	// A tick may have seen the new time before the write's event came.
+	lateEvent := written && file.touched
+	if info.ModTime().Equal(file.note.Modified) && info.Size() == file.note.Size && !lateEvent {
 		return false
 	}
 	start := readStart(file.File, t.buffer)
@@ -53,7 +58,9 @@ func (t *tail) wasRewritten(file *logFile) bool {
 		return true
 	}
 	// A write that adds nothing has replaced the text. Without the event, the file was only touched.
-	if written && file.offset > 0 && info.Size() == file.offset && file.note.Size == file.offset {
+	sameSize := file.offset > 0 && info.Size() == file.offset && file.note.Size == file.offset
+	file.touched = sameSize && !written
+	if written && sameSize {
 		time.Sleep(writeTime)
 		if later, err := file.Stat(); err == nil && later.Size() <= file.offset {
 			return true
