@@ -48,7 +48,7 @@ func TestACrashFromBeforeTheResolutionJoinsItsStatementsCluster(t *testing.T) {
 	s.turnOn(dir)
 	early := s.Post(sourcetest.Crash(t, "no-seller", "v1.0.0"), "version=v1.0.1")
 	s.equal("before its tag", early.Cluster.ID, 1)
-	s.Clock.Advance(time.Second)
+	s.Clock.Advance(time.Millisecond) // too little to start the fetch that the crash has asked for
 	s.change("PATCH", 1, "", `{"status":"resolved","fixed_in":["v1.0.1"]}`)
 	sourcetest.Git(t, dir, "tag", "v1.0.1", "v1.0.0")
 	s.turnOn(dir)
